@@ -1,0 +1,160 @@
+"""A scratch project with real git, and twinhook driven in it as a user would."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+TWINHOOK = [sys.executable, "-P", "-m", "twinhook"]
+LITTER = {".git", ".twinhook", "__pycache__", ".pytest_cache", ".ruff_cache", ".mypy_cache"}
+
+
+def require(*programs):
+    """Skip when a toolchain is missing, except in CI, where it has to be there."""
+    missing = [name for name in programs if not shutil.which(name, path=search_path())]
+    if missing and os.environ.get("CI"):
+        pytest.fail(f"CI needs {', '.join(missing)}")
+    if missing:
+        pytest.skip(f"needs {', '.join(missing)}")
+
+
+def search_path():
+    tools = [CHECKOUT / ".tools/bin", CHECKOUT / ".tools/node_modules/.bin"]
+    return os.pathsep.join([os.path.dirname(sys.executable), *map(str, tools), os.environ["PATH"]])
+
+
+def wait_for(condition, seconds=20):
+    give_up = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < give_up, "it never happened"
+        time.sleep(0.02)
+
+
+class Project:
+    def __init__(self, base, name="my shop", git=True):
+        self.outside = base
+        self.root = base / name
+        self.root.mkdir(parents=True)
+        foreign = ("GIT_", "PYTEST_", "PYTHON", "TWINHOOK", "PRE_COMMIT", "GITHUB_", "MAKE", "NO_COLOR", "SKIP")
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
+        self.env |= {
+            "PATH": search_path(),
+            # The code under test is this checkout's, even when the tests run in a copy of it.
+            "PYTHONPATH": str(CHECKOUT),
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+            "OUTSIDE": str(base),
+            "TWINHOOK_CACHE": str(base / "cache"),
+            "PRE_COMMIT_HOME": str(base / "pre-commit"),
+            "GIT_CONFIG_GLOBAL": os.devnull,
+        }
+        for role in ("AUTHOR", "COMMITTER"):
+            self.env |= {f"GIT_{role}_NAME": "Test", f"GIT_{role}_EMAIL": "test@example.org"}
+        if git:
+            self.git("init", "-q", "-b", "main")
+            self.write({".gitignore": "__pycache__/\n.*_cache/\n"})
+
+    def write(self, files):
+        """Text is dedented, bytes are written as they are, None deletes, and a `#!` file is executable."""
+        for name, content in files.items():
+            path = self.root / name
+            if content is None:
+                path.unlink()
+                continue
+            data = content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode()
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+            if data.startswith(b"#!"):
+                path.chmod(0o755)
+
+    def read(self, name):
+        return (self.root / name).read_text()
+
+    def registry(self, controls, **top):
+        self.write({"twinhook.yaml": json.dumps({"version": 1, **top, "controls": controls}, indent=1).encode()})
+
+    def control(self, run, *mutations, **keys):
+        """A registry of one control, `check`, whose mutations are m1, m2, ..."""
+        twin = {f"m{number}": mutation for number, mutation in enumerate(mutations, 1)}
+        keys = {key.replace("_", "-"): value for key, value in keys.items()}
+        self.registry({"check": {**({"run": run} if run else {}), **keys, "twin": twin}})
+
+    def run(self, *argv, cwd=".", timeout=120):
+        """Run any program; its standard error follows its standard output in `.text`."""
+        done = subprocess.run(
+            list(map(str, argv)),
+            cwd=self.root / cwd,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=timeout,
+        )
+        done.text = done.stdout + done.stderr
+        return done
+
+    def git(self, *args):
+        done = self.run("git", *args)
+        assert done.returncode == 0, done.text
+        return done.stdout.strip()
+
+    def stage(self, files=None):
+        self.write(files or {})
+        self.git("add", "-A")
+
+    def commit(self, files=None, message="Work"):
+        self.stage(files)
+        self.git("commit", "-q", "--no-verify", "--allow-empty", "-m", message)
+        return self.git("rev-parse", "HEAD")
+
+    def snapshot(self):
+        """All that is the user's: every path with its mode and content, the index and the refs."""
+        found = {}
+        for parent, folders, files in os.walk(self.root):
+            folders[:] = sorted(set(folders) - LITTER)
+            for path in (Path(parent, name) for name in [*folders, *files]):
+                content = os.readlink(path) if path.is_symlink() else path.is_file() and path.read_bytes()
+                found[str(path.relative_to(self.root))] = (path.lstat().st_mode, content)
+        if (self.root / ".git").exists():
+            found[".git"] = (self.git("ls-files", "--stage"), self.git("for-each-ref"))
+        return found
+
+    def twinhook(self, *args, exit=0, cwd=".", writes=False):
+        """Run twinhook and require its exit code and, unless it `writes`, an untouched project."""
+        before = self.snapshot()
+        done = self.run(*TWINHOOK, *args, cwd=cwd)
+        assert done.returncode == exit, done.text
+        assert writes or self.snapshot() == before
+        return done
+
+    def json(self, *args, **how):
+        return json.loads(self.twinhook(*args, "--json", **how).stdout)
+
+    def verdicts(self, *args, **how):
+        """Run the registry; gives `verdict` or `verdict/reason` for each mutation of the first twin."""
+        mutations = self.json("run", *args, **how)["twins"][0]["mutations"]
+        return ["/".join(filter(None, (mutation["verdict"], mutation["reason"]))) for mutation in mutations]
+
+    def start(self, *args):
+        return subprocess.Popen(
+            [*TWINHOOK, *args],
+            cwd=self.root,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+
+def replace(file, old, new, **expect):
+    """A mutation of one `replace` edit; keywords become its `expect`."""
+    return {"replace": {"file": file, "old": old, "new": new}, **({"expect": expect} if expect else {})}

@@ -1,0 +1,1 @@
+"""Prove that a project's checks can fail."""

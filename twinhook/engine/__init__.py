@@ -1,0 +1,1 @@
+"""The five steps of a twin, and their selection and scheduling."""

@@ -1,0 +1,1 @@
+"""A change as worlds and candidates, and the policy of the hooks."""

@@ -1,0 +1,56 @@
+"""The one glob dialect: `*`, `**`, `?`, `[...]` and `{a,b}`. A glob that names a folder covers all that is in it."""
+
+import functools
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+
+def _flags() -> int:
+    from wcmatch import glob  # Late: most runs have no glob, and the import is slow.
+
+    return glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.FORCEUNIX
+
+
+@functools.cache
+def regex(globs: tuple[str, ...]) -> re.Pattern[str]:
+    """A pattern whose `match` accepts the root-relative paths that `globs` cover."""
+    if not globs:
+        return re.compile(r"(?!)")
+    from wcmatch import glob
+
+    bare = [pattern.rstrip("/") for pattern in globs]
+    covering = ["**" if pattern == "." else f"{pattern}/**" for pattern in bare]
+    return re.compile("|".join(glob.translate(bare + covering, flags=_flags())[0]))
+
+
+def matches(path: str, globs: Iterable[str]) -> bool:
+    return regex(tuple(globs)).match(path) is not None
+
+
+def expand(root: Path, globs: Iterable[str]) -> list[str]:
+    """The files and links under `root` that `globs` cover, sorted, and never one in `.git` or `.twinhook`."""
+    patterns = list(globs)
+    if not patterns:
+        return []
+    from wcmatch import glob
+
+    found: set[str] = set()
+    for name in glob.iglob(patterns, flags=_flags(), root_dir=root):
+        path = root / name
+        found.update(files_under(root, path) if path.is_dir() and not path.is_symlink() else [os.path.normpath(name)])
+    return sorted(name for name in found if _PRIVATE.isdisjoint(name.split("/")))
+
+
+def files_under(root: Path, folder: Path) -> list[str]:
+    """Root-relative names of the files and links below `folder`. Links are not followed."""
+    found = []
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if name not in _PRIVATE]
+        links = [name for name in folders if os.path.islink(os.path.join(parent, name))]
+        found += [os.path.relpath(os.path.join(parent, name), root) for name in files + links]
+    return found
+
+
+_PRIVATE = frozenset({".git", ".twinhook"})

@@ -1,0 +1,102 @@
+"""A registry as frozen objects. Paths and globs are POSIX and relative to the project's root.
+
+Nothing but `Registry.root` is absolute, so the same controls run in the user's tree and in any copy of it.
+"""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from twinhook.mutations.edits import Edit
+from twinhook.verdict.facts import Expect
+
+Command = str | tuple[str, ...]
+"""A string runs under bash with pipefail; a tuple is an argv, with no shell."""
+
+Policy = Literal["block", "warn", "off"]
+
+
+@dataclass(frozen=True)
+class Position:
+    """Where an entry is declared. It takes no part in equality, so moving an entry does not change it."""
+
+    file: str = field(default="twinhook.yaml", compare=False)
+    line: int = field(default=1, compare=False)
+
+
+@dataclass(frozen=True)
+class Mutation:
+    """A declared defect or, among a control's neutrals, a declared harmless edit."""
+
+    id: str
+    edits: tuple[Edit, ...]
+    why: str | None = None
+    expect: Expect | None = None
+    position: Position = field(default=Position(), repr=False)
+
+
+@dataclass(frozen=True)
+class Control:
+    id: str
+    run: Command | None = None
+    pre_commit: str | None = None
+    cwd: str = "."
+    env: tuple[tuple[str, str], ...] = ()
+    critical: bool = False
+    exempt: str | None = None
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    attempts: int = 1
+    timeout: float | None = None
+    setup: Command | None = None
+    teardown: Command | None = None
+    green_when: str | None = None
+    runner: str | None = None
+    report: str | None = None
+    resources: tuple[str, ...] = ()
+    rewrites: bool = False
+    hook: bool = True
+    wrap: tuple[str, ...] = ()
+    """A command prefix; `{copy}` stands for the private copy's path."""
+    mutations: tuple[Mutation, ...] = ()
+    neutrals: tuple[Mutation, ...] = ()
+    position: Position = field(default=Position(), repr=False)
+
+
+@dataclass(frozen=True)
+class Discover:
+    """One `discover` entry, and the folder of the registry that holds it."""
+
+    kind: Literal["file", "make", "npm"]
+    pattern: str
+    folder: str = "."
+
+
+@dataclass(frozen=True)
+class Fixes:
+    run: Command | None = None
+    cwd: str = "."
+    tests: tuple[str, ...] = ()
+    source: tuple[str, ...] = ()
+    message: str = r"(?i)\bfix(e[sd])?\b"
+    raises: tuple[str, ...] = ()
+    weak: Policy = "block"
+    untested: Policy = "warn"
+
+
+@dataclass(frozen=True)
+class Registry:
+    root: Path
+    """The git work tree, else the root registry's folder."""
+    files: tuple[str, ...]
+    """The root registry, then those that it includes."""
+    controls: tuple[Control, ...] = ()
+    includes: tuple[str, ...] = ()
+    discover: tuple[Discover, ...] = ()
+    fixes: Fixes = Fixes()
+    hook_budget: float = 60.0
+
+    @property
+    def twinned(self) -> tuple[Control, ...]:
+        return tuple(control for control in self.controls if control.mutations)

@@ -1,0 +1,1 @@
+"""One adapter a tool: prepare the run, then read it into an observation."""

@@ -1,0 +1,123 @@
+"""What was declared and what was seen. Verdicts come from these alone, never from raw output."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from twinhook.mutations.changes import StaleReason
+
+Outcome = Literal["pass", "failure", "crash", "broken", "empty", "timeout"]
+Isolation = Literal["in-place", "copy", "sandbox", "wrap"]
+
+
+@dataclass(frozen=True)
+class Sought:
+    """Text to look for in a control's output."""
+
+    text: str
+    regex: bool = False
+
+
+@dataclass(frozen=True)
+class Expect:
+    """How a mutation's failure is told from any other. Every key that is given must hold."""
+
+    output: str | None = None
+    matches: str | None = None
+    exit: int | None = None
+    test: str | None = None
+    raises: str | None = None
+
+    @property
+    def sought(self) -> tuple[Sought, ...]:
+        texts = ((self.output, False), (self.matches, True))
+        return tuple(Sought(text, regex) for text, regex in texts if text is not None)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A test that did not pass, a linter's finding, or an accident that a script printed."""
+
+    id: str
+    """A test's id as its runner prints it. A finding's is `file: CODE`, with no line, so that it survives edits."""
+    outcome: Literal["failure", "crash", "broken", "timeout"]
+    kind: Literal["test", "finding", "script"] = "test"
+    message: str = ""
+    raises: tuple[str, ...] = ()
+    """The exception's type, then its base classes where they are known."""
+    frames: tuple[str, ...] = ()
+    """The project's own files in its traceback, relative to the root."""
+    certain: bool = True
+    """False where the tool cannot tell an assertion from an accident; only an `expect` can then credit it."""
+
+
+@dataclass(frozen=True)
+class Passed:
+    """A test that passed."""
+
+    id: str
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What one run of a control in one world showed."""
+
+    outcome: Outcome
+    exit: int | None
+    """None if the control was stopped, or never started."""
+    runner: str = "script"
+    direct: bool = False
+    """The command is the runner itself, so nothing stands between a failed test and the exit code."""
+    executed: int | None = None
+    """How many tests ran; None if no test runner reported."""
+    problems: tuple[Problem, ...] = ()
+    found: tuple[Sought, ...] = ()
+    detail: str = ""
+    """One plain sentence on an outcome that does not explain itself."""
+    passed: tuple[Passed, ...] = ()
+    """In the order they ran. Not kept in records."""
+    selection: tuple[str, ...] = ()
+    """The tests that ran, if this was only a part of the control."""
+    lines: tuple[str, ...] = ()
+    """The last lines printed. In a mutant's record, those that the baseline did not print."""
+    seconds: float = 0.0
+    log: str | None = None
+
+
+@dataclass(frozen=True)
+class Staleness:
+    reason: StaleReason
+    message: str
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One mutation or neutral, and an observation for each attempt."""
+
+    id: str
+    why: str | None = None
+    expect: Expect | None = None
+    stale: Staleness | None = None
+    observations: tuple[Observation, ...] = ()
+    garbage: Observation | None = None
+    """For a survivor: the control with the mutated files full of garbage."""
+    hint: str | None = None
+    """For a survivor: where the exit code seems to be lost."""
+    diff: str = ""
+    file: str | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class TwinFacts:
+    """Everything seen in the five steps of one twin."""
+
+    control: str
+    baseline: tuple[Observation, ...]
+    mutations: tuple[Trial, ...]
+    neutrals: tuple[Trial, ...] = ()
+    restored: tuple[Observation, ...] = ()
+    partial: bool = False
+    """Only some of the twin's mutations were chosen."""
+    isolation: Isolation = "in-place"
+    seconds: float = 0.0
