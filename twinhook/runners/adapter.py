@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from twinhook.registry.model import Command, Control
-from twinhook.verdict.facts import Passed, Problem
+from twinhook.verdict.facts import Expect, Passed, Problem
 
 PROBES = Path(__file__).parent / "probes"
 
@@ -19,6 +19,20 @@ class Focus:
     """Test files, relative to the root."""
     tests: tuple[str, ...] = ()
     """Ids within those files; none means all of them."""
+
+
+@dataclass(frozen=True)
+class Shortcut:
+    """Leave to run less than the whole control. An adapter that cannot ignores it."""
+
+    stop_at: Expect | None = None
+    """End the run at the first failure that meets this."""
+    only: tuple[str, ...] = ()
+    """Run these tests, in this order, as far as the command selects them."""
+    narrow: bool = False
+    """Do not even load the other tests."""
+    scout: Path | None = None
+    """A file that asks which tests reach which lines, and is overwritten with the answer."""
 
 
 @dataclass
@@ -36,6 +50,9 @@ class Launch:
     touched: tuple[str, ...] = ()
     """Root-relative files that any edit of the twin touches. The same in every world; some may not exist."""
     focus: Focus | None = None
+    shortcut: Shortcut | None = None
+    route: int = 0
+    """How many earlier runs of this control printed an adapter's `stumble`."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +65,8 @@ class Reading:
     """Tests that ran, skipped ones aside. None for a linter."""
     not_understood: str | None = None
     """Why the report cannot be trusted: missing, cut short or in an unknown form. Nothing is credited then."""
+    selection: tuple[str, ...] = ()
+    """The tests that ran, if a shortcut left others out."""
 
 
 class Adapter:
@@ -59,6 +78,8 @@ class Adapter:
     """It works through the environment alone, so it is also prepared for scripts that may start the tool."""
     listens: ClassVar[bool] = False
     """It needs `hear` called with every line of output."""
+    stumble: ClassVar[str | None] = None
+    """Output which shows that its probe could not load. The control is then run again with the next `route`."""
 
     @classmethod
     def recognises(cls, words: Sequence[str]) -> bool:

@@ -1,0 +1,39 @@
+"""A control's output on disk. However much is printed, only its start and its end are kept."""
+
+from pathlib import Path
+
+KEPT = 2 << 20
+"""Characters kept from each end."""
+
+
+class Log:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._head = ""
+        self._tail = ""
+        self._dropped = 0
+
+    def write(self, text: str) -> None:
+        room = KEPT - len(self._head)
+        self._head += text[:room]
+        tail = self._tail + text[room:]
+        self._dropped += max(len(tail) - KEPT, 0)
+        self._tail = tail[-KEPT:]
+
+    def save(self) -> str | None:
+        """Give the file's path, or None if it could not be written: a lost log must not cost a verdict."""
+        gap = f"\n[{self._dropped} characters left out]\n" if self._dropped else ""
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._path.write_text(self._head + gap + self._tail, encoding="utf-8", errors="replace")
+        except OSError:
+            return None
+        return str(self._path)
+
+
+def read(path: str | None) -> str:
+    """A saved log, or nothing if it has been pruned since."""
+    try:
+        return Path(path).read_text(encoding="utf-8", errors="replace") if path else ""
+    except OSError:
+        return ""

@@ -1,0 +1,47 @@
+"""Name the outcome of a run, from its exit status and what its tools reported."""
+
+import signal
+from collections.abc import Sequence
+
+from twinhook.runners.adapter import Reading
+from twinhook.verdict.facts import Outcome, Problem
+
+
+def outcome(exit: int | None, reading: Reading, accidents: Sequence[Problem]) -> tuple[Outcome, str]:
+    """The outcome and, unless it explains itself, a sentence about it. A negative `exit` is a signal."""
+    if exit is None:
+        return "timeout", ""
+    if reading.not_understood and exit not in (126, 127):
+        return "broken", f"its report was not understood: {reading.not_understood}"
+    if exit == 0:
+        return ("empty", "no test was executed") if reading.executed == 0 else ("pass", "")
+    if _first(reading.problems, "failure"):
+        return "failure", ""
+    for name in ("broken", "crash", "timeout"):
+        if problem := _first(reading.problems, name):
+            return problem.outcome, _summary(problem)
+    if problem := _first(accidents, "crash") or _first(accidents, "broken"):
+        return problem.outcome, _summary(problem)
+    if exit in (126, 127):
+        return "crash", f"exit {exit}: a command is missing or cannot be run"
+    if killer := _signal(exit):
+        return "crash", f"ended by {killer}"
+    if reading.executed == 0:
+        return "empty", "no test was executed"
+    return "failure", ""
+
+
+def _first(problems: Sequence[Problem], outcome: str) -> Problem | None:
+    return next((problem for problem in problems if problem.outcome == outcome), None)
+
+
+def _summary(problem: Problem) -> str:
+    said = problem.message.strip().partition("\n")[0][:200]
+    return said if problem.kind == "script" else ": ".join(filter(None, (problem.id, said)))
+
+
+def _signal(exit: int) -> str | None:
+    number = -exit if exit < 0 else exit - 128  # A shell reports a child's signal as 128 plus its number.
+    if 0 < number < 32:
+        return signal.Signals(number).name
+    return f"signal {number}" if exit < 0 else None

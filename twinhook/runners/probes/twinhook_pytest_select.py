@@ -1,0 +1,53 @@
+"""Run only some of the tests that a pytest command selects. Python 3.8, standard library only.
+
+Tests are chosen here and not on the command line, where some ids do not parse and the user's own filters would be lost.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+
+def register_selection(config: Any, request: dict[str, Any]) -> None:
+    config.pluginmanager.register(Selection(request), "twinhook-selection")
+    if request["narrow"] and getattr(pytest, "version_tuple", (0,)) >= (7,):
+        config.pluginmanager.register(Narrowing(request["only"]), "twinhook-narrowing")
+
+
+class Selection:
+    def __init__(self, request: dict[str, Any]) -> None:
+        self._request = request
+
+    def pytest_configure(self, config: Any) -> None:
+        if self._request["files"]:
+            config.args[:] = self._request["files"]
+        if self._request["shortened"]:
+            config.option.tbstyle = "native"  # The other styles parse every file in the traceback.
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self, config: Any, items: list[Any]) -> Generator[None, Any, None]:
+        yield
+        if self._request["only"]:
+            selected = {config.cwd_relative_nodeid(item.nodeid): item for item in items}
+            items[:] = [selected[test] for test in self._request["only"] if test in selected]
+
+
+class Narrowing:
+    """Skips the import of other test files, and the parametrising of other tests."""
+
+    def __init__(self, tests: list[str]) -> None:
+        parts = [test.partition("[")[0].split("::") for test in tests]
+        self._files = {os.path.abspath(names[0]) for names in parts}
+        self._names = {name for names in parts for name in names[1:]}
+
+    def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
+        other = collection_path.name != "__init__.py" and str(collection_path) not in self._files
+        return True if other and collection_path.is_file() else None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, name: str) -> list[Any] | None:
+        return None if name in self._names else []

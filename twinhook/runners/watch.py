@@ -1,0 +1,105 @@
+"""Follow one run of a control, and read it into an observation."""
+
+import codecs
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from twinhook.runners.accidents import Accidents
+from twinhook.runners.adapter import Launch, Reading
+from twinhook.runners.detect import detect
+from twinhook.runners.echo import EchoFilter, plain
+from twinhook.runners.log import Log
+from twinhook.runners.outcome import outcome
+from twinhook.runners.search import Search
+from twinhook.verdict.facts import Observation, Sought
+
+_BATCH = 1 << 20
+_LONGEST_REPORT_LINE = 64 << 20
+_LAST_LINES = 8
+
+
+class Watch:
+    """Making one prepares the launch. Then `feed` it the output, and `finish`."""
+
+    def __init__(self, launch: Launch, sought: Iterable[Sought], log: Path) -> None:
+        self._detected = detect(launch.control, launch.command, launch.cwd)
+        self._adapters = [adapter(launch) for adapter in self._detected.adapters]
+        self._listeners = [adapter for adapter in self._adapters if adapter.listens]
+        self._stumbles = Search(Sought(adapter.stumble) for adapter in self._adapters if adapter.stumble)
+        self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+        self._pending = bytearray()
+        self._open_line = ""
+        self._log = Log(log)
+        self._echo = EchoFilter()
+        self._search = Search(sought)
+        self._accidents = Accidents(launch.root, launch.cwd)
+        self._last = ""
+
+    @property
+    def stumbled(self) -> bool:
+        return bool(self._stumbles.found)
+
+    def feed(self, data: bytes) -> None:
+        self._pending += data
+        if len(self._pending) < _BATCH:
+            return
+        text = self._open_line + self._decode(self._pending)
+        self._pending.clear()
+        whole, end, self._open_line = text.rpartition("\n")
+        self._take(whole + end)
+        if len(self._open_line) > (_LONGEST_REPORT_LINE if self._listeners else _BATCH):
+            self._take(self._open_line)
+            self._open_line = ""
+
+    def finish(self, exit: int | None, seconds: float, baseline: Observation | None = None) -> Observation:
+        """`exit` is None after a timeout. Accidents that the `baseline` printed too are its habit, and no news."""
+        self._take(self._open_line + self._decode(self._pending, True))
+        readings = [(adapter.name, found) for adapter in self._adapters if (found := adapter.read(exit)) is not None]
+        reading = _joined([found for _, found in readings])
+        for problem in reading.problems:
+            self._search.look_in(plain(problem.message))
+        usual = {problem.id for problem in baseline.problems} if baseline else set()
+        direct = self._detected.direct and bool(readings)
+        # Where a runner has explained its red, tracebacks in its output are those of the tests.
+        accidents = [] if direct and reading.problems else [a for a in self._accidents.seen if a.id not in usual]
+        name, detail = outcome(exit, reading, accidents)
+        problems = [*reading.problems, *accidents]
+        return Observation(
+            outcome=name,
+            exit=exit,
+            runner="+".join(runner for runner, _ in readings) or "script",
+            direct=direct,
+            executed=reading.executed,
+            problems=tuple(replace(problem, message=plain(problem.message)[:500]) for problem in problems),
+            found=tuple(sorted(self._search.found, key=lambda sought: (sought.text, sought.regex))),
+            detail=detail,
+            passed=reading.passed,
+            selection=reading.selection,
+            lines=tuple(line[:300] for line in self._last.splitlines() if line.strip())[-_LAST_LINES:],
+            seconds=seconds,
+            log=self._log.save(),
+        )
+
+    def _take(self, text: str) -> None:
+        for adapter in self._listeners:
+            *lines, rest = text.split("\n")
+            text = "".join(adapter.hear(line + "\n") for line in lines) + (adapter.hear(rest) if rest else "")
+        text = plain(text)
+        self._log.write(text)
+        self._last = (self._last + text[-8000:])[-8000:]
+        self._stumbles.feed(text)
+        self._accidents.feed(text)
+        self._search.feed(self._echo.said(text))
+
+
+def _joined(readings: list[Reading]) -> Reading:
+    """Adapters stack: a script may start several tools."""
+    counts = [reading.executed for reading in readings if reading.executed is not None]
+    return Reading(
+        problems=tuple(problem for reading in readings for problem in reading.problems),
+        passed=tuple(test for reading in readings for test in reading.passed),
+        executed=sum(counts) if counts else None,
+        not_understood=next((reading.not_understood for reading in readings if reading.not_understood), None),
+        selection=tuple(test for reading in readings for test in reading.selection),
+    )

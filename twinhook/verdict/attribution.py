@@ -1,0 +1,83 @@
+"""Whether one red run belongs to one mutation."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
+
+from twinhook.verdict.facts import Expect, Observation, Problem
+
+MutationVerdict = Literal["caught", "survived", "unattributed", "inconclusive", "stale", "not-run"]
+
+
+@dataclass(frozen=True)
+class Attribution:
+    verdict: MutationVerdict
+    reason: str | None = None
+    by: tuple[str, ...] = ()
+    """The witnesses."""
+    unmet: str | None = None
+    """The key of `expect` that did not hold."""
+
+
+def is_green(seen: Observation) -> bool:
+    """Exit 0, and not over a failing test whose exit code was lost."""
+    return seen.outcome == "pass" and not any(problem.kind == "test" for problem in seen.problems)
+
+
+def news(seen: Observation, baseline: Observation) -> list[Problem]:
+    """The problems that the baseline did not have. A linter may be green with warnings."""
+    usual = Counter(problem.id for problem in baseline.problems)
+    fresh = []
+    for problem in seen.problems:
+        usual[problem.id] -= 1
+        if usual[problem.id] < 0:
+            fresh.append(problem)
+    return fresh
+
+
+def attribute(seen: Observation, baseline: Observation, expect: Expect | None) -> Attribution:
+    reported = [problem for problem in news(seen, baseline) if problem.kind != "script"]
+    if seen.exit == 0:
+        lost = any(problem.outcome == "failure" or seen.outcome == "pass" for problem in reported)
+        return Attribution("survived", "swallowed" if lost and not seen.direct else "weak")
+    by = tuple(dict.fromkeys(problem.id for problem in witnesses(seen, baseline, expect)))
+    if seen.outcome == "timeout":
+        # A runner that has seen a test fail can no longer end green, whichever test hangs afterwards.
+        settled = by and seen.direct and _unmet(seen, baseline, expect or Expect(), by) is None
+        return Attribution("caught", by=by) if settled else Attribution("inconclusive", "timeout")
+    declared = seen.outcome == "crash" and expect is not None and expect.raises is not None and bool(by)
+    if seen.outcome != "failure" and not declared:
+        return Attribution("unattributed", seen.outcome)
+    if expect is None:
+        return Attribution("caught", by=by) if by else Attribution("unattributed", "unexpected")
+    if unmet := _unmet(seen, baseline, expect, by):
+        return Attribution("unattributed", "unexpected", unmet=unmet)
+    return Attribution("caught", by=by or tuple(sought.text for sought in expect.sought) or (f"exit {seen.exit}",))
+
+
+def witnesses(seen: Observation, baseline: Observation, expect: Expect | None) -> list[Problem]:
+    """The failed tests and findings that meet `expect`, as far as it speaks of them."""
+    fresh = news(seen, baseline)
+    if expect is None:
+        return [p for p in fresh if p.kind != "script" and p.outcome == "failure" and p.certain]
+    if expect.test is not None:
+        fresh = [p for p in fresh if p.kind != "script" and expect.test in p.id]
+    if expect.raises is not None:
+        return [p for p in fresh if p.outcome in ("failure", "crash") and raised(p, expect.raises)]
+    return [p for p in fresh if p.kind != "script" and p.outcome == "failure"]
+
+
+def raised(problem: Problem, name: str) -> bool:
+    """Whether `except name:` would have caught it. A module before the name is not compared."""
+    return name.rpartition(".")[2] in problem.raises
+
+
+def _unmet(seen: Observation, baseline: Observation, expect: Expect, by: tuple[str, ...]) -> str | None:
+    for sought in expect.sought:
+        if sought not in seen.found or sought in baseline.found:
+            return "matches" if sought.regex else "output"
+    if expect.exit is not None and seen.exit != expect.exit:
+        return "exit"
+    if not by and (expect.raises is not None or expect.test is not None):
+        return "raises" if expect.raises is not None else "test"
+    return None

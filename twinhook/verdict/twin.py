@@ -1,0 +1,148 @@
+"""The verdicts of a twin's mutations, and of the twin."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from twinhook.errors import Exit
+from twinhook.verdict.attribution import Attribution, MutationVerdict, attribute, is_green
+from twinhook.verdict.facts import Observation, Trial, TwinFacts
+
+Verdict = Literal["verified", "rejected", "inconclusive", "stale", "dead"]
+NeutralVerdict = Literal["green", "red", "timeout", "stale", "not-run"]
+
+EXITS: dict[Verdict, Exit] = {
+    "dead": Exit.DEAD_OR_STALE,
+    "stale": Exit.DEAD_OR_STALE,
+    "rejected": Exit.REJECTED,
+    "inconclusive": Exit.INCONCLUSIVE,
+    "verified": Exit.VERIFIED,
+}
+"""Worst first."""
+
+
+@dataclass(frozen=True)
+class MutationResult:
+    trial: Trial
+    verdict: MutationVerdict
+    reason: str | None = None
+    by: tuple[str, ...] = ()
+    unmet: str | None = None
+
+    @property
+    def id(self) -> str:
+        return self.trial.id
+
+    @property
+    def observation(self) -> Observation | None:
+        return self.trial.observations[0] if self.trial.observations else None
+
+
+@dataclass(frozen=True)
+class NeutralResult:
+    trial: Trial
+    verdict: NeutralVerdict
+
+    @property
+    def id(self) -> str:
+        return self.trial.id
+
+    @property
+    def observation(self) -> Observation | None:
+        return telling(self.trial.observations)
+
+
+@dataclass(frozen=True)
+class TwinResult:
+    facts: TwinFacts
+    verdict: Verdict
+    mutations: tuple[MutationResult, ...]
+    neutrals: tuple[NeutralResult, ...]
+    cached: bool = False
+    since: str | None = None
+    """When this verdict first appeared in the present streak, if the ledger knows."""
+
+    @property
+    def control(self) -> str:
+        return self.facts.control
+
+    @property
+    def baseline(self) -> Observation | None:
+        return telling(self.facts.baseline)
+
+
+def telling(attempts: tuple[Observation, ...]) -> Observation | None:
+    """Of runs that should all be green, the first that was not; else the first."""
+    return next((seen for seen in attempts if not is_green(seen)), attempts[0] if attempts else None)
+
+
+def all_green(attempts: tuple[Observation, ...]) -> bool:
+    return bool(attempts) and all(map(is_green, attempts))
+
+
+def judge(facts: TwinFacts) -> TwinResult:
+    if not all_green(facts.baseline):
+        mutations = tuple(MutationResult(trial, "not-run") for trial in facts.mutations)
+        return TwinResult(facts, "dead", mutations, tuple(NeutralResult(trial, "not-run") for trial in facts.neutrals))
+    mutations = tuple(judge_mutation(trial, facts.baseline[0]) for trial in facts.mutations)
+    neutrals = tuple(NeutralResult(trial, _judge_neutral(trial)) for trial in facts.neutrals)
+    seen = {result.verdict for result in mutations} | {result.verdict for result in neutrals}
+    verdict: Verdict
+    if not all(map(is_green, facts.restored)):
+        verdict = "inconclusive"
+    elif "stale" in seen:
+        verdict = "stale"
+    elif seen & {"survived", "unattributed", "red"}:
+        verdict = "rejected"
+    elif seen - {"caught", "green"} or not mutations or not facts.restored:
+        verdict = "inconclusive"
+    else:
+        verdict = "verified"
+    return TwinResult(facts, verdict, mutations, neutrals)
+
+
+def judge_mutation(trial: Trial, baseline: Observation) -> MutationResult:
+    if trial.stale:
+        return MutationResult(trial, "stale", trial.stale.reason)
+    if not trial.observations:
+        return MutationResult(trial, "not-run")
+    first = settle([attribute(seen, baseline, trial.expect) for seen in trial.observations])
+    if first.reason == "weak" and trial.garbage is not None and is_green(trial.garbage):
+        return MutationResult(trial, "survived", "blind")
+    return MutationResult(trial, first.verdict, first.reason, first.by, first.unmet)
+
+
+def settle(attempts: list[Attribution]) -> Attribution:
+    """One answer from all attempts at a world."""
+    if any(attempt.verdict != attempts[0].verdict for attempt in attempts):
+        return Attribution("inconclusive", "flaky")
+    return attempts[0]
+
+
+def _judge_neutral(trial: Trial) -> NeutralVerdict:
+    if trial.stale:
+        return "stale"
+    if not trial.observations:
+        return "not-run"
+    troubles = {seen.outcome for seen in trial.observations if not is_green(seen)}
+    return "green" if not troubles else "timeout" if troubles == {"timeout"} else "red"
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    present = set(verdicts)
+    return next((verdict for verdict in EXITS if verdict in present), "verified")
+
+
+@dataclass(frozen=True)
+class RunResult:
+    twins: tuple[TwinResult, ...]
+    attention: tuple[str, ...] = ()
+    """What happened to the tree that the user has to look at."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return worst(twin.verdict for twin in self.twins)
+
+    @property
+    def exit(self) -> Exit:
+        return Exit.ATTENTION if self.attention else EXITS[self.verdict]
