@@ -1,0 +1,80 @@
+"""From parsed entries to controls and their mutations."""
+
+import os
+import shlex
+import stat
+from typing import Any
+
+from twinhook.errors import RegistryError
+from twinhook.mutations import patch
+from twinhook.mutations.changes import Blob, Stale
+from twinhook.mutations.draft import Draft
+from twinhook.mutations.edits import Edit, Patch
+from twinhook.mutations.text import excerpt
+from twinhook.registry.model import Control, Mutation, Position
+from twinhook.registry.records import Entry
+from twinhook.registry.source import Source
+
+Defaults = dict[str, Any]
+
+
+def overlay(defaults: Defaults, entry: Entry, source: Source) -> Defaults:
+    """An entry's values over the defaults: `env` is merged, and all else replaced."""
+    values = defaults | entry.values
+    if "env" in entry.values:
+        own = {name: value for name, _, value in entry.values["env"]}
+        values["env"] = tuple((dict(defaults.get("env", ())) | own).items())
+    if "wrap" in entry.values:
+        values["wrap"] = wrap(entry, source)
+    return values
+
+
+def wrap(entry: Entry, source: Source) -> tuple[str, ...]:
+    written = entry.values["wrap"]
+    try:
+        return tuple(shlex.split(written) if isinstance(written, str) else written)
+    except ValueError as error:
+        raise source.fault(entry.node("wrap"), f"`wrap` is not a command ({error}): {excerpt(written)}") from None
+
+
+def control(name: str, line: int, entry: Entry, defaults: Defaults, source: Source) -> Control:
+    values = overlay({"cwd": source.folder, **defaults}, entry, source)
+    mutations, neutrals = (tuple(_mutation(source, *row) for row in values.pop(key, ())) for key in ("twin", "neutral"))
+    taken = {mutation.id for mutation in mutations}
+    for neutral in neutrals:
+        if neutral.id in taken:
+            cause = f"{excerpt(neutral.id)} is the id of both a mutation and a neutral; rename one"
+            raise RegistryError(source.file, neutral.position.line, cause)
+    return Control(name, mutations=mutations, neutrals=neutrals, position=Position(source.file, line), **values)
+
+
+def _mutation(source: Source, name: str, line: int, entry: Entry) -> Mutation:
+    edits = tuple(_edit(item, source) for item in entry.values.get("edits", [entry]))
+    why = entry.values.get("why", "").strip() or None
+    return Mutation(name, edits, why, entry.values.get("expect"), Position(source.file, line))
+
+
+def _edit(entry: Entry, source: Source) -> Edit:
+    if "patch" not in entry.values:
+        return next(value for value in entry.values.values() if isinstance(value, Edit))
+    edit = Patch(entry.values["patch"], source.folder)
+    try:
+        steps = patch.steps(edit, Draft(lambda path: _peek(source, path, whole=path == edit.file)))
+    except Stale:
+        return edit  # A missing or malformed patch makes its own twin stale, and stops no other.
+    for step in steps:
+        for path in step.paths:
+            if cause := source.trespass(path, follow=step.follows_links):
+                raise source.fault(entry.node("patch"), f"the path {excerpt(path)} in {edit.file} {cause}")
+    return edit
+
+
+def _peek(source: Source, path: str, *, whole: bool) -> Blob | None:
+    """Enough of the disk to tell which files a patch means: only the patch itself is read."""
+    full = source.root / path
+    try:
+        if whole and full.is_file():
+            return Blob(full.read_bytes())
+        return Blob(b"") if os.path.lexists(full) and not stat.S_ISDIR(full.stat().st_mode) else None
+    except OSError:
+        return None

@@ -1,0 +1,186 @@
+"""Every key of a registry, once. The parser, its messages, the JSON Schema and the reference all come from here."""
+
+from twinhook.mutations.edits import Create, DeleteLine, Move, Remove, Replace, Threshold
+from twinhook.registry.records import Key, Record, Table
+from twinhook.registry.shapes import Choice, Command, FilePath, Flag, Glob, ListOf, Number, Reason, Regex, Text
+from twinhook.verdict.facts import Expect
+
+VERSION = 1
+RUNNERS = (
+    *("script", "pytest", "unittest", "node-test", "jest", "vitest", "go-test", "cargo-test", "tap", "junit"),
+    *("ruff", "mypy", "eslint", "tsc", "shellcheck", "pre-commit"),
+)
+
+_ANY_TEXT = Text(needs="")
+_SOME_TEXT = Text(needs=r"[\s\S]")
+_ID = Text("a valid id: one line of text with no `:`, not empty", needs=r"^(?=.*\S)[^:\x00-\x1f\x7f]+$")
+_NAMES = ListOf("a list of names", Text("a name"))
+_GLOBS = ListOf("a list of globs", Glob("a glob"))
+_SECONDS = Number("a number of seconds", 0.001, 1_000_000, whole=False)
+_POLICY = Choice("block", "warn", "off")
+_FILE = Key(FilePath(), "The file to change. A symlink is followed.", required=True)
+_ENTRY = FilePath(follow=False)
+_COUNT = Number("a whole number", 1, 1_000_000)
+
+REPLACE = Record(
+    "`replace`",
+    {
+        "file": _FILE,
+        "old": Key(_SOME_TEXT, "The text to find. It may span lines."),
+        "matching": Key(Regex(), "What to find, in place of `old`."),
+        "new": Key(_ANY_TEXT, "What to write there. Always literal: `\\1` is not a group.", required=True),
+        "count": Key(_COUNT, "How many matches there must be; all are replaced. Default 1."),
+    },
+    one_of=("old", "matching"),
+    make=Replace,
+)
+DELETE_LINE = Record(
+    "`delete-line`",
+    {
+        "file": _FILE,
+        "containing": Key(_SOME_TEXT, "Text that the line holds."),
+        "matching": Key(Regex(), "Searched for in each line, in place of `containing`."),
+        "count": Key(_COUNT, "How many lines must match; all are deleted. Default 1."),
+    },
+    one_of=("containing", "matching"),
+    make=DeleteLine,
+)
+THRESHOLD = Record(
+    "`threshold`",
+    {
+        "file": _FILE,
+        "key": Key(Text(), "A dotted path in a TOML, YAML, JSON, INI or .env file."),
+        "pattern": Key(Regex("a regex with one group", groups=1), "For any text file: the group is the value."),
+        "to": Key(_ANY_TEXT, "The new value, as typed. A quoted value keeps its quotes.", required=True),
+    },
+    one_of=("key", "pattern"),
+    make=Threshold,
+)
+CREATE = Record(
+    "`create`",
+    {
+        "file": Key(FilePath(), "The new file. Stale if it exists.", required=True),
+        "content": Key(_ANY_TEXT, "All of its text.", required=True),
+    },
+    make=Create,
+)
+REMOVE = Record("`remove`", {"file": Key(_ENTRY, "The file, or the symlink itself.", required=True)}, make=Remove)
+MOVE = Record(
+    "`move`",
+    {
+        "file": Key(_ENTRY, "The file, or the symlink itself.", required=True),
+        "to": Key(FilePath(), "Its new path. Stale if that exists.", required=True),
+    },
+    make=Move,
+)
+EDITS = {
+    "patch": Key(FilePath(), "A unified diff, from `git diff` or `diff -u`."),
+    "replace": Key(REPLACE, "Replace text."),
+    "delete-line": Key(DELETE_LINE, "Delete whole lines."),
+    "threshold": Key(THRESHOLD, "Change one value."),
+    "create": Key(CREATE, "Add a file."),
+    "remove": Key(REMOVE, "Delete a file."),
+    "move": Key(MOVE, "Rename a file."),
+}
+EXPECT = Record(
+    "`expect`",
+    {
+        "output": Key(Text(), "Text that the mutant prints and the baseline does not."),
+        "matches": Key(Regex(evidence=True), "The same, as a regex."),
+        "exit": Key(Number("a failing exit code", 1, 255), "The control's exit code."),
+        "test": Key(Text(), "Part of a failing test's id, or a lint rule's code."),
+        "raises": Key(Text(), "An exception type that counts as a catch."),
+    },
+    filled=True,
+    make=Expect,
+)
+_CHANGE = {
+    "why": Key(Text(needs=""), "Where the defect came from, or why the edit is harmless."),
+    **EDITS,
+    "edits": Key(
+        ListOf("a list of edits", Record("an edit", EDITS, one_of=tuple(EDITS)), filled=True),
+        "Several edits, applied in order, all or none.",
+    ),
+}
+MUTATION = Record(
+    "a mutation",
+    {**_CHANGE, "expect": Key(EXPECT, "How this failure is told from any other. Not on a neutral.")},
+    one_of=(*EDITS, "edits"),
+    misplaced=dict.fromkeys(EXPECT.keys, "it belongs under `expect`"),
+)
+NEUTRAL = Record(
+    "a neutral",
+    _CHANGE,
+    one_of=MUTATION.one_of,
+    misplaced={"expect": "a neutral must stay green, so there is no failure to expect"},
+)
+_SHARED = {
+    "timeout": Key(_SECONDS, "The limit for one run. Without it, a mutant gets a multiple of the baseline's time."),
+    "attempts": Key(Number("a whole number", 1, 1000), "How often each world runs. Default 1."),
+    "env": Key(
+        Table("a mapping of names to text", Text("a variable's name", needs=r"^[^=\x00]+$"), _ANY_TEXT),
+        "Environment variables, added to those of `defaults`.",
+    ),
+    "tags": Key(_NAMES, "Names to select the control by."),
+    "resources": Key(_NAMES, "No two worlds that share one run at the same time."),
+    "hook": Key(Flag(), "`false` if it is too slow for a commit. Default `true`."),
+}
+_WRAP = Key(Command(), "A command prefix, such as a container runtime. `{copy}` is the private copy's path.")
+CONTROL = Record(
+    "a control",
+    {
+        "run": Key(Command(), "The command. A string runs under bash with pipefail; a list runs with no shell."),
+        "pre-commit": Key(Text("a hook's id"), "A hook of `.pre-commit-config.yaml`, in place of `run`."),
+        "twin": Key(Table("a mapping of ids to mutations", _ID, MUTATION), "The defects that it must catch."),
+        "neutral": Key(Table("a mapping of ids to neutrals", _ID, NEUTRAL), "Harmless edits that must leave it green."),
+        "critical": Key(Flag(), "Its green is a reason not to review, so `coverage` demands a twin."),
+        "exempt": Key(Reason("a reason in words"), "Why it needs no twin."),
+        "inputs": Key(_GLOBS, "The files that it checks."),
+        "outputs": Key(_GLOBS, "The files that it generates. They are backed up and restored too."),
+        "cwd": Key(FilePath(), "Where its commands run. Default: the registry's folder."),
+        "setup": Key(Command(), "Runs before every world. What it starts lives until `teardown`."),
+        "teardown": Key(Command(), "Runs after every world, also after an interrupt or a failed `setup`."),
+        "green-when": Key(Regex(evidence=True), "What the baseline must print, such as `checked [1-9]`."),
+        "runner": Key(Choice(*RUNNERS), "The adapter, where the command does not show it."),
+        "report": Key(FilePath(), "A JUnit file that it writes."),
+        "rewrites": Key(Flag(), "It is a fixer that changes files, so it always runs in a private copy."),
+        "wrap": Key(Command(), "In place of the top level's `wrap`."),
+        **_SHARED,
+    },
+    one_of=("run", "pre-commit"),
+    misplaced={"mutations": "they go under `twin`", "command": "the command goes under `run`"},
+)
+DEFAULTS = Record("`defaults`", _SHARED)
+FIXES = Record(
+    "`fixes`",
+    {
+        "run": Key(Command(), "The test runner. Default: detected."),
+        "cwd": Key(FilePath(), "Where it runs. Default: the registry's folder."),
+        "tests": Key(_GLOBS, "Tests, their helpers and their data. Default: the usual names in each language."),
+        "source": Key(_GLOBS, "What the hooks call source. Default: code in the tests' language."),
+        "message": Key(Regex(), "Which commit subjects claim a fix. Default: the word fix, fixes or fixed."),
+        "raises": Key(_NAMES, "Exception types that count as a catch; `source` is any from the project's own code."),
+        "weak": Key(_POLICY, "New tests that pass without the change. Default `block`."),
+        "untested": Key(_POLICY, "A claimed fix with no candidate. Default `warn`."),
+    },
+)
+REGISTRY = Record(
+    "the registry",
+    {
+        "version": Key(Number(f"the number {VERSION}", VERSION, VERSION), "The registry's format.", required=True),
+        "controls": Key(Table("a mapping of ids to controls", _ID, CONTROL), "Ids are unique across all files."),
+        "defaults": Key(DEFAULTS, "For the controls of this file and of those that it includes."),
+        "include": Key(_GLOBS, "More registry files."),
+        "discover": Key(
+            ListOf("a list of patterns", Text("a pattern")),
+            "Controls for `coverage` to look for: a glob of scripts, `make:TARGETS` or `npm:SCRIPTS`.",
+        ),
+        "fixes": Key(FIXES, "For `check` and the hooks. Only the root registry's counts."),
+        "hook-budget": Key(
+            Number("a number of seconds", 0, 1_000_000, whole=False),
+            "When a hook defers the remaining twins. Default 60. Only the root registry's counts.",
+        ),
+        "wrap": _WRAP,
+    },
+    spare="x-",
+)

@@ -1,0 +1,129 @@
+"""Loads a registry and all that it includes."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from twinhook import globs
+from twinhook.errors import RegistryError, UsageError
+from twinhook.mutations import yamltree
+from twinhook.mutations.text import excerpt
+from twinhook.registry import controls, locate
+from twinhook.registry.definition import REGISTRY, RUNNERS, VERSION
+from twinhook.registry.model import Control, Discover, Fixes, Registry
+from twinhook.registry.records import Entry
+from twinhook.registry.shapes import nearest
+from twinhook.registry.source import Source, read_text
+
+__all__ = ["RUNNERS", "load", "load_file"]
+
+MAX_INCLUDE_DEPTH = 32
+
+
+def load(path: Path | None = None) -> Registry:
+    """The registry at `path`, or else the nearest one from the current folder upwards."""
+    path = path or locate.find(Path.cwd())
+    if path is None:
+        hint = " There is a twinhook.yml: rename it." if os.path.exists("twinhook.yml") else ""
+        raise UsageError(f"No {locate.NAME} in this folder or above it. Write one with `twinhook init`.{hint}")
+    if path.is_dir():
+        path /= locate.NAME
+    root = locate.project_root(path)
+    return load_file(root, (path.parent.resolve() / path.name).relative_to(root).as_posix())
+
+
+def load_file(root: Path, file: str, texts: Mapping[str, str] | None = None) -> Registry:
+    """Load a root-relative file. `texts` stands in for the disk, for the files that it names."""
+    loader = _Loader(root, texts or {})
+    source, entry = loader.add(file, {}, ())
+    fixes = entry.values["fixes"].values if "fixes" in entry.values else {}
+    fixes.setdefault("cwd", source.folder)
+    return Registry(
+        root,
+        tuple(loader.files.values()),
+        tuple(loader.controls.values()),
+        tuple(loader.includes),
+        tuple(loader.discover),
+        Fixes(**fixes),
+        entry.values.get("hook_budget", Registry.hook_budget),
+    )
+
+
+class _Loader:
+    def __init__(self, root: Path, texts: Mapping[str, str]) -> None:
+        self.root = root
+        self.texts = texts
+        self.files: dict[str, str] = {}
+        self.controls: dict[str, Control] = {}
+        self.includes: list[str] = []
+        self.discover: list[Discover] = []
+
+    def add(self, file: str, inherited: controls.Defaults, above: tuple[str, ...]) -> tuple[Source, Entry]:
+        source = Source(self.root, file, self.texts[file] if file in self.texts else read_text(self.root, file))
+        self.files[self._identity(file)] = file
+        entry = _parse(source)
+        defaults = controls.overlay(inherited, entry.values.get("defaults", Entry({}, {})), source)
+        if "wrap" in entry.values:
+            defaults["wrap"] = controls.wrap(entry, source)
+        for name, line, declared in entry.values.get("controls", ()):
+            if name in self.controls:
+                first = self.controls[name].position
+                cause = f"duplicate control id {excerpt(name)}; the first is at {first.file}:{first.line}"
+                raise RegistryError(file, line, cause)
+            self.controls[name] = controls.control(name, line, declared, defaults, source)
+        self.discover += [_discover(text, node, source) for text, node in _items(entry, "discover", source)]
+        for pattern, node in _items(entry, "include", source):
+            self.includes.append(pattern)
+            for included in self._included(pattern, node, source, (*above, file)):
+                self.add(included, defaults, (*above, file))
+        return source, entry
+
+    def _included(self, pattern: str, node: yamltree.Node, source: Source, chain: tuple[str, ...]) -> Iterator[str]:
+        literal = not re.search(r"[*?\[{\\]", pattern)
+        if literal and not os.path.isfile(self.root / pattern):
+            raise source.fault(node, f"the included registry {excerpt(pattern)} is not a file")
+        if len(chain) > MAX_INCLUDE_DEPTH:
+            raise source.fault(node, f"includes are nested more than {MAX_INCLUDE_DEPTH} deep")
+        for file in [pattern] if literal else globs.expand(self.root, [pattern]):
+            if cause := source.trespass(file, follow=True):
+                raise source.fault(node, f"the included registry {excerpt(file)} {cause}")
+            known = self.files.get(self._identity(file))
+            # A glob such as `**/twinhook.yaml` may take in its own file.
+            if known in chain and (literal or known != source.file):
+                raise source.fault(node, f"an include cycle: {' -> '.join([*chain, file])}; remove one include")
+            if known is None:
+                yield file
+
+    def _identity(self, file: str) -> str:
+        return os.path.realpath(self.root / file)
+
+
+def _parse(source: Source) -> Entry:
+    # A newer format has keys that this one lacks, so its version is the fault to name.
+    if isinstance(source.top, yamltree.Mapping) and (pair := source.pairs(source.top).get("version")):
+        version = pair[1].value if isinstance(pair[1], yamltree.Scalar) else ""
+        if re.fullmatch("[0-9]{1,9}", version) and int(version) > VERSION:
+            cause = f"this registry has version {version}, and this twinhook reads version {VERSION}; upgrade twinhook"
+            raise source.fault(pair[1], cause)
+    try:
+        entry: Entry = REGISTRY.parse(source.top, source.file, source)
+    except RecursionError:
+        raise source.fault(source.top, "too long a chain of `<<` merges") from None
+    return entry
+
+
+def _items(entry: Entry, key: str, source: Source) -> list[tuple[str, yamltree.Node]]:
+    node = source.resolve(entry.node(key)) if key in entry.values else None
+    return list(zip(entry.values[key], node.items, strict=True)) if isinstance(node, yamltree.Sequence) else []
+
+
+def _discover(text: str, node: yamltree.Node, source: Source) -> Discover:
+    """A glob of files is made relative to the root; a pattern of targets or scripts stays as it is."""
+    kind, colon, pattern = text.partition(":")
+    if not colon or not kind.isalpha():
+        return Discover("file", source.glob(node, text), source.folder)
+    if kind not in ("make", "npm") or not pattern.strip():
+        advice = nearest(kind, {"make", "npm"} - {kind})
+        raise source.fault(node, f"{excerpt(text)} must be a glob, `make:TARGETS` or `npm:SCRIPTS`{advice}")
+    return Discover("make" if kind == "make" else "npm", pattern.strip(), source.folder)

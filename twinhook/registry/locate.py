@@ -1,0 +1,23 @@
+"""Where the registry and the project are. The idle hook imports this, so it imports nothing of its own."""
+
+import os
+from pathlib import Path
+
+NAME = "twinhook.yaml"
+
+
+def find(start: Path) -> Path | None:
+    """The nearest registry at or above `start`. One beyond the git work tree belongs to another project."""
+    start = start.resolve()
+    for folder in (start, *start.parents):
+        if os.path.lexists(folder / NAME):
+            return folder / NAME
+        if os.path.lexists(folder / ".git"):
+            break
+    return None
+
+
+def project_root(registry_file: Path) -> Path:
+    """The git work tree that holds the registry, else the registry's folder."""
+    own = registry_file.parent.resolve()
+    return next((folder for folder in (own, *own.parents) if os.path.lexists(folder / ".git")), own)

@@ -1,0 +1,205 @@
+"""The kinds of value in a registry. Each can parse itself, name itself in a message, and give its JSON Schema."""
+
+import re
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from twinhook.errors import RegistryError
+from twinhook.mutations.text import excerpt
+from twinhook.mutations.yamltree import Node, Scalar, Sequence
+from twinhook.registry.source import Source
+
+Schema = dict[str, Any]
+
+_BOOLEANS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
+
+
+class Shape(ABC):
+    noun: str
+
+    @abstractmethod
+    def parse(self, node: Node, key: str, source: Source) -> Any: ...
+
+    @abstractmethod
+    def schema(self) -> Schema: ...
+
+    def refuse(self, node: Node, key: str, source: Source, advice: str = "") -> RegistryError:
+        found = "but has no value" if is_blank(node) else f"not {source.written(node)}"
+        return source.fault(node, f"`{key}` must be {self.noun}, {found}{advice}")
+
+
+def is_blank(node: Node) -> bool:
+    return isinstance(node, Scalar) and not node.value and not node.style
+
+
+def nearest(word: str, valid: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    near = get_close_matches(word[:100].lower(), list(valid), n=1)
+    return f"; did you mean `{near[0]}`?" if near else ""
+
+
+class Text(Shape):
+    """Any scalar, as it was typed: `4.50` and `true` are text too."""
+
+    def __init__(self, noun: str = "text", *, needs: str = r"\S") -> None:
+        self.noun = noun
+        self.needs = re.compile(needs)
+
+    def parse(self, node: Node, key: str, source: Source) -> Any:
+        node = source.resolve(node)
+        if is_blank(node):
+            raise self.refuse(node, key, source, '; text that starts with `#` needs quotes, and no text is `""`')
+        if not isinstance(node, Scalar):
+            raise self.refuse(node, key, source, "; if that is text, quote it")
+        if not self.needs.search(node.value):
+            raise self.refuse(node, key, source, "" if node.value.strip() else ", which is empty")
+        return self.convert(_characters(node, key, source), node, key, source)
+
+    def convert(self, value: str, node: Scalar, key: str, source: Source) -> Any:
+        return value
+
+    def schema(self) -> Schema:
+        needs = {"pattern": self.needs.pattern} if self.needs.pattern else {}
+        return {"type": ["string", "number", "boolean", "null"], **needs}
+
+
+def _characters(node: Scalar, key: str, source: Source) -> str:
+    value = node.value
+    if "\0" in value:
+        raise source.fault(node, f"`{key}` holds a NUL character: {source.written(node)}")
+    if value.isascii():
+        return value
+    # JSON writes an emoji as two escapes. Alone, \udc80 to \udcff stand for bytes that are not UTF-8.
+    value = value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+    if re.search("[\ud800-\udc7f\udd00-\udfff]", value):
+        raise source.fault(node, f"`{key}` holds half of a surrogate pair: {source.written(node)}")
+    return value
+
+
+class Reason(Text):
+    def convert(self, value: str, node: Scalar, key: str, source: Source) -> str:
+        if not node.style and (value in _BOOLEANS or value in ("null", "~")):
+            raise self.refuse(node, key, source)
+        return value.strip()
+
+    def schema(self) -> Schema:
+        return super().schema() | {"type": ["string", "number"]}
+
+
+class FilePath(Text):
+    def __init__(self, noun: str = "a path", *, follow: bool = True) -> None:
+        super().__init__(noun)
+        self.follow = follow
+
+    def convert(self, value: str, node: Scalar, key: str, source: Source) -> str:
+        return source.path(node, value, follow=self.follow)
+
+
+class Glob(Text):
+    def convert(self, value: str, node: Scalar, key: str, source: Source) -> str:
+        return source.glob(node, value)
+
+
+class Regex(Text):
+    def __init__(self, noun: str = "a regex", *, groups: int | None = None, evidence: bool = False) -> None:
+        super().__init__(noun, needs=r"[\s\S]")
+        self.groups = groups
+        self.evidence = evidence
+
+    def convert(self, value: str, node: Scalar, key: str, source: Source) -> str:
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("error")  # `[[:digit:]]` only warns, and then means something else.
+                pattern = re.compile(value, re.MULTILINE)
+        except (re.error, Warning, OverflowError, RecursionError, ValueError) as error:
+            raise source.fault(node, f"`{key}` is not a valid Python regex ({error}): {excerpt(value)}") from None
+        if self.groups not in (None, pattern.groups):
+            raise self.refuse(node, key, source, f", which has {pattern.groups}")
+        if self.evidence and pattern.search(""):
+            raise source.fault(node, f"`{key}` matches the empty string, so it proves nothing: {excerpt(value)}")
+        return value
+
+
+class Choice(Text):
+    def __init__(self, *choices: str) -> None:
+        super().__init__("one of " + ", ".join(f"`{choice}`" for choice in choices))
+        self.choices = choices
+
+    def convert(self, value: str, node: Scalar, key: str, source: Source) -> str:
+        if value not in self.choices:
+            raise self.refuse(node, key, source, nearest(value, self.choices))
+        return value
+
+    def schema(self) -> Schema:
+        return {"enum": list(self.choices)}
+
+
+class Flag(Shape):
+    noun = "`true` or `false`"
+
+    def parse(self, node: Node, key: str, source: Source) -> bool:
+        node = source.resolve(node)
+        if not isinstance(node, Scalar) or node.style or node.value not in _BOOLEANS:
+            raise self.refuse(node, key, source)
+        return _BOOLEANS[node.value]
+
+    def schema(self) -> Schema:
+        return {"type": "boolean"}
+
+
+@dataclass
+class Number(Shape):
+    noun: str
+    least: float
+    most: float
+    whole: bool = True
+
+    def parse(self, node: Node, key: str, source: Source) -> float:
+        node = source.resolve(node)
+        form = r"\+?[0-9]{1,18}" if self.whole else r"\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?"
+        if not isinstance(node, Scalar) or node.style or not re.fullmatch(form, node.value):
+            raise self.refuse(node, key, source)
+        number = int(node.value) if self.whole else float(node.value)
+        if not self.least <= number <= self.most:
+            raise self.refuse(node, key, source, f"; the range is {self.least:,} to {self.most:,}")
+        return number
+
+    def schema(self) -> Schema:
+        return {"type": "integer" if self.whole else "number", "minimum": self.least, "maximum": self.most}
+
+
+@dataclass
+class ListOf(Shape):
+    noun: str
+    item: Shape
+    filled: bool = False
+
+    def parse(self, node: Node, key: str, source: Source) -> tuple[Any, ...]:
+        node = source.resolve(node)
+        if not isinstance(node, Sequence) or (self.filled and not node.items):
+            single = isinstance(node, Scalar) and node.value
+            raise self.refuse(node, key, source, "; put it in `[...]`" if single else "")
+        return tuple(self.item.parse(item, key, source) for item in node.items)
+
+    def schema(self) -> Schema:
+        return {"type": "array", "items": self.item.schema(), **({"minItems": 1} if self.filled else {})}
+
+
+class Command(Shape):
+    noun = "a string or a list of words"
+    line = Text(noun)
+    argv = ListOf(noun, Text("a word", needs=""), filled=True)
+
+    def parse(self, node: Node, key: str, source: Source) -> Any:
+        node = source.resolve(node)
+        command = (self.argv if isinstance(node, Sequence) else self.line).parse(node, key, source)
+        if not command[0]:
+            raise source.fault(node, f"`{key}` starts with an empty word: {source.written(node)}")
+        return command
+
+    def schema(self) -> Schema:
+        return {"anyOf": [self.line.schema(), self.argv.schema()]}

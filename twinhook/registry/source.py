@@ -1,0 +1,122 @@
+"""One registry file: its text, its YAML tree, and the faults and paths that are found in it."""
+
+import os
+import posixpath
+import re
+from pathlib import Path
+
+from twinhook.errors import RegistryError, UsageError
+from twinhook.mutations.draft import trespass
+from twinhook.mutations.text import Text, excerpt
+from twinhook.mutations.yamltree import Alias, Mapping, Node, Scalar, Sequence, YamlError, documents
+
+MAX_BYTES = 8 * 1024 * 1024
+
+Pairs = dict[str, tuple[Scalar, Node]]
+
+
+def read_text(root: Path, file: str) -> str:
+    path = root / file
+    if not path.is_file():
+        raise UsageError(f"The registry {path} is not a file. Check the path, or write one with `twinhook init`.")
+    try:
+        with path.open("rb") as stream:
+            data = stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"Cannot read the registry {path}: {error.strerror}.") from None
+    if len(data) > MAX_BYTES:
+        raise RegistryError(file, 1, f"larger than the limit of {MAX_BYTES >> 20} MiB; split it with `include`")
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        cause = f"the byte 0x{data[error.start]:02x} is not UTF-8; save the file as UTF-8"
+        raise RegistryError(file, data.count(b"\n", 0, error.start) + 1, cause) from None
+
+
+class Source:
+    def __init__(self, root: Path, file: str, saved: str) -> None:
+        self.root = root
+        self.file = file
+        self.folder = posixpath.dirname(file) or "."
+        self.text = Text(saved)
+        self._trespasses: dict[str, str | None] = {}
+        self._merged: dict[Mapping, Pairs] = {}
+        try:
+            found = documents(self.text.plain)
+        except YamlError as error:
+            raise RegistryError(file, error.line, error.cause) from None
+        if not found:
+            raise RegistryError(file, 1, "the registry is empty; start it with `version: 1`")
+        if len(found) > 1:
+            raise self.fault(found[1], "a second YAML document starts here; a registry is one, so remove the `---`")
+        self.top = found[0]
+
+    def fault(self, node: Node, cause: str) -> RegistryError:
+        return RegistryError(self.file, node.line, cause)
+
+    def written(self, node: Node) -> str:
+        return excerpt(self.text.plain[node.start : node.end].strip())
+
+    def resolve(self, node: Node) -> Node:
+        node = node.target if isinstance(node, Alias) else node
+        # Unrefused, `run: ! grep TODO` would lose its `!` without a word.
+        if node.tag and node.tag != "tag:yaml.org,2002:str":
+            raise self.fault(node, f"YAML reads the `!` of {self.written(node)} as a tag; quote the value")
+        return node
+
+    def pairs(self, node: Mapping) -> Pairs:
+        """A mapping's entries in order, with those of `<<` merged in."""
+        if node in self._merged:
+            return self._merged[node]
+        own: Pairs = {}
+        for written, value in node.pairs:
+            key = self.resolve(written)
+            if not isinstance(key, Scalar):
+                raise self.fault(written, f"a key must be text, not {self.written(key)}; quote what holds `{{` or `[`")
+            if key.value in own:
+                first = own[key.value][0].line
+                raise self.fault(written, f"duplicate key {excerpt(key.value)}; the first is on line {first}")
+            own[key.value] = key, value
+        if "<<" in own and not own["<<"][0].style:
+            merged: Pairs = {}
+            for parent in self._parents(own.pop("<<")[1]):
+                merged |= {name: pair for name, pair in self.pairs(parent).items() if name not in merged}
+            own = merged | own
+        if node.anchor:
+            self._merged[node] = own
+        return own
+
+    def _parents(self, value: Node) -> list[Mapping]:
+        merged = self.resolve(value)
+        nodes = [self.resolve(item) for item in merged.items] if isinstance(merged, Sequence) else [merged]
+        parents = [node for node in nodes if isinstance(node, Mapping)]
+        if len(parents) < len(nodes):
+            raise self.fault(value, f"`<<` merges a mapping or a list of them, not {self.written(value)}")
+        return parents
+
+    def path(self, node: Node, written: str, *, follow: bool) -> str:
+        """A path of this file, made relative to the root."""
+        path = posixpath.normpath(posixpath.join(self.folder, written))
+        if written.startswith("/"):
+            raise self.fault(node, f"the path {excerpt(written)} is absolute; write it relative to this file")
+        if cause := self.trespass(path, follow=follow):
+            raise self.fault(node, f"the path {excerpt(written)} {cause}")
+        return path
+
+    def glob(self, node: Node, written: str) -> str:
+        fixed = re.sub(r"[^/]*[*?\[{].*", "", written, flags=re.DOTALL)
+        self.path(node, fixed, follow=True)
+        if re.search(r"(?:^|[/{,])(\.\.|\.git)(?:$|[/},])|^\{(?:[^}]*,)?/", written[len(fixed) :], re.IGNORECASE):
+            raise self.fault(node, f"the glob {excerpt(written)} could leave the project or enter .git")
+        folder = re.sub(r"[*?\[\]{}\\]", r"\\\g<0>", self.folder)
+        return posixpath.normpath(posixpath.join(folder, written))
+
+    def trespass(self, path: str, *, follow: bool) -> str | None:
+        """Why a root-relative path is out of bounds on this disk, if it is."""
+        if cause := trespass(path):
+            return cause
+        reached = path if follow else posixpath.dirname(path)
+        if reached not in self._trespasses:
+            cause = trespass(os.path.relpath(os.path.realpath(self.root / reached), self.root))
+            self._trespasses[reached] = cause and f"{cause} through a symlink"
+        return self._trespasses[reached]
