@@ -1,11 +1,16 @@
 """The interface behind which every tool is read."""
 
-from collections.abc import Sequence
+import os
+import shlex
+import shutil
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
 from twinhook.registry.model import Command, Control
+from twinhook.runners.shell import replaced
+from twinhook.runners.wrappers import own_calls
 from twinhook.verdict.facts import Expect, Passed, Problem
 
 PROBES = Path(__file__).parent / "probes"
@@ -53,6 +58,22 @@ class Launch:
     shortcut: Shortcut | None = None
     route: int = 0
     """How many earlier runs of this control printed an adapter's `stumble`."""
+    assigned: frozenset[str] = frozenset()
+    """The variables that the command sets for itself, over those of `env`."""
+
+    def relative(self, path: str) -> str:
+        """A file as ids name it: from `cwd`, and so the same in every copy of the tree."""
+        return os.path.relpath(self.cwd / path, self.cwd)
+
+    def intercept(self, program: str, script: str) -> None:
+        """Run shell code whenever the control starts `program` by name. It may change "$@" and the environment."""
+        path = self.env.get("PATH", os.defpath)
+        if real := shutil.which(program, path=path):
+            shim = self.scratch / f"bin-{len(path)}" / program
+            shim.parent.mkdir(exist_ok=True)
+            shim.write_text(f'#!/bin/sh\n{script}\nexec {shlex.quote(real)} "$@"\n', encoding="utf-8")
+            shim.chmod(0o755)
+            self.env["PATH"] = f"{shim.parent}{os.pathsep}{path}"
 
 
 @dataclass(frozen=True)
@@ -67,6 +88,18 @@ class Reading:
     """Why the report cannot be trusted: missing, cut short or in an unknown form. Nothing is credited then."""
     selection: tuple[str, ...] = ()
     """The tests that ran, if a shortcut left others out."""
+    said: str = ""
+    """Closing words that the tool would have printed for a person, had it not been asked for a report."""
+
+    @staticmethod
+    def of_tests(results: Iterable[Passed | Problem], not_understood: str | None = None, said: str = "") -> "Reading":
+        """An id that both passed and failed, as a repeated name can, has failed."""
+        found = list(results)
+        problems = tuple(result for result in found if isinstance(result, Problem))
+        failed = {problem.id for problem in problems}
+        passed = {result.id: result for result in found if isinstance(result, Passed) and result.id not in failed}
+        ran = {problem.id for problem in problems if problem.outcome != "broken"}
+        return Reading(problems, tuple(passed.values()), len(passed) + len(ran), not_understood, said=said)
 
 
 class Adapter:
@@ -78,6 +111,10 @@ class Adapter:
     """It works through the environment alone, so it is also prepared for scripts that may start the tool."""
     listens: ClassVar[bool] = False
     """It needs `hear` called with every line of output."""
+    reshapes: ClassVar[bool] = False
+    """It changes what the tool prints, so it stays away when a command pipes or redirects that."""
+    wraps: ClassVar[bool] = False
+    """Its tool starts others. Where one of those reports a problem, that report stands in place of its own."""
     stumble: ClassVar[str | None] = None
     """Output which shows that its probe could not load. The control is then run again with the next `route`."""
 
@@ -88,6 +125,13 @@ class Adapter:
 
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
+
+    def edit_arguments(self, edit: Callable[[list[str]], list[str]]) -> bool:
+        """Change the tool's arguments wherever the command spells them out; False if it does not."""
+        own = [(call, at, words) for call, at, words in own_calls(self.launch.command) if self.recognises(words)]
+        for call, at, words in own:
+            self.launch.command = replaced(self.launch.command, call, [*call.words[: at + 1], *edit(list(words[1:]))])
+        return bool(own)
 
     def hear(self, line: str) -> str:
         """Take one line of output, with its line end; give what a person should read in its place."""

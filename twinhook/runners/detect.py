@@ -1,16 +1,48 @@
 """Find the adapters that read a command."""
 
-import os
 import re
 import shlex
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from twinhook.errors import UsageError
 from twinhook.registry.model import Command, Control
 from twinhook.runners.adapter import Adapter
+from twinhook.runners.node_test import NodeTest
 from twinhook.runners.pytest import Pytest
+from twinhook.runners.wrappers import Started, started
 
-ADAPTERS: tuple[type[Adapter], ...] = (Pytest,)
+# Each `runner`, and the programs that may be it. A module is imported only when a command names one of them.
+_PROGRAMS = {
+    "pytest": ("pytest", "py.test", "pytest-3"),
+    "node-test": ("node", "nodejs", "tsx"),
+    "unittest": ("unittest",),
+    "jest": ("jest", "react-scripts"),
+    "vitest": ("vitest",),
+    "go-test": ("go",),
+    "cargo-test": ("cargo",),
+    "tap": ("bats", "ava"),
+    "junit": (),
+    "ruff": ("ruff",),
+    "mypy": ("mypy",),
+    "eslint": ("eslint",),
+    "tsc": ("tsc", "tsgo", "vue-tsc"),
+    "shellcheck": ("shellcheck",),
+    "pre-commit": ("pre-commit", "pre_commit"),
+}
+_RUNNER_OF = {program: runner for runner, programs in _PROGRAMS.items() for program in programs}
+_AMBIENT: tuple[type[Adapter], ...] = (Pytest, NodeTest)
+
+if TYPE_CHECKING:
+    ADAPTERS: tuple[type[Adapter], ...]
+else:
+
+    def __getattr__(name: str) -> tuple[type[Adapter], ...]:
+        if name != "ADAPTERS":
+            raise AttributeError(name)
+        return tuple(map(named, _PROGRAMS))
 
 
 @dataclass(frozen=True)
@@ -21,18 +53,37 @@ class Detected:
     """The one that the command or `runner` names; None for a script."""
     direct: bool = False
     """The command is that tool and nothing else, so the exit code is the tool's own."""
+    assigned: frozenset[str] = frozenset()
+    """The variables that the command sets."""
 
 
 def detect(control: Control, command: Command, cwd: Path) -> Detected:
     if control.runner == "script":
         return Detected(())
-    words = list(simple_words(command) or ())
-    if words[1:2] == ["-m"]:
-        del words[:2]
-    for adapter in ADAPTERS:
-        if words and adapter.recognises([os.path.basename(words[0]), *words[1:]]):
-            return Detected((adapter,), adapter, direct=True)
-    return Detected(tuple(adapter for adapter in ADAPTERS if adapter.ambient))
+    programs = list(started(command, cwd))
+    assigned = frozenset(name for program in programs for name in program.assigned)
+    found = [(adapter, program) for program in programs if (adapter := _adapter_of(program))]
+    whole = found[0][0] if len(programs) == 1 and found and programs[0].alone else None
+    runner = control.runner or ("junit" if control.report else None)
+    if tool := named(runner) if runner else whole:
+        inside = _AMBIENT if tool.wraps else ()
+        return Detected((tool, *inside), tool, tool is whole and not tool.wraps, assigned)
+    readable = [adapter for adapter, program in found if not (adapter.reshapes and program.consumed)]
+    return Detected(tuple(dict.fromkeys((*_AMBIENT, *readable))), assigned=assigned)
+
+
+def named(runner: str) -> type[Adapter]:
+    """The adapter of a `runner` value: `go-test` is the class GoTest in go_test.py."""
+    if runner not in _PROGRAMS:
+        raise UsageError(f"There is no runner {runner!r}. Use script or one of: {', '.join(_PROGRAMS)}.")
+    module = import_module(f"twinhook.runners.{runner.replace('-', '_')}")
+    adapter: type[Adapter] = getattr(module, runner.title().replace("-", ""))
+    return adapter
+
+
+def _adapter_of(program: Started) -> type[Adapter] | None:
+    runner = _RUNNER_OF.get(program.words[0])
+    return adapter if runner and (adapter := named(runner)).recognises(program.words) else None
 
 
 def simple_words(command: Command) -> tuple[str, ...] | None:

@@ -11,8 +11,10 @@ def outcome(exit: int | None, reading: Reading, accidents: Sequence[Problem]) ->
     """The outcome and, unless it explains itself, a sentence about it. A negative `exit` is a signal."""
     if exit is None:
         return "timeout", ""
-    if reading.not_understood and exit not in (126, 127):
-        return "broken", f"its report was not understood: {reading.not_understood}"
+    if reading.not_understood and exit not in (126, 127) and not _signal(exit):
+        cause = _first(accidents, "broken") or _first(accidents, "crash")
+        doubt = f"its output was not understood: {reading.not_understood}"
+        return "broken", f"{_summary(cause)} ({doubt})" if cause else doubt
     if exit == 0:
         return ("empty", "no test was executed") if reading.executed == 0 else ("pass", "")
     if _first(reading.problems, "failure"):

@@ -2,11 +2,12 @@
 
 import codecs
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from twinhook.runners.accidents import Accidents
-from twinhook.runners.adapter import Launch, Reading
+from twinhook.runners.adapter import Adapter, Launch, Reading
 from twinhook.runners.detect import detect
 from twinhook.runners.echo import EchoFilter, plain
 from twinhook.runners.log import Log
@@ -17,6 +18,8 @@ from twinhook.verdict.facts import Observation, Sought
 _BATCH = 1 << 20
 _LONGEST_REPORT_LINE = 64 << 20
 _LAST_LINES = 8
+_UNKNOWN_FORM = (LookupError, TypeError, ValueError, AttributeError)
+"""What an adapter raises on a report that lacks a field, or has one of another type."""
 
 
 class Watch:
@@ -24,6 +27,8 @@ class Watch:
 
     def __init__(self, launch: Launch, sought: Iterable[Sought], log: Path) -> None:
         self._detected = detect(launch.control, launch.command, launch.cwd)
+        self._misread: set[Adapter] = set()
+        launch.assigned = self._detected.assigned
         self._adapters = [adapter(launch) for adapter in self._detected.adapters]
         self._listeners = [adapter for adapter in self._adapters if adapter.listens]
         self._stumbles = Search(Sought(adapter.stumble) for adapter in self._adapters if adapter.stumble)
@@ -55,8 +60,9 @@ class Watch:
     def finish(self, exit: int | None, seconds: float, baseline: Observation | None = None) -> Observation:
         """`exit` is None after a timeout. Accidents that the `baseline` printed too are its habit, and no news."""
         self._take(self._open_line + self._decode(self._pending, True))
-        readings = [(adapter.name, found) for adapter in self._adapters if (found := adapter.read(exit)) is not None]
-        reading = _joined([found for _, found in readings])
+        readings = {adapter: found for adapter in self._adapters if (found := self._read(adapter, exit)) is not None}
+        reading = self._trusted(readings, exit)
+        self._show(plain(reading.said))
         for problem in reading.problems:
             self._search.look_in(plain(problem.message))
         usual = {problem.id for problem in baseline.problems} if baseline else set()
@@ -64,11 +70,13 @@ class Watch:
         # Where a runner has explained its red, tracebacks in its output are those of the tests.
         accidents = [] if direct and reading.problems else [a for a in self._accidents.seen if a.id not in usual]
         name, detail = outcome(exit, reading, accidents)
-        problems = [*reading.problems, *accidents]
+        if name == "empty" and not any(adapter.runs_tests for adapter in readings):
+            detail = "no file was checked"
+        problems = [] if reading.not_understood else [*reading.problems, *accidents]
         return Observation(
             outcome=name,
             exit=exit,
-            runner="+".join(runner for runner, _ in readings) or "script",
+            runner="+".join(adapter.name for adapter in readings) or "script",
             direct=direct,
             executed=reading.executed,
             problems=tuple(replace(problem, message=plain(problem.message)[:500]) for problem in problems),
@@ -81,11 +89,39 @@ class Watch:
             log=self._log.save(),
         )
 
+    def _read(self, adapter: Adapter, exit: int | None) -> Reading | None:
+        if adapter not in self._misread:
+            with suppress(*_UNKNOWN_FORM):
+                return adapter.read(exit)
+        return Reading(not_understood=f"{adapter.name} reported in an unknown form")
+
+    def _trusted(self, readings: dict[Adapter, Reading], exit: int | None) -> Reading:
+        """All readings as one, less whatever must not be credited."""
+        explained = any(found.problems for adapter, found in readings.items() if not adapter.wraps)
+        reading = _joined([found for adapter, found in readings.items() if not (adapter.wraps and explained)])
+        tool, doubt = self._detected.tool, reading.not_understood
+        if tool and not any(isinstance(adapter, tool) for adapter in readings):
+            doubt = f"{tool.name} left no report"
+        elif tool and self._detected.direct and exit and not tool.runs_tests and reading == Reading(said=reading.said):
+            doubt = f"{tool.name} failed without naming a finding"
+        return Reading(not_understood=doubt, said=reading.said) if doubt else reading
+
     def _take(self, text: str) -> None:
+        text = plain(text)
         for adapter in self._listeners:
             *lines, rest = text.split("\n")
-            text = "".join(adapter.hear(line + "\n") for line in lines) + (adapter.hear(rest) if rest else "")
-        text = plain(text)
+            heard = [self._hear(adapter, line + "\n") for line in lines]
+            text = plain("".join(heard) + (self._hear(adapter, rest) if rest else ""))
+        self._show(text)
+
+    def _hear(self, adapter: Adapter, line: str) -> str:
+        try:
+            return adapter.hear(line)
+        except _UNKNOWN_FORM:
+            self._misread.add(adapter)
+            return line
+
+    def _show(self, text: str) -> None:
         self._log.write(text)
         self._last = (self._last + text[-8000:])[-8000:]
         self._stumbles.feed(text)
@@ -102,4 +138,5 @@ def _joined(readings: list[Reading]) -> Reading:
         executed=sum(counts) if counts else None,
         not_understood=next((reading.not_understood for reading in readings if reading.not_understood), None),
         selection=tuple(test for reading in readings for test in reading.selection),
+        said="".join(reading.said for reading in readings),
     )

@@ -69,6 +69,7 @@ class Annotator:
             return
         wanted = {
             "TWINHOOK_PYTEST": None,
+            "TWINHOOK_NODE_TEST": None,
             _OWNER: None,
             "PYTEST_PLUGINS": _without(__name__, "PYTEST_PLUGINS", ","),
             "PYTHONPATH": _without(_HERE, "PYTHONPATH", os.pathsep),
