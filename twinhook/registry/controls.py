@@ -39,8 +39,8 @@ def wrap(entry: Entry, source: Source) -> tuple[str, ...]:
 
 def control(name: str, line: int, entry: Entry, defaults: Defaults, source: Source) -> Control:
     values = overlay({"cwd": source.folder, **defaults}, entry, source)
-    mutations, neutrals = (tuple(_mutation(source, *row) for row in values.pop(key, ())) for key in ("twin", "neutral"))
-    taken = {mutation.id for mutation in mutations}
+    mutations, neutrals = (tuple(mutation(source, *row) for row in values.pop(key, ())) for key in ("twin", "neutral"))
+    taken = {one.id for one in mutations}
     for neutral in neutrals:
         if neutral.id in taken:
             cause = f"{excerpt(neutral.id)} is the id of both a mutation and a neutral; rename one"
@@ -48,7 +48,7 @@ def control(name: str, line: int, entry: Entry, defaults: Defaults, source: Sour
     return Control(name, mutations=mutations, neutrals=neutrals, position=Position(source.file, line), **values)
 
 
-def _mutation(source: Source, name: str, line: int, entry: Entry) -> Mutation:
+def mutation(source: Source, name: str, line: int, entry: Entry) -> Mutation:
     edits = tuple(_edit(item, source) for item in entry.values.get("edits", [entry]))
     why = entry.values.get("why", "").strip() or None
     return Mutation(name, edits, why, entry.values.get("expect"), Position(source.file, line))

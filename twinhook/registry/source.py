@@ -64,8 +64,8 @@ class Source:
             raise self.fault(node, f"YAML reads the `!` of {self.written(node)} as a tag; quote the value")
         return node
 
-    def pairs(self, node: Mapping) -> Pairs:
-        """A mapping's entries in order, with those of `<<` merged in."""
+    def pairs(self, node: Mapping, *, strict: bool = True) -> Pairs:
+        """A mapping's entries in order, with those of `<<` merged in. Unless `strict`, a key may repeat."""
         if node in self._merged:
             return self._merged[node]
         own: Pairs = {}
@@ -73,14 +73,15 @@ class Source:
             key = self.resolve(written)
             if not isinstance(key, Scalar):
                 raise self.fault(written, f"a key must be text, not {self.written(key)}; quote what holds `{{` or `[`")
-            if key.value in own:
+            if strict and key.value in own:
                 first = own[key.value][0].line
                 raise self.fault(written, f"duplicate key {excerpt(key.value)}; the first is on line {first}")
             own[key.value] = key, value
         if "<<" in own and not own["<<"][0].style:
             merged: Pairs = {}
             for parent in self._parents(own.pop("<<")[1]):
-                merged |= {name: pair for name, pair in self.pairs(parent).items() if name not in merged}
+                inherited = self.pairs(parent, strict=strict)
+                merged |= {name: pair for name, pair in inherited.items() if name not in merged}
             own = merged | own
         if node.anchor:
             self._merged[node] = own
