@@ -25,6 +25,10 @@ class _Node:
     result: dict[str, Any] | None = None
     children: list["_Node"] = field(default_factory=list)
 
+    @property
+    def is_file(self) -> bool:
+        return not self.children and f"/{self.file}".endswith(f"/{self.name}")
+
 
 class NodeTest(Adapter):
     name = "node-test"
@@ -61,12 +65,12 @@ class NodeTest(Adapter):
         """Results come in the order of the source, so `nesting` alone says where each belongs."""
         tops: list[_Node] = []
         open_nodes: dict[int, list[_Node]] = defaultdict(list)
-        folders: dict[int, str] = {}
+        unfinished: set[int] = set()
         for event in events(self._report):
             pid, path = event["pid"], open_nodes[event["pid"]]
             match event["event"]:
                 case "session":
-                    folders[pid] = event["cwd"]
+                    unfinished.add(pid)
                 case "start":
                     node = _Node(event["name"], event.get("file") or os.path.join(self.launch.cwd, "?"))
                     del path[event["nesting"] :]
@@ -77,16 +81,12 @@ class NodeTest(Adapter):
                 case "stderr" if re.match(r"\w*Error\b", event["message"]):
                     self._last_error[os.path.basename(event["file"])] = event["message"].strip()
                 case "finish":
-                    folders.pop(pid, None)
-        return tops, set(folders)
+                    unfinished.discard(pid)
+        return tops, unfinished
 
     def _top(self, node: _Node, tops: list[_Node]) -> Iterator[Passed | Problem]:
         file = self.launch.relative(node.file)
-        if (
-            node.children
-            or not f"/{node.file}".endswith(f"/{node.name}")
-            or not re.search(r"\.[cm]?[jt]sx?$", node.name)
-        ):
+        if not node.is_file:
             yield from self._walk(node, f"{file}::{node.name}")
         elif node.result and (failure := node.result.get("failure")):
             loaded = any(other.file == node.file and other is not node for other in tops)
@@ -98,10 +98,9 @@ class NodeTest(Adapter):
         result = node.result
         if result and not result["counts"] and not result["suite"]:
             return
+        separator = _IN_TEST if result and not result["suite"] else _IN_SUITE
         for child in node.children:
-            yield from self._walk(
-                child, test + (_IN_TEST if result and not result["suite"] else _IN_SUITE) + child.name
-            )
+            yield from self._walk(child, test + separator + child.name)
         if not result or not result["counts"] or result.get("failure") == "subtestsFailed":
             return
         if "failure" not in result:
