@@ -1,14 +1,16 @@
 """Changes as a patch that `git apply` and the `patch` edit both accept."""
 
 import re
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 
 from twinhook.mutations.changes import Blob, Change, Changes
 from twinhook.mutations.text import decode, encode, shared, split_lines
 
 CONTEXT = 3
-MAX_COMPARED = 100_000_000
-"""Old lines times new lines. Past this, all between the first and last difference is shown as replaced."""
+MAX_COMPARED = 250_000
+"""Old lines times new lines. Past this, a stretch with no landmark is shown as replaced whole."""
 
 Block = tuple[int, int, int, int]
 """Old lines [0]:[1] become new lines [2]:[3]."""
@@ -67,16 +69,43 @@ def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
         yield _signed(" ", old[at:end])
 
 
-def _blocks(old: list[str], new: list[str]) -> list[Block]:
+def _blocks(old: list[str], new: list[str]) -> Iterator[Block]:
+    """difflib is quadratic, so it only gets what lies between the landmarks of a long file."""
     from difflib import SequenceMatcher
 
-    head = shared(old, new)
-    tail = shared(old[head:][::-1], new[head:][::-1])
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    if len(old) * len(new) > MAX_COMPARED:
-        return [(head, head + len(old), head, head + len(new))]
-    codes = SequenceMatcher(None, old, new).get_opcodes()
-    return [(head + a, head + b, head + c, head + d) for tag, a, b, c, d in codes if tag != "equal"]
+    start = new_start = 0
+    landmarks = _landmarks(old, new) if len(old) * len(new) > MAX_COMPARED else []
+    for stop, new_stop in [*landmarks, (len(old), len(new))]:
+        before, after = old[start:stop], new[new_start:new_stop]
+        head = shared(before, after)
+        tail = shared(before[head:][::-1], after[head:][::-1])
+        before, after = before[head : len(before) - tail], after[head : len(after) - tail]
+        start, new_start = start + head, new_start + head
+        if len(before) * len(after) > MAX_COMPARED:
+            yield start, start + len(before), new_start, new_start + len(after)
+        elif before or after:
+            codes = SequenceMatcher(None, before, after).get_opcodes()
+            yield from (
+                (start + a, start + b, new_start + c, new_start + d) for tag, a, b, c, d in codes if tag != "equal"
+            )
+        start, new_start = stop + 1, new_stop + 1
+
+
+def _landmarks(old: list[str], new: list[str]) -> list[tuple[int, int]]:
+    """The longest run of lines that stand once in each file, and in the same order."""
+    in_old, in_new = Counter(old), Counter(new)
+    places = {line: at for at, line in enumerate(new) if in_old[line] == in_new[line] == 1}
+    ends: list[int] = []
+    previous = {}
+    for at in (places[line] for line in old if line in places):
+        length = bisect_left(ends, at)
+        previous[at] = ends[length - 1] if length else -1
+        ends[length : length + 1] = [at]
+    run, at = set(), ends[-1] if ends else -1
+    while at >= 0:
+        run.add(at)
+        at = previous[at]
+    return [(at, places[line]) for at, line in enumerate(old) if places.get(line) in run]
 
 
 def _signed(sign: str, lines: list[str]) -> str:

@@ -95,26 +95,27 @@ def _step(section: Section, base: str, draft: Draft) -> Step:
         if f"{verb} from" in section.headers and f"{verb} to" in section.headers:
             return Step(section, rooted(section.headers[f"{verb} from"]), rooted(section.headers[f"{verb} to"]))
     names = [rooted(name) for name in _spellings(section)]
-    path = next((name for name in names if trespass(name) or _exists(name, draft)), names[0])
-    return Step(section, None if section.old is None else path, None if section.new is None else path)
+    path = next(filter(trespass, names), None)
+    path = path or next((name for name in names if not section.adds and _exists(name, draft)), names[0])
+    return Step(section, None if section.adds else path, None if section.deletes else path)
 
 
 def _spellings(section: Section) -> list[str]:
     """The names that a section may mean, likeliest first."""
-    names = [name for name in (section.old, section.new) if name is not None]
     # `diff -u app.py /tmp/app.py` is about app.py.
-    names = [name for name in names if not name.startswith("/")] or names
+    names = [name for name in section.names if not name.startswith("/")] or section.names
     # git's prefixes are a/ and b/, or with diff.mnemonicPrefix c/, i/, o/ and w/.
     prefixed = all(re.match("[abciow]/", name) for name in names)
     if prefixed and len(names) == 1:
-        usual = "b/" if section.old is None else "a/"
+        usual = "b/" if section.adds else "a/"
         return [names[0][2:], names[0]] if section.headers or names[0].startswith(usual) else [names[0], names[0][2:]]
     if prefixed and names[0][0] != names[1][0]:
         names = [name[2:] for name in names]
     elif len(names) == 2 and names[0] != names[1] and names[0].partition("/")[2] == names[1].partition("/")[2] != "":
         return [names[0].partition("/")[2], *names]  # `diff -ru before after`
-    # Of `app.py` and `app.py.orig`, or `app.py` and `mutants/app.py`, the shorter is the real one.
-    return sorted(names, key=lambda name: (not trespass(posixpath.normpath(name)), name.count("/"), len(name)))
+    # Of `app.py` and `app.py.orig`, the shorter is the real one, even once it is gone and the other is left.
+    names.sort(key=lambda name: (name.count("/"), len(name)))
+    return names[:1] if re.fullmatch(rf"{re.escape(names[0])}[.~][^/]*", names[-1]) else names
 
 
 def _exists(path: str | None, draft: Draft) -> bool:

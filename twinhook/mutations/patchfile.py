@@ -12,7 +12,7 @@ _HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@"
 _EXTENDED = re.compile(
     r"((?:old|new|new file|deleted file) mode|(?:rename|copy) (?:from|to)|(?:dis)?similarity index|index) (.+)"
 )
-_STAMP = re.compile(r"\t.*| +\d{4}-\d\d-\d\d \d\d:\d\d:\d\d.*")
+_STAMP = re.compile(r"\t.*|(?<! ) ++\d{4}-\d\d-\d\d \d\d:\d\d:\d\d.*")
 # `diff -N` dates a missing file at the epoch, in local time.
 _EPOCH = re.compile(r"\s(1970-01-01|1969-12-31) [\d:]+(\.0+)? [-+]\d{4}$")
 _MODES = ("100644", "100755", "120000")
@@ -32,10 +32,12 @@ class Hunk:
 
 @dataclass
 class Section:
-    """What a patch does to one file. Names are as written, prefix and all; None is no file."""
+    """What a patch does to one file."""
 
-    old: str | None
-    new: str | None
+    names: list[str]
+    """The old and the new as they are written, prefix and all, but never /dev/null."""
+    adds: bool = False
+    deletes: bool = False
     headers: dict[str, str] = field(default_factory=dict)
     hunks: list[Hunk] = field(default_factory=list)
 
@@ -66,7 +68,7 @@ class _Reader:
             if line.startswith("diff --git "):
                 found.append(self.git_section())
             elif self.at_names():
-                found.append(self.body(Section(None, None)))
+                found.append(self.body(Section([])))
             elif re.match(r"GIT binary patch|Binary files .* differ", line):
                 raise self.fault("a binary patch cannot be applied; use `remove` or `move`, or `git diff --text`")
             elif line.startswith(("diff --cc ", "diff --combined ")):
@@ -84,7 +86,7 @@ class _Reader:
         return self.peek().startswith("--- ") and self.peek(1).startswith("+++ ")
 
     def git_section(self) -> Section:
-        section = Section(*_git_names(self.peek().removeprefix("diff --git ")))
+        section = Section(_git_names(self.peek().removeprefix("diff --git ")))
         self.at += 1
         while header := _EXTENDED.fullmatch(self.peek()):
             key, value = header.groups()
@@ -92,10 +94,8 @@ class _Reader:
                 raise self.fault(f"{excerpt(header[0])} is not a file or a symlink; a submodule cannot be patched")
             section.headers[key] = _unquote(value)
             self.at += 1
-        if "new file mode" in section.headers:
-            section.old = None
-        elif "deleted file mode" in section.headers:
-            section.new = None
+        section.adds = "new file mode" in section.headers
+        section.deletes = "deleted file mode" in section.headers and not section.adds
         return self.body(section) if self.at_names() else section
 
     def body(self, section: Section) -> Section:
@@ -105,9 +105,11 @@ class _Reader:
             section.hunks.append(self.hunk())
         if not section.hunks:
             raise self.fault("a hunk that starts with `@@` must follow the file's names")
-        section.old = _name(old, empty=not section.hunks[0].side("-"))
-        section.new = _name(new, empty=not section.hunks[0].side("+"))
-        if section.old is None and section.new is None:
+        names = [_unquote(_STAMP.sub("", written)) for written in (old, new)]
+        section.names = [name for name in names if name != "/dev/null"]
+        section.adds = names[0] == "/dev/null" or bool(_EPOCH.search(old) and not section.hunks[0].side("-"))
+        section.deletes = names[1] == "/dev/null" or bool(_EPOCH.search(new) and not section.hunks[0].side("+"))
+        if section.adds and section.deletes:
             raise self.fault("both of the file's names are /dev/null")
         return section
 
@@ -134,16 +136,11 @@ class _Reader:
         return Hunk(*starts, tuple(lines))
 
 
-def _name(written: str, *, empty: bool) -> str | None:
-    name = _unquote(_STAMP.sub("", written))
-    return None if name == "/dev/null" or (empty and _EPOCH.search(written)) else name
-
-
-def _git_names(both: str) -> tuple[str, str]:
+def _git_names(both: str) -> list[str]:
     """Unquoted names may hold spaces, but then they are equal, or `rename` lines follow and say them again."""
     if quoted := re.fullmatch(f"({_QUOTED}) ({_QUOTED})", both):
-        return _unquote(quoted[1]), _unquote(quoted[2])
-    return both[: len(both) // 2], both[len(both) // 2 + 1 :]
+        return [_unquote(quoted[1]), _unquote(quoted[2])]
+    return [both[: len(both) // 2], both[len(both) // 2 + 1 :]]
 
 
 def _unquote(name: str) -> str:

@@ -2,12 +2,19 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 MAX_DEPTH = 64
 MAX_NODES = 1_000_000
 """With every alias counted at the size of what it stands for."""
+
+# The C parser knows only YAML 1.1, which has no `[tests/a.py::b]` and three more line breaks. So each character that
+# 1.2 made plain text is hidden from it behind one for private use, which leaves every place as it was.
+_TEXT_SINCE_1_2 = re.compile(r"(?<=[\w:]):(?![\s,\[\]{}]|$)|[\x85\u2028\u2029]")
+_MASKS = {character: chr(0x10FFF0 + number) for number, character in enumerate(":\x85\u2028\u2029")}
+_UNMASKED = {ord(mask): character for character, mask in _MASKS.items()}
 
 
 class YamlError(Exception):
@@ -68,12 +75,12 @@ def documents(text: str) -> list[Node]:
     if unprintable := re.search("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]", text):
         line = text.count("\n", 0, unprintable.start()) + 1
         raise YamlError(line, f"YAML does not allow the character {unprintable[0]!r}; escape it, in double quotes")
+    if not re.search(r"(?i)[\U0010fff0-\U0010fff3]|\\U0010fff", text):
+        with suppress(YAMLError):  # The Python parser is five times slower, but knows more and explains better.
+            masked = _TEXT_SINCE_1_2.sub(lambda found: _MASKS[found[0]], text)
+            return _compose(YAML(typ="safe").parse(masked), _UNMASKED)
     try:
-        return _compose(YAML(typ="safe").parse(text))
-    except YAMLError:
-        pass  # The C parser knows only YAML 1.1, which has no `[tests/a.py::b]`. The slow one knows 1.2.
-    try:
-        return _compose(YAML(typ="safe", pure=True).parse(text))
+        return _compose(YAML(typ="safe", pure=True).parse(text), {})
     except YAMLError as error:
         raise _explain(error, text) from None
     except (AssertionError, ValueError, OverflowError) as error:  # From `%YAML 1.9` and "\UFFFFFFFF".
@@ -86,7 +93,7 @@ def content_start(node: Node, text: str) -> int:
     return properties.end() if properties and (node.anchor or node.tag) else node.start
 
 
-def _compose(events: Iterable[Any]) -> list[Node]:
+def _compose(events: Iterable[Any], unmasked: dict[int, str]) -> list[Node]:
     stream = Sequence(1, 0, 0)
     open_nodes: list[tuple[Collection, int]] = [(stream, 0)]
     anchors: dict[str, tuple[Node, int]] = {}
@@ -96,7 +103,8 @@ def _compose(events: Iterable[Any]) -> list[Node]:
         place = event.start_mark.line + 1, event.start_mark.index, event.end_mark.index
         node: Node
         if kind == "ScalarEvent":
-            node, size = Scalar(*place, event.tag, event.anchor, event.value, event.style or ""), 1
+            value = event.value if event.value.isascii() else event.value.translate(unmasked)
+            node, size = Scalar(*place, event.tag, event.anchor, value, event.style or ""), 1
             count += 1
         elif kind in ("MappingStartEvent", "SequenceStartEvent"):
             if len(open_nodes) > MAX_DEPTH:

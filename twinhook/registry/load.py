@@ -106,10 +106,7 @@ def _parse(source: Source) -> Entry:
         if re.fullmatch("[0-9]{1,9}", version) and int(version) > VERSION:
             cause = f"this registry has version {version}, and this twinhook reads version {VERSION}; upgrade twinhook"
             raise source.fault(pair[1], cause)
-    try:
-        entry: Entry = REGISTRY.parse(source.top, source.file, source)
-    except RecursionError:
-        raise source.fault(source.top, "too long a chain of `<<` merges") from None
+    entry: Entry = REGISTRY.parse(source.top, source.file, source)
     return entry
 
 

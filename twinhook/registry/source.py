@@ -8,7 +8,7 @@ from pathlib import Path
 from twinhook.errors import RegistryError, UsageError
 from twinhook.mutations.draft import trespass
 from twinhook.mutations.text import Text, excerpt
-from twinhook.mutations.yamltree import Alias, Mapping, Node, Scalar, Sequence, YamlError, documents
+from twinhook.mutations.yamltree import MAX_DEPTH, Alias, Mapping, Node, Scalar, Sequence, YamlError, documents
 
 MAX_BYTES = 8 * 1024 * 1024
 
@@ -64,10 +64,12 @@ class Source:
             raise self.fault(node, f"YAML reads the `!` of {self.written(node)} as a tag; quote the value")
         return node
 
-    def pairs(self, node: Mapping, *, strict: bool = True) -> Pairs:
+    def pairs(self, node: Mapping, *, strict: bool = True, depth: int = 0) -> Pairs:
         """A mapping's entries in order, with those of `<<` merged in. Unless `strict`, a key may repeat."""
         if node in self._merged:
             return self._merged[node]
+        if depth > MAX_DEPTH:
+            raise self.fault(node, f"a chain of `<<` merges is longer than {MAX_DEPTH}")
         own: Pairs = {}
         for written, value in node.pairs:
             key = self.resolve(written)
@@ -80,7 +82,7 @@ class Source:
         if "<<" in own and not own["<<"][0].style:
             merged: Pairs = {}
             for parent in self._parents(own.pop("<<")[1]):
-                inherited = self.pairs(parent, strict=strict)
+                inherited = self.pairs(parent, strict=strict, depth=depth + 1)
                 merged |= {name: pair for name, pair in inherited.items() if name not in merged}
             own = merged | own
         if node.anchor:

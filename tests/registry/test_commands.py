@@ -1,0 +1,37 @@
+import pytest
+
+from twinhook.registry.commands import named_files, words
+from twinhook.registry.model import Control
+
+FILES = ["a.sh", "my file", "t/a.py", "tool/__main__.py", "Makefile", "package.json", "web/package.json", "web/a.sh"]
+
+
+@pytest.mark.parametrize(
+    ("command", "result"),
+    [
+        (("a b", "|"), ("a b", "|")),
+        ("a 'b c'|d&&e # f's\ng#h \\\n ''", ("a", "b c", "|", "d", "&&", "e", "g#h", "")),
+        ("echo it's", ("echo", "it's")),
+    ],
+)
+def test_a_command_is_split_as_the_shell_would(command, result):
+    assert words(command) == result
+
+
+@pytest.mark.parametrize(
+    ("keys", "named"),
+    [
+        ({"run": './a.sh <"my file"|grep x; t gone.sh ../x /bin/sh'}, ["a.sh", "my file"]),
+        ({"run": ("pytest", "t/a.py::test_b[x=1]")}, ["t/a.py"]),
+        ({"run": "x", "setup": "y --config=a.sh", "teardown": ("python", "-m", "tool")}, ["a.sh", "tool/__main__.py"]),
+        ({"run": "python -m unittest t.a.Case.test_b"}, ["t/a.py"]),
+        ({"run": "CI=1 make -j2 check"}, ["Makefile"]),
+        ({"run": "npm --prefix web test"}, ["web/package.json"]),
+        ({"run": ("bash", "-ec", "cd web && ./a.sh")}, ["web/a.sh"]),
+        ({"run": "yarn x ../a.sh", "cwd": "web"}, ["a.sh", "web/package.json"]),
+        ({"pre_commit": "ruff"}, [".pre-commit-config.yaml"]),
+    ],
+)
+def test_the_files_that_a_control_names(folder, keys, named):
+    folder.write(dict.fromkeys([*FILES, "../x", ".pre-commit-config.yaml"], ""))
+    assert list(named_files(Control("c", **keys), folder.root)) == named
