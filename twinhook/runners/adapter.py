@@ -60,6 +60,8 @@ class Launch:
     """How many earlier runs of this control printed an adapter's `stumble`."""
     assigned: frozenset[str] = frozenset()
     """The variables that the command sets for itself, over those of `env`."""
+    direct: bool = False
+    """The command is one tool and nothing else, so the exit code is that tool's own."""
 
     def relative(self, path: str) -> str:
         """A file as ids name it: from `cwd`, and so the same in every copy of the tree."""
@@ -102,6 +104,13 @@ class Reading:
         return Reading(problems, tuple(passed.values()), len(passed) + len(ran), not_understood, said=said)
 
 
+def cut_short(test: str, exit: int | None) -> Problem:
+    """A test that began and never ended."""
+    if exit is None:
+        return Problem(test, "timeout", message="still running at the time limit")
+    return Problem(test, "crash", message="the process ended in the middle of the run")
+
+
 class Adapter:
     """Reads one run of one tool. The constructor prepares the launch; `read` follows the run."""
 
@@ -126,9 +135,10 @@ class Adapter:
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
 
-    def edit_arguments(self, edit: Callable[[list[str]], list[str]]) -> bool:
+    def edit_arguments(self, edit: Callable[[list[str]], list[str]], program: str | None = None) -> bool:
         """Change the tool's arguments wherever the command spells them out; False if it does not."""
         own = [(call, at, words) for call, at, words in own_calls(self.launch.command) if self.recognises(words)]
+        own = [each for each in own if program in (None, each[2][0])]
         for call, at, words in own:
             self.launch.command = replaced(self.launch.command, call, [*call.words[: at + 1], *edit(list(words[1:]))])
         return bool(own)

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -12,7 +13,7 @@ from twinhook.registry.model import Command, Control
 from twinhook.runners.adapter import Adapter
 from twinhook.runners.node_test import NodeTest
 from twinhook.runners.pytest import Pytest
-from twinhook.runners.wrappers import Started, started
+from twinhook.runners.wrappers import started
 
 # Each `runner`, and the programs that may be it. A module is imported only when a command names one of them.
 _PROGRAMS = {
@@ -62,9 +63,9 @@ def detect(control: Control, command: Command, cwd: Path) -> Detected:
         return Detected(())
     programs = list(started(command, cwd))
     assigned = frozenset(name for program in programs for name in program.assigned)
-    found = [(adapter, program) for program in programs if (adapter := _adapter_of(program))]
+    found = [(adapter, program) for program in programs if (adapter := adapter_of(program.words))]
     whole = found[0][0] if len(programs) == 1 and found and programs[0].alone else None
-    runner = control.runner or ("junit" if control.report else None)
+    runner = control.runner or ("junit" if control.report else "pre-commit" if control.pre_commit else None)
     if tool := named(runner) if runner else whole:
         inside = _AMBIENT if tool.wraps else ()
         return Detected((tool, *inside), tool, tool is whole and not tool.wraps, assigned)
@@ -81,9 +82,10 @@ def named(runner: str) -> type[Adapter]:
     return adapter
 
 
-def _adapter_of(program: Started) -> type[Adapter] | None:
-    runner = _RUNNER_OF.get(program.words[0])
-    return adapter if runner and (adapter := named(runner)).recognises(program.words) else None
+def adapter_of(words: Sequence[str]) -> type[Adapter] | None:
+    """For a program whose wrappers are gone."""
+    runner = _RUNNER_OF.get(words[0])
+    return adapter if runner and (adapter := named(runner)).recognises(words) else None
 
 
 def simple_words(command: Command) -> tuple[str, ...] | None:

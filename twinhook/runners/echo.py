@@ -6,11 +6,11 @@ A quoted `print("below 4.5")` would otherwise meet `expect: {output: below 4.5}`
 import re
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
-_SIGNS = ('File "', "= FAILURES =", "= ERRORS =", "Warning: ", "^", "`")
+_SIGNS = ('File "', "= FAILURES =", "= ERRORS =", "Warning: ", "^", " ~", "`")
 _PYTHON_FRAME = re.compile(r'([ |]*)File ".*", line \d+')
 _QUOTES_NEXT_LINE = re.compile(r".*:\d+: \w*Warning: ")
-_BASH_QUOTE = re.compile(r".*: line \d+: `.*'$")
-_CARETS = re.compile(r"\s*[~-]*\^[~^-]*(\s*$|-- |\s+SC\d)")
+_BASH_QUOTE = re.compile(r".*: line \d+: `.*'$|#   `.*' failed")
+_CARETS = re.compile(r"\s*[~-]*\^[~^-]*(\s*$|-- |\s+SC\d)|\s+~+\s*$")
 _GUTTER = re.compile(r"\s*>?\s*\d* ?[|│]")
 _PYTEST_SECTION = re.compile(r"=+ (.+) =+$")
 _PYTEST_PART = re.compile(r"-+ Captured .* -+$|_+ .* _+$")
@@ -66,7 +66,7 @@ def _pointed_at(lines: list[str]) -> set[int]:
     """The lines of code frames: one above a row of carets, or a numbered block that holds such a row."""
     quoted: set[int] = set()
     for number, line in enumerate(lines):
-        if "^" not in line or number in quoted:
+        if ("^" not in line and " ~" not in line) or number in quoted:
             continue
         if _CARETS.match(line):
             quoted.add(number - 1)

@@ -31,16 +31,25 @@ def thrown(test: str, error: dict[str, Any], root: Path, in_body: bool) -> Probl
     types = [*error["types"], *(["ImportError"] if error["code"] in _MISSING_MODULE else [])]
     asserts = error["matcher"] or error["code"] == "ERR_ASSERTION" or "AssertionError" in types
     message = ": ".join([*types[:1], error["message"]])
-    frames = _own_files(error["stack"], root)
+    frames = own_files(error["stack"], root)
     return Problem(test, "failure" if asserts and in_body else "crash", "test", message, tuple(types), frames)
 
 
-def any_of(names: list[str]) -> str:
-    """A JavaScript regex that matches just these names."""
-    return "^(?:" + "|".join(re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", name) for name in names) + ")$"
+def telling(problems: list[Problem]) -> Problem:
+    """Of all that one test threw, an assertion in its body if there is one."""
+    return next((problem for problem in problems if problem.outcome == "failure"), problems[0])
 
 
-def _own_files(stack: str, root: Path) -> tuple[str, ...]:
+def any_of(names: list[str]) -> str | None:
+    """A JavaScript regex that matches just these names, if there are any."""
+    return f"^(?:{'|'.join(map(escaped, names))})$" if names else None
+
+
+def escaped(text: str) -> str:
+    return re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", text)
+
+
+def own_files(stack: str, root: Path) -> tuple[str, ...]:
     """Outermost first, as in a Python traceback."""
     paths = (Path(unquote(path) if url else path) for url, path in reversed(_FRAME.findall(stack)))
     inside = (path.relative_to(root) for path in paths if path.is_relative_to(root))

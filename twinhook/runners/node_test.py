@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from twinhook.runners.adapter import Adapter, Focus, Launch, Reading
+from twinhook.runners.adapter import Adapter, Focus, Launch, Reading, cut_short
 from twinhook.runners.events import events
 from twinhook.runners.javascript import any_of, preload, thrown
 from twinhook.verdict.facts import Passed, Problem
@@ -47,10 +47,9 @@ class NodeTest(Adapter):
             return
         focus = launch.focus or Focus()
         names = [name for test in focus.tests for name in _outermost_names(test)]
-        pattern = any_of(names) if names else None
         files = [str(launch.root / file) for file in focus.files]
         launch.env.pop("NODE_TEST_CONTEXT", None)  # Left by a node:test that runs twinhook itself.
-        preload(launch, "node_test", {"report": str(self._report), "files": files, "pattern": pattern})
+        preload(launch, "node_test", {"report": str(self._report), "files": files, "pattern": any_of(names)})
 
     def read(self, exit: int | None) -> Reading | None:
         if not self._report.exists():
@@ -58,7 +57,7 @@ class NodeTest(Adapter):
         tops, unfinished = self._trees()
         found = [each for top in tops for each in self._top(top, tops)]
         if unfinished and exit is not None and not any(isinstance(each, Problem) for each in found):
-            found.append(Problem("node:test", "crash", message="the process ended in the middle of the run"))
+            found.append(cut_short("node:test", exit))
         return Reading.of_tests(found)
 
     def _trees(self) -> tuple[list[_Node], set[int]]:

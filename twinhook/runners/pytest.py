@@ -6,8 +6,8 @@ import shlex
 from collections.abc import Sequence
 from typing import Any
 
-from twinhook.runners.adapter import PROBES, Adapter, Launch, Reading, Shortcut
-from twinhook.runners.events import events
+from twinhook.runners.adapter import PROBES, Adapter, Launch, Reading, Shortcut, cut_short
+from twinhook.runners.events import events, problem_of
 from twinhook.verdict.facts import Passed, Problem
 
 PROBE = "twinhook_pytest"
@@ -78,7 +78,7 @@ class Pytest(Adapter):
                 case "passed":
                     passed[event["id"]] = Passed(event["id"], event["seconds"])
                 case "problem":
-                    problems.append(_problem(event))
+                    problems.append(problem_of(event))
                 case "stopped":
                     partial = True
                 case "finish":
@@ -96,11 +96,6 @@ class Pytest(Adapter):
         )
 
 
-def _problem(event: dict[str, Any]) -> Problem:
-    raises, frames = tuple(event["raises"]), tuple(event["frames"])
-    return Problem(event["id"], event["outcome"], "test", event["message"], raises, frames, event["certain"])
-
-
 def _unexplained(status: int) -> list[Problem]:
     if status == _INTERRUPTED:
         return [Problem("pytest", "crash", message="the session was interrupted")]
@@ -112,8 +107,6 @@ def _unexplained(status: int) -> list[Problem]:
 def _cut_short(last: dict[str, Any], exit: int | None) -> Problem:
     """A pytest process that never said goodbye, by the last thing it did say."""
     where = last.get("id", "pytest")
-    if exit is None:
-        return Problem(where, "timeout", message="still running at the time limit")
-    if last["event"] == "start":
+    if exit is not None and last["event"] == "start":
         return Problem(where, "broken", message="it could not load its options or a conftest.py")
-    return Problem(where, "crash", message="the process ended in the middle of the run")
+    return cut_short(where, exit)

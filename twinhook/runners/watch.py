@@ -17,7 +17,6 @@ from twinhook.verdict.facts import Observation, Sought
 
 _BATCH = 1 << 20
 _LONGEST_REPORT_LINE = 64 << 20
-_LAST_LINES = 8
 _UNKNOWN_FORM = (LookupError, TypeError, ValueError, AttributeError)
 """What an adapter raises on a report that lacks a field, or has one of another type."""
 
@@ -28,7 +27,7 @@ class Watch:
     def __init__(self, launch: Launch, sought: Iterable[Sought], log: Path) -> None:
         self._detected = detect(launch.control, launch.command, launch.cwd)
         self._misread: set[Adapter] = set()
-        launch.assigned = self._detected.assigned
+        launch.assigned, launch.direct = self._detected.assigned, self._detected.direct
         self._adapters = [adapter(launch) for adapter in self._detected.adapters]
         self._listeners = [adapter for adapter in self._adapters if adapter.listens]
         self._stumbles = Search(Sought(adapter.stumble) for adapter in self._adapters if adapter.stumble)
@@ -39,7 +38,6 @@ class Watch:
         self._echo = EchoFilter()
         self._search = Search(sought)
         self._accidents = Accidents(launch.root, launch.cwd)
-        self._last = ""
 
     @property
     def stumbled(self) -> bool:
@@ -84,7 +82,7 @@ class Watch:
             detail=detail,
             passed=reading.passed,
             selection=reading.selection,
-            lines=tuple(line[:300] for line in self._last.splitlines() if line.strip())[-_LAST_LINES:],
+            lines=self._log.last(),
             seconds=seconds,
             log=self._log.save(),
         )
@@ -123,7 +121,6 @@ class Watch:
 
     def _show(self, text: str) -> None:
         self._log.write(text)
-        self._last = (self._last + text[-8000:])[-8000:]
         self._stumbles.feed(text)
         self._accidents.feed(text)
         self._search.feed(self._echo.said(text))

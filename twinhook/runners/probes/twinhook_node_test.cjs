@@ -3,18 +3,13 @@
 "use strict";
 
 const EventEmitter = require("node:events");
-const { appendFileSync } = require("node:fs");
-const { describe, leave } = require("./twinhook_node.cjs");
+const { describe, emitter, leave, requestIn } = require("./twinhook_node.cjs");
 
-const { stringify } = JSON; // Bound now, because tests patch globals.
-const request = JSON.parse(process.env.TWINHOOK_NODE_TEST ?? "null");
+const request = requestIn("TWINHOOK_NODE_TEST");
+const emit = emitter(request?.report);
 const insideATest = ["NODE_TEST_CONTEXT", "JEST_WORKER_ID", "VITEST"].some((name) => process.env[name]);
 const isRunner = process.execArgv.includes("--test");
 let heard = null;
-
-function emit(event, facts) {
-  appendFileSync(request.report, `${stringify({ event, pid: process.pid, ...facts })}\n`);
-}
 
 function result({ name, nesting, file, skip, todo, details }) {
   const error = details?.error;

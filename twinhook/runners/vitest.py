@@ -1,0 +1,59 @@
+"""vitest, through a reporter that is added beside the user's."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from twinhook.runners.adapter import PROBES, Adapter, Focus, Launch, Reading
+from twinhook.runners.events import events
+from twinhook.runners.javascript import any_of, preload, telling, thrown
+from twinhook.verdict.facts import Passed, Problem
+
+_SEPARATOR = " > "
+_TIMEOUT = re.compile(r"(Test|Hook) timed out in \d+")
+_COUNTED = re.compile(r"expected (number of assertions|any number of assertion)")
+_FIXTURE = re.compile(r"at (async )?resolveFixture")
+
+
+class Vitest(Adapter):
+    name = "vitest"
+
+    def __init__(self, launch: Launch) -> None:
+        super().__init__(launch)
+        self._report = launch.scratch / "vitest.jsonl"
+        focus = launch.focus or Focus()
+        pattern = any_of([test.partition(_SEPARATOR)[2] for test in focus.tests])
+        request = {
+            "report": str(self._report),
+            "reporter": str(PROBES.resolve() / "twinhook_vitest_reporter.mjs"),
+            "files": [str(launch.root / file) for file in focus.files],
+            "pattern": pattern and pattern.replace(_SEPARATOR, "(?: | > )"),
+        }
+        preload(launch, "vitest", request)
+
+    def read(self, exit: int | None) -> Reading | None:
+        found: list[Passed | Problem] = []
+        finished = False
+        for event in events(self._report):
+            if event["event"] == "result":
+                found.append(self._result(event))
+            else:
+                finished = True
+                found += [thrown("vitest", error, self.launch.root, in_body=False) for error in event["errors"]]
+        return Reading.of_tests(found) if finished else None
+
+    def _result(self, event: dict[str, Any]) -> Passed | Problem:
+        test = _SEPARATOR.join((self.launch.relative(event["file"]), *event["names"]))
+        if event["state"] == "pass":
+            return Passed(test, event["seconds"])
+        return telling([self._problem(test, error, event) for error in event["errors"]] or [Problem(test, "crash")])
+
+    def _problem(self, test: str, error: dict[str, Any], event: dict[str, Any]) -> Problem:
+        error["matcher"] |= bool(_COUNTED.match(error["message"]))
+        in_body = not (event["suite"] or event["inHook"] or _FIXTURE.search(error["stack"]))
+        problem = thrown(test, error, self.launch.root, in_body)
+        if _TIMEOUT.match(error["message"]):
+            return replace(problem, outcome="timeout")
+        if event["suite"] and not event["inHook"]:
+            return replace(problem, outcome="broken", message=problem.message.partition("\n")[0])
+        return problem
