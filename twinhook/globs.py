@@ -1,6 +1,7 @@
 """The one glob dialect: `*`, `**`, `?`, `[...]` and `{a,b}`. A glob that names a folder covers all that is in it."""
 
 import functools
+import itertools
 import os
 import re
 from collections.abc import Iterable
@@ -27,6 +28,11 @@ def regex(globs: tuple[str, ...]) -> re.Pattern[str]:
 
 def matches(path: str, globs: Iterable[str]) -> bool:
     return regex(tuple(globs)).match(path) is not None
+
+
+def fixed_part(glob: str) -> Path:
+    """The leading names of a glob that hold no wildcard."""
+    return Path(*itertools.takewhile(lambda part: not re.search(r"[*?\[{]", part), glob.split("/")))
 
 
 def expand(root: Path, globs: Iterable[str]) -> list[str]:

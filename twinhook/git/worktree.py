@@ -1,0 +1,55 @@
+"""What a work tree and its index hold. Nothing here changes either."""
+
+from pathlib import Path
+
+from twinhook.git.command import GitError, git, line, names
+
+
+def head(root: Path) -> str | None:
+    """None before the first commit."""
+    try:
+        return line(git(root, "rev-parse", "--quiet", "--verify", "HEAD"))
+    except GitError:
+        return None
+
+
+def ignored(root: Path) -> list[str]:
+    """Ignored files, and folders that are ignored whole, none of them inside another."""
+    listed = names(git(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
+    # git also lists a folder that merely holds nothing but ignored files, and then those files.
+    entries = {name.rstrip("/") for name in listed}
+    return sorted(entries - {str(up) for name in entries for up in Path(name).parents})
+
+
+def index_entries(root: Path) -> bytes:
+    """The index in the form that `update-index -z --index-info` reads."""
+    return git(root, "ls-files", "-z", "--stage")
+
+
+def blob_ids(entries: bytes) -> dict[str, str]:
+    return {path: details.split()[1] for details, _, path in (entry.partition("\t") for entry in names(entries))}
+
+
+def submodules(entries: bytes) -> dict[str, str]:
+    """Path to commit."""
+    return blob_ids(b"".join(entry + b"\0" for entry in entries.split(b"\0") if entry.startswith(b"160000")))
+
+
+def unlike_index(root: Path) -> list[str]:
+    """Files that are changed, deleted, or neither tracked nor ignored."""
+    return names(git(root, "ls-files", "-z", "--modified", "--others", "--exclude-standard"))
+
+
+def blob_id(root: Path, path: str, data: bytes) -> str:
+    """The id that `git add` would give these bytes at this path."""
+    return line(git(root, "hash-object", "--stdin", f"--path={path}", input=data))
+
+
+def versions_committed(root: Path, path: str, since: str | None) -> set[str | None]:
+    """The blob ids, or None for a deletion, that commits after `since` gave a path."""
+    if head(root) in (None, since):
+        return set()
+    span = f"{since}..HEAD" if since else "HEAD"
+    raw = git(root, "log", "--format=", "--raw", "--no-abbrev", "--no-renames", span, "--", path)
+    ids = (entry.split()[3] for entry in line(raw).splitlines() if entry.startswith(":"))
+    return {id if id.strip("0") else None for id in ids}

@@ -1,0 +1,63 @@
+"""Where twinhook keeps what it knows about one tree."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from twinhook.errors import TreeError
+
+
+def git_dir(root: Path) -> Path | None:
+    """Read without starting git. A linked worktree or a submodule has a `.git` file that names its own."""
+    entry = root / ".git"
+    if entry.is_file():
+        return (root / os.fsdecode(entry.read_bytes()).removeprefix("gitdir:").strip()).resolve()
+    return entry if entry.is_dir() else None
+
+
+@dataclass(frozen=True)
+class State:
+    root: Path
+    folder: Path
+
+    @classmethod
+    def of(cls, root: Path) -> "State":
+        git = git_dir(root)
+        return cls(root, git / "twinhook" if git else root / ".twinhook")
+
+    def create(self) -> None:
+        try:
+            if not (self.folder / ".gitignore").exists():
+                self.folder.mkdir(parents=True, exist_ok=True)
+                (self.folder / ".gitignore").write_text("*\n")
+        except OSError as error:
+            raise TreeError(
+                f"Cannot write to {self.folder}: {error.strerror}. twinhook keeps backups there."
+            ) from error
+
+    @property
+    def journal(self) -> Path:
+        return self.folder / "journal.json"
+
+    @property
+    def backups(self) -> Path:
+        """The originals, laid out as in the tree, so that a person can copy them back."""
+        return self.folder / "backups"
+
+    @property
+    def held(self) -> Path:
+        """Hard links to the originals."""
+        return self.folder / "held"
+
+    @property
+    def saved(self) -> Path:
+        """Versions that a restore would have overwritten. twinhook never deletes them."""
+        return self.folder / "saved"
+
+    @property
+    def logs(self) -> Path:
+        return self.folder / "logs"
+
+    @property
+    def ledger(self) -> Path:
+        return Path(os.environ.get("TWINHOOK_LEDGER") or self.folder / "ledger.sqlite").absolute()

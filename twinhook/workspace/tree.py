@@ -1,0 +1,116 @@
+"""Apply a world to a tree, over a backup."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from twinhook import globs
+from twinhook.errors import TreeError
+from twinhook.mutations.changes import Change, Changes
+from twinhook.workspace import files, journal
+from twinhook.workspace.files import Print
+from twinhook.workspace.journal import Entry, Journal
+from twinhook.workspace.outputs import output_folders
+from twinhook.workspace.restore import Restore, discard_backups
+from twinhook.workspace.stamps import Stamps
+from twinhook.workspace.state import State
+
+
+class NotApplied(TreeError):
+    """A world could not be made. The tree is as it was."""
+
+
+class Tree:
+    """The user's own tree, or with `precious=False` a private copy, which holds no work that could be lost."""
+
+    def __init__(self, state: State, precious: bool = True) -> None:
+        self.root = state.root
+        self.read = files.reader(self.root)
+        self.stamps = Stamps()
+        self.attention: list[str] = []
+        self._state = state
+        self._precious = precious
+
+    @contextlib.contextmanager
+    def applied(self, world: str, changes: Changes, outputs: Sequence[str] = ()) -> Iterator[None]:
+        if not changes and not outputs:
+            yield
+            return
+        if self._precious and self._state.journal.exists():
+            raise TreeError(f"An earlier world is not restored yet. Run `twinhook recover`; see {self._state.backups}")
+        try:
+            changes = tuple(replace(change, path=self._real(change.path)) for change in changes)
+            record = self._back_up(world, changes, tuple(outputs))
+        except OSError as error:
+            self._state.journal.unlink(missing_ok=True)
+            discard_backups(self._state)
+            raise _not_applied(world, "back up", error) from error
+        try:
+            try:
+                for change in sorted(changes, key=lambda change: change.after is not None):
+                    self._apply(change)
+            except OSError as error:
+                raise _not_applied(world, "change", error) from error
+            yield
+        finally:
+            originals = {change.path: change.before for change in changes if change.before}
+            self.attention += Restore(self._state, record, self.stamps, originals, self._precious).overwriting()
+
+    def _real(self, name: str) -> str:
+        """Links may have appeared since the registry was checked."""
+        path = (self.root / name).parent.resolve() / Path(name).name
+        if not path.is_relative_to(self.root) or ".git" in path.relative_to(self.root).parts:
+            raise NotApplied(f"{name} leads out of the project, to {path}. Mutate a file inside it.")
+        return str(path.relative_to(self.root))
+
+    def _back_up(self, world: str, changes: Changes, outputs: tuple[str, ...]) -> Journal:
+        state = self._state
+        discard_backups(state)
+        entries = {change.path: self._back_up_change(n, change, outputs) for n, change in enumerate(changes)}
+        for name in globs.expand(self.root, outputs):
+            if name not in entries:
+                files.copy(self.root / name, state.backups / name, self._precious)
+                entries[name] = Entry(name, Print.of_path(state.backups / name), None, output=True)
+        if self._precious:
+            backed_up = (Path(entry.path) for entry in entries.values() if entry.original)
+            for folder in {folder for path in backed_up for folder in path.parents}:
+                files.flush(state.backups / folder)
+        made = {str(up) for change in changes for up in Path(change.path).parents if not (self.root / up).is_dir()}
+        record = Journal(
+            world, tuple(entries.values()), tuple(sorted(made)), outputs, output_folders(self.root, outputs)
+        )
+        journal.write(state, record, self._precious)
+        return record
+
+    def _back_up_change(self, number: int, change: Change, outputs: tuple[str, ...]) -> Entry:
+        path = self.root / change.path
+        original, mutant = (Print.of_blob(blob) if blob else None for blob in (change.before, change.after))
+        if self._precious and Print.of_path(path) != original:
+            raise NotApplied(f"{change.path} changed while its mutation was being prepared. Run twinhook again.")
+        if original:
+            files.copy(path, self._state.backups / change.path, self._precious)
+            # Giving the very inode back keeps its owner, ACL and other links, and needs no free space.
+            with contextlib.suppress(OSError):
+                self._state.held.mkdir(exist_ok=True)
+                os.link(path, self._state.held / str(number), follow_symlinks=False)
+        return Entry(change.path, original, mutant, output=globs.matches(change.path, outputs))
+
+    def _apply(self, change: Change) -> None:
+        path = self.root / change.path
+        self.stamps.remember(path, Print.of_blob(change.before).sha256 if change.before else None)
+        if change.after is None:
+            path.unlink()
+            self.stamps.renew(path)
+        else:
+            files.write(path, change.after)
+            self.stamps.renew(path, Print.of_blob(change.after).sha256)
+
+
+def _not_applied(world: str, step: str, error: OSError) -> NotApplied:
+    where = Path(error.filename).parent if error.filename else "the tree"
+    return NotApplied(
+        f"{world} was not tried: cannot {step} a file in {where}: {error.strerror}. "
+        "Your files are as they were. Free some space or make the folder writable, or use --isolate."
+    )
