@@ -1,1 +1,16 @@
-"""Prove that a project's checks can fail."""
+"""Prove that a project's checks can fail. The names of `twinhook.api` are also offered here."""
+
+__version__ = "0.1.0"
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from twinhook.api import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        """Late, because a hook with nothing to do must not pay for the engine."""
+        if name[0].isupper() or name in ("load", "run", "dry_run", "status", "__all__"):
+            import twinhook.api
+
+            return getattr(twinhook.api, name)
+        raise AttributeError(f"module 'twinhook' has no attribute {name!r}")

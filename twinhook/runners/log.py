@@ -20,6 +20,11 @@ class Log:
         self._dropped += max(len(tail) - KEPT, 0)
         self._tail = tail[-KEPT:]
 
+    def last(self) -> tuple[str, ...]:
+        """The last few lines that are not blank."""
+        end = (self._head[-8000:] + self._tail[-8000:])[-8000:]
+        return tuple(line[:300] for line in end.splitlines() if line.strip())[-8:]
+
     def save(self) -> str | None:
         """Give the file's path, or None if it could not be written: a lost log must not cost a verdict."""
         gap = f"\n[{self._dropped} characters left out]\n" if self._dropped else ""

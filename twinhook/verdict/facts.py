@@ -121,3 +121,16 @@ class TwinFacts:
     """Only some of the twin's mutations were chosen."""
     isolation: Isolation = "in-place"
     seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Planned:
+    """A twin's edits against the tree as it is, with nothing run."""
+
+    control: str
+    mutations: tuple[Trial, ...]
+    neutrals: tuple[Trial, ...]
+
+    @property
+    def stale(self) -> bool:
+        return any(trial.stale for trial in (*self.mutations, *self.neutrals))

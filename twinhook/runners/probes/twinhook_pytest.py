@@ -53,7 +53,9 @@ def _apply_own_pythonpath(config: Any) -> None:
     if config.inipath:
         setting: Any = (load_config_dict_from_file(config.inipath) or {}).get("pythonpath", [])
         paths = getattr(setting, "value", setting)
-        sys.path[:0] = [str(config.inipath.parent / p) for p in (shlex.split(paths) if isinstance(paths, str) else paths)]
+        sys.path[:0] = [
+            str(config.inipath.parent / p) for p in (shlex.split(paths) if isinstance(paths, str) else paths)
+        ]
 
 
 class Annotator:

@@ -1,0 +1,78 @@
+"""The command group, and the one place where errors become messages and exit codes."""
+
+import contextlib
+import importlib
+import io
+import signal
+import sys
+import traceback
+
+import click
+
+from twinhook import __version__
+from twinhook.errors import Exit, TwinhookError
+from twinhook.reports.text import printable
+
+COMMANDS = (
+    *("init", "run", "coverage", "status", "show", "doctor", "recover"),
+    *("check", "hook", "install", "uninstall"),
+    *("add", "mine", "repair"),
+    *("replay", "merge", "schema", "mcp", "demo"),
+)
+
+
+class _Commands(click.Group):
+    """Each command is the `command` of a module with its name, imported when it is called."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"twinhook.cli.{cmd_name}").command
+        return command
+
+
+@click.group("twinhook", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="twinhook %(version)s")
+def group() -> None:
+    """Prove that a project's checks can fail.
+
+    \b
+    Example:
+      twinhook demo    see it work on a small shop
+      twinhook init    write a registry for this project
+      twinhook run     put each declared defect back, and require a red
+    """
+
+
+def main(arguments: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # A control may print what the locale cannot.
+    try:
+        return int(group.main(arguments, "twinhook", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        return Exit.USAGE
+    except TwinhookError as error:
+        _say(printable(str(error)))
+        return error.exit
+    except (click.Abort, KeyboardInterrupt):
+        return 128 + signal.SIGINT
+    except SystemExit as error:
+        # click exits 1 on a closed pipe, which would read as "rejected".
+        if isinstance(error.__context__, BrokenPipeError):
+            return 128 + signal.SIGPIPE
+        raise
+    except Exception:
+        _say(
+            f"{traceback.format_exc()}\nThis is a bug in twinhook. `twinhook recover` checks your files."
+        )
+        return Exit.INTERNAL
+
+
+def _say(text: str) -> None:
+    with contextlib.suppress(OSError):  # After a SIGHUP the terminal is gone.
+        click.echo(text, err=True)

@@ -1,0 +1,43 @@
+"""Options and output that commands have in common."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from twinhook.errors import TwinhookError
+
+registry = click.option(
+    "--registry",
+    "registry_path",
+    type=click.Path(path_type=Path),
+    help="The registry. By default twinhook.yaml, from this folder upwards.",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document; progress goes to stderr.")
+sandbox = click.option("--sandbox", is_flag=True, help="Run controls under bubblewrap, with no network and no home.")
+
+
+def print_json(document: dict[str, Any]) -> None:
+    click.echo(json.dumps(document, indent=2))
+
+
+def complete_twin(context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+    """Shell completion of CONTROL and CONTROL:MUTATION."""
+    from twinhook.registry.load import load
+
+    try:
+        controls = load(context.params.get("registry_path")).twinned
+    except TwinhookError:
+        return []
+    names = [f"{c.id}:{m.id}" for c in controls for m in c.mutations] if ":" in typed else [c.id for c in controls]
+    return [name for name in names if name.startswith(typed)]
+
+
+def own_the_process() -> None:
+    """Call before running controls: this process is twinhook's alone, so any orphan it inherits is a control's."""
+    from twinhook.process.ending import adopt_orphans
+    from twinhook.process.lifeline import Lifeline
+
+    adopt_orphans()
+    Lifeline.adopts = True

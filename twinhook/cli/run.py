@@ -1,0 +1,77 @@
+"""`twinhook run`"""
+
+import re
+from pathlib import Path
+
+import click
+
+from twinhook import api
+from twinhook.cli import options
+from twinhook.cli.progress import Console
+from twinhook.errors import Exit
+from twinhook.reports import planned, terminal, text
+from twinhook.reports.document import document
+
+
+def _jobs(_context: click.Context, _parameter: click.Parameter, value: str | None) -> int | None:
+    if value is not None and not re.fullmatch(r"auto|[1-9]\d{0,2}", value):
+        raise click.BadParameter(f"{value!r} is neither `auto` nor a number from 1 to 999.")
+    return None if value is None else 0 if value == "auto" else int(value)
+
+
+def _shard(_context: click.Context, _parameter: click.Parameter, value: str | None) -> api.Shard | None:
+    if value is None:
+        return None
+    if not (found := re.fullmatch(r"(\d{1,6})/(\d{1,6})", value)):
+        raise click.BadParameter(f"{value!r} is not I/N, as in 1/4.")
+    return api.Shard(int(found[1]), int(found[2]))
+
+
+@click.command("run")
+@click.argument("names", nargs=-1, metavar="[CONTROL[:MUTATION]]...", shell_complete=options.complete_twin)
+@click.option("--tag", "tags", multiple=True, help="Choose the twins with this tag.")
+@click.option("--changed", is_flag=True, help="Reuse a verified record while nothing it rests on has changed.")
+@click.option("--shard", metavar="I/N", callback=_shard, help="Take one even share of the twins.")
+@click.option("--dry-run", is_flag=True, help="Only see whether every edit still applies.")
+@click.option("--isolate", is_flag=True, help="Work in a private copy, not in your tree.")
+@click.option("--jobs", "-j", metavar="N|auto", callback=_jobs, help="Work in N private copies at once.")
+@click.option("--no-shortcuts", is_flag=True, help="Run the whole control in every world.")
+@options.sandbox
+@options.as_json
+@options.registry
+def command(
+    names: tuple[str, ...],
+    tags: tuple[str, ...],
+    changed: bool,
+    shard: api.Shard | None,
+    dry_run: bool,
+    isolate: bool,
+    jobs: int | None,
+    no_shortcuts: bool,
+    sandbox: bool,
+    as_json: bool,
+    registry_path: Path | None,
+) -> int:
+    """Put each declared defect back, and require its control to fail.
+
+    \b
+    Example:
+      twinhook run
+      twinhook run stock:lock-removed
+      twinhook run --jobs auto --changed
+    """
+    registry = api.load(registry_path)
+    if dry_run:
+        plans = api.dry_run(registry, names, tags=tags, shard=shard)
+        options.print_json(planned.document(plans)) if as_json else click.echo(planned.terminal(plans))
+        return Exit.DEAD_OR_STALE if any(plan.stale for plan in plans) else Exit.VERIFIED
+    options.own_the_process()
+    how = api.Options(isolate=isolate, jobs=jobs, sandbox=sandbox, changed=changed, shortcuts=not no_shortcuts)
+    with Console(to_stderr=as_json) as console:
+        result = api.run(registry, names, tags=tags, shard=shard, options=how, progress=console)
+        console.say(terminal.summary(result))
+        if log := next((seen.log for twin in result.twins if not twin.cached and (seen := twin.baseline)), None):
+            console.say(text.styled(f"Logs: {text.path(str(Path(log).parents[1]))}", dim=True))
+    if as_json:
+        options.print_json(document(result))
+    return result.exit

@@ -1,0 +1,161 @@
+"""A tree to run worlds in, one at a time."""
+
+import contextlib
+import glob
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from twinhook.engine.session import Session
+from twinhook.engine.staging import StagingWatch
+from twinhook.mutations.changes import Blob, Changes
+from twinhook.process.environment import relocated
+from twinhook.process.family import Family, Spawn, Start, argv, spawn
+from twinhook.registry.model import Command, Control
+from twinhook.runners.adapter import Focus, Launch, Shortcut
+from twinhook.runners.log import Log
+from twinhook.runners.watch import Watch
+from twinhook.verdict.facts import Isolation, Observation, Sought
+from twinhook.workspace.copies import Copy
+
+UNMEASURED_LIMIT = 3600.0
+"""Seconds for a baseline, a setup or a teardown, when the control has no `timeout`."""
+_ROUTES = 3
+
+
+@dataclass(frozen=True)
+class World:
+    name: str
+    changes: Changes = ()
+    sought: tuple[Sought, ...] = ()
+    baseline: Observation | None = None
+    touched: tuple[str, ...] = ()
+    focus: Focus | None = None
+    shortcut: Shortcut | None = None
+
+
+def time_limit(control: Control, baseline: Observation | None) -> float:
+    return control.timeout or (20 * baseline.seconds + 30 if baseline else UNMEASURED_LIMIT)
+
+
+def outputs_of(controls: Sequence[Control]) -> tuple[str, ...]:
+    reports = (glob.escape(control.report) for control in controls if control.report)
+    return tuple(dict.fromkeys((*(output for control in controls for output in control.outputs), *reports)))
+
+
+class Bench:
+    """In a refreshed private `copy`, or with none in the user's own tree."""
+
+    def __init__(self, session: Session, copy: Copy | None = None) -> None:
+        self.session = session
+        self.copy = copy
+        self._tree = copy.tree if copy else session.own_tree()
+        self.root = self._tree.root
+        self._env = relocated(session.env, session.root, self.root) if copy else session.env
+        self._staging = None if copy else StagingWatch(self.root)
+        self._routes: dict[str, int] = {}
+
+    def read(self, name: str) -> Blob | None:
+        if self.copy:
+            self.copy.own(name)
+        return self._tree.read(name)
+
+    def isolation(self, control: Control) -> Isolation:
+        return "sandbox" if self.session.sandbox else "wrap" if control.wrap else "copy" if self.copy else "in-place"
+
+    def observe(self, control: Control, world: World, how: Spawn = spawn) -> Observation:
+        """Apply a world, run the control in it, and restore. Raises `NotApplied` if the world cannot be made."""
+        self.session.stop.check()
+        self.session.progress.world(control.id, world.name)
+        label = f"{control.id}:{world.name}"
+        while True:
+            try:
+                with self._tree.applied(label, world.changes, outputs_of([control])):
+                    seen, stumbled = self._run_with_setup(control, world, how)
+            finally:
+                if self._staging:
+                    self.session.attention += self._staging.leaks(label, world.changes)
+            if control.rewrites and self.copy:
+                self.session.refresh(self.copy, outputs_of([control]))
+            route = self._routes.get(control.id, 0)
+            if not stumbled or route + 1 == _ROUTES:
+                return seen
+            self._routes[control.id] = route + 1
+
+    def start(self, control: Control, command: Command, scratch: Path, env: dict[str, str] | None = None) -> Start:
+        """How one of a control's commands is started here."""
+        prefix = [word.replace("{copy}", str(self.root)) for word in control.wrap]
+        return Start([*prefix, *argv(command)], self.root / control.cwd, env or self._environment(control))
+
+    def _environment(self, control: Control) -> dict[str, str]:
+        return self._env | dict(control.env)
+
+    def _run_with_setup(self, control: Control, world: World, how: Spawn) -> tuple[Observation, bool]:
+        with tempfile.TemporaryDirectory(prefix="twinhook-", ignore_cleanup_errors=True) as folder:
+            scratch = Path(folder)
+            if control.setup is None and control.teardown is None:
+                return self._run(control, world, scratch, how, None)
+            log = Log(self.session.logs.next(control.id, f"{world.name}.setup"))
+            with self._services(control, scratch, log) as services:
+                status = self._step(services, control, control.setup, scratch, log)
+                if status == 0:
+                    return self._run(control, world, scratch, how, services)
+            return _failed_setup(status, log), False
+
+    @contextlib.contextmanager
+    def _services(self, control: Control, scratch: Path, log: Log) -> Iterator[Family]:
+        """What `setup` starts lives until `teardown`, which runs whatever happens."""
+        session, key = self.session, str(scratch)
+        if control.teardown is not None:
+            start = self.start(control, control.teardown, scratch)
+            session.lifeline.hold(key, {"argv": start.argv, "cwd": str(start.cwd), "env": start.env})
+        with Family(session.lifeline, session.stop) as services:
+            try:
+                yield services
+            finally:
+                services.stop = session.stop_teardown
+                status = self._step(services, control, control.teardown, scratch, log)
+                session.lifeline.release(key)
+                saved = log.save()
+                if status != 0:
+                    session.progress.notice(f"The teardown of {control.id} failed. Log: {saved}")
+
+    def _step(self, family: Family, control: Control, command: Command | None, scratch: Path, log: Log) -> int | None:
+        if command is None:
+            return 0
+        start = self.start(control, command, scratch)
+        return family.run(
+            start, control.timeout or UNMEASURED_LIMIT, lambda data: log.write(data.decode(errors="replace"))
+        )
+
+    def _run(
+        self, control: Control, world: World, scratch: Path, how: Spawn, services: Family | None
+    ) -> tuple[Observation, bool]:
+        launch = Launch(
+            control=control,
+            command=control.run or ("pre-commit", "run", control.pre_commit or ""),
+            env=self._environment(control),
+            root=self.root,
+            cwd=self.root / control.cwd,
+            scratch=scratch,
+            touched=world.touched,
+            focus=world.focus,
+            shortcut=world.shortcut,
+            route=self._routes.get(control.id, 0),
+        )
+        watch = Watch(launch, world.sought, self.session.logs.next(control.id, world.name))
+        start, limit = self.start(control, launch.command, scratch, launch.env), time_limit(control, world.baseline)
+        began = time.monotonic()
+        with Family(self.session.lifeline, self.session.stop, beside=services) as family:
+            status = family.run(start, limit, watch.feed, how)
+            seconds = time.monotonic() - began
+        seen = watch.finish(status, seconds, world.baseline)
+        return replace(seen, detail=f"still running after {limit:.3g} s") if status is None else seen, watch.stumbled
+
+
+def _failed_setup(status: int | None, log: Log) -> Observation:
+    if status is None:
+        return Observation("timeout", None, detail="`setup` did not end in time", lines=log.last(), log=log.save())
+    return Observation("broken", None, detail=f"`setup` failed with exit {status}", lines=log.last(), log=log.save())

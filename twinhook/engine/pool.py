@@ -1,0 +1,84 @@
+"""Hand out benches to worlds, so that no two worlds share a bench or a resource."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from typing import TypeVar
+
+from twinhook.engine.bench import Bench, outputs_of
+from twinhook.engine.session import Session
+from twinhook.errors import Interrupted
+from twinhook.process.stop import OutOfTime
+from twinhook.registry.model import Control
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Abandoned(Exception):
+    """Another thread has failed, and its error is the one to report."""
+
+
+class Pool:
+    def __init__(self, session: Session, benches: list[Bench]) -> None:
+        self.session = session
+        self.benches = benches
+        self._spare: Bench | None = None
+        self._busy: set[Bench | str] = set()
+        self._freed = threading.Condition()
+        self._failed = False
+
+    @contextlib.contextmanager
+    def lease(self, control: Control, only: Bench | None = None) -> Iterator[Bench]:
+        choices = [only] if only else self.benches_for(control)
+        with self._freed:
+            while not (free := self._free(choices, control)):
+                self._freed.wait()
+            if self._failed:
+                raise Abandoned
+            taken: set[Bench | str] = {free, *control.resources}
+            self._busy |= taken
+        try:
+            yield free
+        finally:
+            with self._freed:
+                self._busy -= taken
+                self._freed.notify_all()
+
+    def benches_for(self, control: Control) -> list[Bench]:
+        if self.benches[0].copy or not needs_copy(control):
+            return self.benches
+        if self._spare is None:  # There is one thread when working in place.
+            self._spare = Bench(self.session, self.session.copy())
+            assert self._spare.copy
+            self.session.refresh(self._spare.copy, outputs_of([control]))
+        return [self._spare]
+
+    def map(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """As many at a time as there are benches."""
+        if len(self.benches) == 1:
+            return [work(item) for item in items]
+        with ThreadPoolExecutor(len(self.benches)) as threads:
+            futures = [threads.submit(work, item) for item in items]
+            # With a time limit, because a signal's handler runs only when the main thread wakes.
+            while (state := wait(futures, 0.2, FIRST_EXCEPTION)).not_done:
+                if any(future.exception() for future in state.done):
+                    self._failed = True
+                    threads.shutdown(cancel_futures=True)
+                    break
+        errors = [error for future in futures if not future.cancelled() and (error := future.exception())]
+        if errors:
+            raise min(
+                errors, key=lambda error: (isinstance(error, Abandoned), isinstance(error, Interrupted | OutOfTime))
+            )
+        return [future.result() for future in futures]
+
+    def _free(self, choices: list[Bench], control: Control) -> Bench | None:
+        if not self._busy.isdisjoint(control.resources):
+            return None
+        return next((bench for bench in choices if bench not in self._busy), None)
+
+
+def needs_copy(control: Control) -> bool:
+    return control.rewrites or bool(control.wrap)

@@ -1,0 +1,98 @@
+"""Which twins, and which of their mutations, a call asks for."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from twinhook.errors import UsageError
+from twinhook.registry.model import Control, Mutation, Registry
+
+
+@dataclass(frozen=True)
+class Chosen:
+    control: Control
+    mutations: tuple[Mutation, ...]
+    neutrals: tuple[Mutation, ...]
+
+    @classmethod
+    def whole(cls, control: Control) -> "Chosen":
+        return cls(control, control.mutations, control.neutrals)
+
+    @property
+    def partial(self) -> bool:
+        return self != Chosen.whole(self.control)
+
+
+@dataclass(frozen=True)
+class Shard:
+    index: int
+    """From 1."""
+    count: int
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.index <= self.count:
+            raise UsageError(f"There is no shard {self.index}/{self.count}. Write I/N with I from 1 to N, as in 1/4.")
+
+
+def choose(
+    registry: Registry, names: Sequence[str] = (), tags: Sequence[str] = (), shard: Shard | None = None
+) -> list[Chosen]:
+    """`names` are `CONTROL` or `CONTROL:MUTATION`. A twin is chosen if it is named or has one of the `tags`."""
+    twinned = {control.id: control for control in registry.twinned}
+    if not twinned:
+        raise UsageError(f"{registry.files[0]} declares no twin. Give a control a `twin:` with one known defect.")
+    for tag in tags:
+        known = {known for control in twinned.values() for known in control.tags}
+        if tag not in known:
+            raise UsageError(f"No twin has the tag `{tag}`.{_nearest(tag, known)}")
+    whole = {id for id, control in twinned.items() if not (names or tags) or set(tags) & set(control.tags)}
+    parts: dict[str, set[str]] = {}
+    for name in names:
+        control, mutation = find(registry, name)
+        if mutation:
+            parts.setdefault(control.id, set()).add(mutation.id)
+        else:
+            whole.add(control.id)
+    share = _share(twinned.values(), shard) if shard else twinned.keys()
+    return [
+        Chosen.whole(control) if id in whole else _part(control, parts[id])
+        for id, control in twinned.items()
+        if id in share and (id in whole or id in parts)
+    ]
+
+
+def find(registry: Registry, name: str) -> tuple[Control, Mutation | None]:
+    """The twinned control, and the mutation or neutral, that `CONTROL[:MUTATION]` names."""
+    control_id, colon, mutation_id = name.partition(":")
+    controls = {control.id: control for control in registry.controls}
+    if control_id not in controls:
+        raise UsageError(f"There is no control `{control_id}`.{_nearest(control_id, controls)}")
+    control = controls[control_id]
+    if not control.mutations:
+        raise UsageError(f"`{control_id}` has no twin. Declare one at {control.position.file}:{control.position.line}.")
+    worlds = {mutation.id: mutation for mutation in (*control.neutrals, *control.mutations)}
+    if colon and mutation_id not in worlds:
+        raise UsageError(f"`{control_id}` has no mutation `{mutation_id}`.{_nearest(mutation_id, worlds)}")
+    return control, worlds.get(mutation_id)
+
+
+def _part(control: Control, ids: set[str]) -> Chosen:
+    mutations, neutrals = (tuple(m for m in group if m.id in ids) for group in (control.mutations, control.neutrals))
+    if not mutations:
+        raise UsageError(
+            f"A neutral proves nothing alone. Also name a mutation of `{control.id}`, or the whole control."
+        )
+    return Chosen(control, mutations, neutrals)
+
+
+def _share(controls: Iterable[Control], shard: Shard) -> set[str]:
+    """Dealt out largest first, so that shares are even in number and close in work."""
+    ordered = sorted(controls, key=lambda control: (-len(control.mutations) - len(control.neutrals), control.id))
+    return {control.id for control in ordered[shard.index - 1 :: shard.count]}
+
+
+def _nearest(word: str, known: Iterable[str]) -> str:
+    names = sorted(known)
+    if close := difflib.get_close_matches(word, names, n=1):
+        return f" Did you mean `{close[0]}`?"
+    return f" Choose from: {', '.join(names[:20])}{', ...' if names[20:] else '.'}" if names else ""

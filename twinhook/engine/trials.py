@@ -1,0 +1,58 @@
+"""Turn a declared mutation into a trial, and keep of its observations what a record needs."""
+
+from dataclasses import replace
+
+from twinhook.mutations import diff
+from twinhook.mutations.changes import Blob, Change, Changes, Read, Stale
+from twinhook.mutations.plan import plan
+from twinhook.registry.model import Mutation
+from twinhook.runners import log
+from twinhook.runners.echo import EchoFilter
+from twinhook.verdict.attribution import attribute, news, witnesses
+from twinhook.verdict.facts import Expect, Observation, Staleness, Trial
+
+_GARBAGE = b") ] } ( [ { garbage @ ` ' \"\n"
+"""Neither a program nor data in any language, and harmless if a shell is given it."""
+_LONGEST_DIFF = 100_000
+_PROBLEMS_KEPT = 20
+_NEW_LINES_KEPT = 12
+
+
+def planned(mutation: Mutation, read: Read) -> tuple[Trial, Changes]:
+    """The trial before anything has run; it has no changes if it is stale."""
+    trial = Trial(mutation.id, mutation.why, mutation.expect)
+    try:
+        changes = plan(mutation.edits, read)
+    except Stale as stale:
+        return replace(trial, stale=Staleness(stale.reason, str(stale))), ()
+    file, line = diff.place(changes)
+    shown = diff.unified(changes)[:_LONGEST_DIFF].encode(errors="surrogateescape").decode(errors="replace")
+    return replace(trial, diff=shown, file=file, line=line), changes
+
+
+def garbage(changes: Changes) -> Changes:
+    return tuple(
+        Change(change.path, change.before, Blob(_GARBAGE, blob.mode))
+        for change in changes
+        if (blob := change.before or change.after) and not blob.is_link
+    )
+
+
+def for_record(seen: Observation, baseline: Observation, expect: Expect | None = None) -> Observation:
+    """One broken function can fail thousands of tests. This keeps all that the verdict rests on, and a sample."""
+    fresh = news(seen, baseline)
+    needed = {*witnesses(seen, baseline, expect)[:_PROBLEMS_KEPT], *fresh[:_PROBLEMS_KEPT]}
+    needed.update([problem for problem in fresh if problem.outcome == "failure"][:1])
+    ids = {problem.id for problem in needed}
+    kept = replace(seen, passed=(), problems=tuple(problem for problem in seen.problems if problem.id in ids))
+    if attribute(seen, baseline, expect).reason == "unexpected":
+        return replace(kept, lines=_new_lines(seen, baseline))
+    return kept
+
+
+def _new_lines(seen: Observation, baseline: Observation) -> tuple[str, ...]:
+    usual = set(log.read(baseline.log).splitlines())
+    lines = EchoFilter().said(log.read(seen.log)).splitlines()
+    fresh = list(dict.fromkeys(line[:300] for line in lines if line.strip() and line not in usual))
+    half = _NEW_LINES_KEPT // 2
+    return tuple(fresh if len(fresh) <= _NEW_LINES_KEPT else fresh[:half] + fresh[-half:])

@@ -1,0 +1,139 @@
+"""Each twin's verdicts over time, in SQLite."""
+
+import contextlib
+import sqlite3
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Self
+
+from twinhook.errors import UsageError
+from twinhook.registry.model import Control
+from twinhook.verdict.facts import TwinFacts
+from twinhook.verdict.twin import TwinResult, Verdict
+
+FORMAT = 1
+
+# A twin is known by its registry file and its id, because one repository can hold several registries.
+_TABLES = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS verdicts (
+    registry TEXT NOT NULL, control TEXT NOT NULL, verdict TEXT NOT NULL, at TEXT NOT NULL, since TEXT NOT NULL
+);
+CREATE INDEX IF NOT EXISTS verdicts_by_twin ON verdicts (registry, control, at);
+CREATE TABLE IF NOT EXISTS latest (
+    registry TEXT NOT NULL, control TEXT NOT NULL, fingerprint TEXT, facts BLOB NOT NULL,
+    PRIMARY KEY (registry, control)
+);
+CREATE TABLE IF NOT EXISTS witnesses (
+    registry TEXT NOT NULL, control TEXT NOT NULL, mutation TEXT NOT NULL, test TEXT NOT NULL,
+    PRIMARY KEY (registry, control, mutation)
+);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+_TWIN = "registry = ? AND control = ?"
+
+
+class LedgerError(UsageError):
+    """The ledger cannot be used. It holds history only, so a run can do without it."""
+
+
+@dataclass(frozen=True)
+class Record:
+    verdict: Verdict
+    at: str
+    since: str
+    """When this verdict first appeared in its streak. Times are ISO 8601, in UTC."""
+
+
+class Ledger:
+    def __init__(self, path: Path, write: bool = False) -> None:
+        """Without `write`, a missing ledger reads as an empty one and is not created."""
+        self.path = path
+        self._lock = threading.Lock()
+        with self._translated():
+            if write:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            self._db = sqlite3.connect(
+                path if write or path.exists() else ":memory:", timeout=30, check_same_thread=False
+            )
+            found = self._db.execute("PRAGMA user_version").fetchone()[0]
+            if found > FORMAT:
+                raise UsageError(f"{path} was written by a newer twinhook (format {found}). Upgrade twinhook.")
+            if found == 0:
+                self._db.executescript(_TABLES)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._db.close()
+
+    def history(self, control: Control, most: int = 30) -> list[Record]:
+        """Newest first."""
+        query = f"SELECT verdict, at, since FROM verdicts WHERE {_TWIN} ORDER BY at DESC, rowid DESC LIMIT ?"
+        return [Record(*row) for row in self._rows(query, *_key(control), most)]
+
+    def last(self, control: Control) -> Record | None:
+        return next(iter(self.history(control, 1)), None)
+
+    def last_verified(self, control: Control) -> str | None:
+        query = f"SELECT max(at) FROM verdicts WHERE {_TWIN} AND verdict = 'verified'"
+        at: str | None = self._rows(query, *_key(control))[0][0]
+        return at
+
+    def witnesses(self, control: Control) -> dict[str, str]:
+        """For each mutation, the test that last caught it."""
+        return dict(self._rows(f"SELECT mutation, test FROM witnesses WHERE {_TWIN}", *_key(control)))
+
+    def facts(self, control: Control, fingerprint: str) -> TwinFacts | None:
+        """Those of the latest record, if it rests on exactly this fingerprint."""
+        import msgspec  # Late, like the one below: hooks record nothing, and their start is measured.
+
+        rows = self._rows(f"SELECT facts FROM latest WHERE {_TWIN} AND fingerprint = ?", *_key(control), fingerprint)
+        with contextlib.suppress(msgspec.DecodeError):
+            return msgspec.json.decode(rows[0][0], type=TwinFacts) if rows else None
+        return None
+
+    def record(
+        self, control: Control, result: TwinResult, fingerprint: str | None = None, at: str | None = None
+    ) -> Record:
+        import msgspec
+
+        at = at or datetime.now(UTC).isoformat(timespec="seconds")
+        last, key = self.last(control), _key(control)
+        record = Record(result.verdict, at, last.since if last and last.verdict == result.verdict else at)
+        with self._translated(), self._lock, self._db:
+            self._db.execute("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?)", (*key, record.verdict, at, record.since))
+            self._db.execute(
+                "REPLACE INTO latest VALUES (?, ?, ?, ?)", (*key, fingerprint, msgspec.json.encode(result.facts))
+            )
+        return record
+
+    def remember_witnesses(self, control: Control, result: TwinResult) -> None:
+        tested = (m for m in result.mutations if m.by and m.observation and m.observation.executed)
+        rows = [(*_key(control), mutation.id, mutation.by[0]) for mutation in tested]
+        if rows:
+            with self._translated(), self._lock, self._db:
+                self._db.executemany("REPLACE INTO witnesses VALUES (?, ?, ?, ?)", rows)
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        with self._translated(), self._lock:
+            return self._db.execute(query, values).fetchall()
+
+    @contextlib.contextmanager
+    def _translated(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError, UnicodeError) as error:
+            raise LedgerError(
+                f"Cannot use the ledger {self.path}: {error}. It holds past verdicts only: "
+                "move it away to start a new one, or set TWINHOOK_LEDGER to another file."
+            ) from error
+
+
+def _key(control: Control) -> tuple[str, str]:
+    return control.position.file, control.id

@@ -1,0 +1,156 @@
+"""For every verdict but the good one: its cause, the evidence, and the next action. All reports use these words."""
+
+import json
+from dataclasses import dataclass
+
+from twinhook.reports.text import command
+from twinhook.verdict.attribution import is_green, news
+from twinhook.verdict.facts import Observation, Trial
+from twinhook.verdict.learning import expectation
+from twinhook.verdict.twin import MutationResult, NeutralResult, TwinResult, telling
+
+_SHOWN = 6
+
+
+@dataclass(frozen=True)
+class Advice:
+    cause: str
+    evidence: tuple[str, ...] = ()
+    actions: tuple[str, ...] = ()
+    log: str | None = None
+
+    def __str__(self) -> str:
+        return "\n".join([self.cause, *(f"  {line}" for line in self.evidence), *self.actions])
+
+
+def for_twin(twin: TwinResult) -> Advice | None:
+    """Where the trouble is with the control itself and not with one world."""
+    if twin.verdict == "dead" and (seen := twin.baseline):
+        mutations = "mutation proves" if len(twin.mutations) == 1 else f"{len(twin.mutations)} mutations prove"
+        action = f"Its {mutations} nothing until the control is green again."
+        return Advice(_death(seen), _what_went_wrong(seen), (action,), seen.log)
+    if (seen := telling(twin.facts.restored)) and not is_green(seen):
+        action = (
+            "The reds in between prove nothing. Find the flake, or what a run leaves behind (`outputs`, `teardown`)."
+        )
+        return Advice("not green again after the files were restored", _what_went_wrong(seen), (action,), seen.log)
+    return None
+
+
+def for_mutation(twin: TwinResult, mutation: MutationResult) -> Advice | None:
+    trial, seen = mutation.trial, mutation.observation
+    name = f"{twin.control}:{trial.id}"
+    if trial.stale:
+        return _stale(twin, trial)
+    if mutation.verdict == "caught" or twin.verdict == "dead":
+        return None
+    if seen is None:
+        return Advice("its files could not be changed", actions=("See the message about the tree.",))
+    if mutation.verdict == "survived":
+        cause = "the control stayed green with this change"
+        return Advice(
+            cause, _change(trial), (*_survival(mutation, seen), f"Look at it:  {command('show', name)}"), seen.log
+        )
+    if mutation.reason == "flaky":
+        outcomes = ", then ".join(attempt.outcome for attempt in trial.observations)
+        return Advice(f"its attempts disagree: {outcomes}", actions=("Make the control repeatable.",), log=seen.log)
+    if mutation.reason == "timeout":
+        action = "A hang is no catch. Raise `timeout`, or make the control fail by an assertion before it hangs."
+        return Advice(f"timed out, {seen.detail}", (), (action,), seen.log)
+    if mutation.reason == "unexpected":
+        return _unexpected(twin, mutation, seen)
+    return _accident(seen)
+
+
+def for_neutral(twin: TwinResult, neutral: NeutralResult) -> Advice | None:
+    seen = neutral.observation
+    if neutral.trial.stale:
+        return _stale(twin, neutral.trial)
+    if neutral.verdict == "green" or seen is None:
+        return None
+    if neutral.verdict == "timeout":
+        return Advice(f"timed out, {seen.detail}", (), ("Raise `timeout`, or find what hangs.",), seen.log)
+    action = "A control that objects to any edit catches nothing in particular. Make it look at what matters."
+    return Advice(
+        "the control did not stay green under this harmless edit", _what_went_wrong(seen), (action,), seen.log
+    )
+
+
+def _failed_tests(seen: Observation) -> tuple[str, ...]:
+    failed = [problem for problem in seen.problems if problem.kind == "test"]
+    return tuple(f"{p.id}: {p.message.strip().partition(chr(10))[0][:160]}" for p in failed[:_SHOWN])
+
+
+def _what_went_wrong(seen: Observation) -> tuple[str, ...]:
+    lines = _failed_tests(seen) or seen.lines[-_SHOWN:]
+    return (*lines, seen.detail) if seen.detail and not any(seen.detail[:80] in line for line in lines) else lines
+
+
+def _death(seen: Observation) -> str:
+    return {
+        "pass": "exits 0 over a failing test",
+        "empty": "checks nothing",
+        "timeout": "timed out before any mutation",
+        "broken": "cannot be loaded",
+    }.get(seen.outcome, "red before any mutation")
+
+
+def _stale(twin: TwinResult, trial: Trial) -> Advice:
+    assert trial.stale
+    return Advice(
+        trial.stale.message, actions=(f"Update the edit, or try:  {command('repair', f'{twin.control}:{trial.id}')}",)
+    )
+
+
+def _change(trial: Trial) -> tuple[str, ...]:
+    body = trial.diff.partition("\n@@")[2].partition("\ndiff --git")[0].splitlines()[1:]
+    changed = [f"{line[0]} {line[1:].strip()[:160]}" for line in body if line.startswith(("+", "-"))]
+    place = f"{trial.file}:{trial.line}"
+    return tuple(f"{' ' * len(place) if number else place}  {line}" for number, line in enumerate(changed[:4])) or (
+        place,
+    )
+
+
+def _survival(mutation: MutationResult, seen: Observation) -> tuple[str, ...]:
+    trial = mutation.trial
+    if mutation.reason == "swallowed":
+        where = f"Suspect: {trial.hint}" if trial.hint else "Look for a pipe without pipefail, or `|| true`."
+        return (f"{seen.problems[0].id} did fail, but the exit code was lost.", where)
+    if mutation.reason == "blind":
+        return (f"It stays green even with {trial.file} full of garbage, so it may not read that file at all.",)
+    if seen.outcome == "empty":
+        return ("No test was executed under it. Make the control fail when it finds nothing to check.",)
+    return (f"It does read {trial.file}, so it is missing an assertion.",)
+
+
+def _accident(seen: Observation) -> Advice:
+    if seen.outcome == "empty":
+        return Advice("red because no test was executed", (), ("Declare a defect that a test can see.",), seen.log)
+    if seen.outcome == "broken":
+        action = "Any control fails on that. Declare a defect that still builds and loads."
+        if "not understood" in seen.detail:
+            action = "Check the tool's version and format options, or use `runner: script` with an `expect`."
+        return Advice("red because the checks could not be loaded or read", (seen.detail,), (action,), seen.log)
+    actions = ["A crash is no catch. Add an assertion that sees this defect."]
+    if kind := next((problem.raises[0] for problem in seen.problems if problem.raises), None):
+        actions.append(f"If the exception is the defect, declare it:  expect: {{raises: {kind}}}")
+    return Advice("red only by a crash", (seen.detail,), tuple(actions), seen.log)
+
+
+def _unexpected(twin: TwinResult, mutation: MutationResult, seen: Observation) -> Advice:
+    expect, baseline, key = mutation.trial.expect, twin.facts.baseline[0], mutation.unmet
+    if expect is None or key is None:
+        learned = ", ".join(f"{k}: {json.dumps(v, ensure_ascii=False)}" for k, v in expectation(seen, baseline).items())
+        actions = (
+            f"If this is the reason, declare it:  expect: {{{learned}}}",
+            "`twinhook run --learn` writes it for you.",
+        )
+        return Advice("red, but nothing says that it is for this reason", seen.lines, actions, seen.log)
+    wanted = json.dumps(getattr(expect, key), ensure_ascii=False)
+    if key in ("output", "matches") and any(sought in baseline.found for sought in expect.sought):
+        action = "Expect text that only the failure prints."
+        return Advice(f"the green control prints {wanted} too", seen.lines, (action,), seen.log)
+    failed = tuple(f"failed: {p.id}" for p in news(seen, baseline)[:_SHOWN])
+    evidence = {"exit": (f"exit {seen.exit}",), "test": failed, "raises": _failed_tests(seen)}.get(key) or seen.lines
+    action = "Correct the `expect`, or make the control see this defect."
+    return Advice(f"red, but not with {key}: {wanted}", evidence, (action,), seen.log)

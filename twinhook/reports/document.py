@@ -1,0 +1,57 @@
+"""The JSON that `run --json` prints. Keys may be added; none is ever removed."""
+
+from typing import Any
+
+from twinhook.reports import advice
+from twinhook.verdict.facts import Observation
+from twinhook.verdict.twin import MutationResult, NeutralResult, RunResult, TwinResult, telling
+
+SCHEMA = 1
+
+
+def document(result: RunResult) -> dict[str, Any]:
+    twins = [_twin(twin) for twin in result.twins]
+    return {"schema": SCHEMA, "verdict": result.verdict, "twins": twins, "attention": list(result.attention)}
+
+
+def _twin(twin: TwinResult) -> dict[str, Any]:
+    return {
+        "control": twin.control,
+        "verdict": twin.verdict,
+        "cached": twin.cached,
+        "partial": twin.facts.partial,
+        "isolation": twin.facts.isolation,
+        "seconds": round(twin.facts.seconds, 3),
+        "advice": _said(advice.for_twin(twin)),
+        "baseline": _observation(twin.baseline),
+        "mutations": [_mutation(twin, mutation) for mutation in twin.mutations],
+        "neutral": [_neutral(twin, neutral) for neutral in twin.neutrals],
+        "restored": _observation(telling(twin.facts.restored)),
+    }
+
+
+def _mutation(twin: TwinResult, mutation: MutationResult) -> dict[str, Any]:
+    return {
+        "id": mutation.id,
+        "verdict": mutation.verdict,
+        "reason": mutation.reason,
+        "by": list(mutation.by),
+        **_observation(mutation.observation),
+        "why": mutation.trial.why,
+        "file": mutation.trial.file,
+        "line": mutation.trial.line,
+        "advice": _said(advice.for_mutation(twin, mutation)),
+    }
+
+
+def _neutral(twin: TwinResult, neutral: NeutralResult) -> dict[str, Any]:
+    said = _said(advice.for_neutral(twin, neutral))
+    return {"id": neutral.id, "verdict": neutral.verdict, **_observation(neutral.observation), "advice": said}
+
+
+def _observation(seen: Observation | None) -> dict[str, Any]:
+    return {key: seen and getattr(seen, key) for key in ("outcome", "exit", "runner", "executed", "log")}
+
+
+def _said(found: advice.Advice | None) -> str | None:
+    return str(found) if found else None
