@@ -197,6 +197,7 @@ CHAIN = "x-0: &0 {run: x}\n" + "".join(f"x-{n + 1}: &{n + 1} {{<<: *{n}}}\n" for
         ("controls: {}\n", "needs `version`"),
         ("future: 1\nversion: 2\n", ":2: this registry has version 2"),
         ("version: 1\ncontrols:\n\tc: {}\n", ":3: not valid YAML: a tab"),
+        ("version:\xa01\ncontrols: {}\n", "line 1 has a no-break space"),
         ("version: 1\n---\nversion: 1\n", ":3: a second YAML document"),
         ("version: 1\ncontrols:\n  c:\n    run: #x\n", ":4: `run` must be a string or a list of words, but has no"),
         ("version: 1\ndiscover: ['mak:x']\n", "did you mean `make`?"),
@@ -230,6 +231,12 @@ def test_a_link_out_of_the_project_can_be_removed_but_not_edited(folder):
     folder.control("x", {"replace": {"file": "l", "old": "a", "new": ""}})
     with pytest.raises(RegistryError, match="through a symlink"):
         load(folder.root)
+
+
+def test_an_absolute_link_inside_the_project_is_followed(folder):
+    (folder.root / "l").symlink_to(folder.root / "real")
+    folder.control("x", {"edits": [{"create": {"file": "l", "content": ""}}, {"remove": {"file": "l/f"}}]})
+    assert load(folder.root).controls[0].mutations[0].edits == (Create("real", ""), Remove("real/f"))
 
 
 junk = st.text("[]{}\"'\\#:,&*!|>-?%<~. \n\t\r\x85\u2028é0", max_size=4)

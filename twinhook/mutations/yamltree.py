@@ -142,5 +142,9 @@ def _explain(error: Any, text: str) -> YamlError:
     line = (began if mark.index >= len(text.rstrip()) or "simple key" in (error.context or "") else mark).line + 1
     written = "".join(text.split("\n")[line - 1 : line])
     cause = "a tab cannot indent YAML; use spaces" if re.match(r" *\t", written) else error.problem
+    if odd := re.search("^ *\xa0|[:-]\xa0", text, re.MULTILINE):
+        cause += "; line {} has a no-break space where YAML needs a plain one".format(
+            text.count("\n", 0, odd.end()) + 1
+        )
     context = f" ({error.context} from line {began.line + 1})" if error.context and began.line + 1 != line else ""
     return YamlError(line, f"not valid YAML: {cause}{context}: {written.strip()[:120]!r}")

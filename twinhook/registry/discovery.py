@@ -1,6 +1,7 @@
 """Finds the project's controls that no registry names: scripts, make targets, npm scripts and pre-commit hooks."""
 
 import json
+import os
 import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -59,7 +60,8 @@ def discover(root: Path, entry: Discover) -> list[Found]:
 
 def make_targets(root: Path, folder: str = ".") -> list[str]:
     def text_of(pattern: str) -> str:
-        return "\n".join(_text(root, join(folder, name)) for name in globs.expand(root / folder, [pattern]))
+        names = globs.expand(root / folder, [pattern]) if "*" in pattern else [pattern]
+        return "\n".join(_text(root, join(folder, name)) for name in names)
 
     name = next((name for name in MAKEFILES if (root / folder / name).is_file()), None)
     return makefile.targets(name, text_of) if name else []
@@ -130,6 +132,6 @@ def _goals(args: tuple[str, ...]) -> list[str]:
 
 def _text(root: Path, file: str) -> str:
     try:
-        return Text(decode((root / file).read_bytes())).plain if (root / file).is_file() else ""
+        return Text(decode((root / file).read_bytes())).plain if os.path.isfile(root / file) else ""
     except OSError as error:
         raise UsageError(f"Cannot read {file} to look for controls: {error.strerror}.") from None

@@ -39,7 +39,7 @@ class Source:
         self.file = file
         self.folder = posixpath.dirname(file) or "."
         self.text = Text(saved)
-        self._trespasses: dict[str, str | None] = {}
+        self._reals: dict[str, str] = {}
         self._merged: dict[Mapping, Pairs] = {}
         try:
             found = documents(self.text.plain)
@@ -104,7 +104,10 @@ class Source:
             raise self.fault(node, f"the path {excerpt(written)} is absolute; write it relative to this file")
         if cause := self.trespass(path, follow=follow):
             raise self.fault(node, f"the path {excerpt(written)} {cause}")
-        return path
+        folder, name = posixpath.split(path)
+        return (
+            self._portable(path) if follow else posixpath.normpath(posixpath.join(self._portable(folder or "."), name))
+        )
 
     def glob(self, node: Node, written: str) -> str:
         fixed = re.sub(r"[^/]*[*?\[{].*", "", written, flags=re.DOTALL)
@@ -118,8 +121,22 @@ class Source:
         """Why a root-relative path is out of bounds on this disk, if it is."""
         if cause := trespass(path):
             return cause
-        reached = path if follow else posixpath.dirname(path)
-        if reached not in self._trespasses:
-            cause = trespass(os.path.relpath(os.path.realpath(self.root / reached), self.root))
-            self._trespasses[reached] = cause and f"{cause} through a symlink"
-        return self._trespasses[reached]
+        try:
+            cause = trespass(self._real(path if follow else posixpath.dirname(path)))
+        except UnicodeEncodeError:
+            return "cannot be spelled in this locale; set PYTHONUTF8=1"
+        return cause and f"{cause} through a symlink"
+
+    def _portable(self, path: str) -> str:
+        """An absolute link means nothing to a pure edit or a private copy, so it is followed here."""
+        if self._real(path) == path:
+            return path
+        steps = (self.root / step for step in (path, *Path(path).parents))
+        return (
+            self._real(path) if any(os.path.islink(step) and step.readlink().is_absolute() for step in steps) else path
+        )
+
+    def _real(self, path: str) -> str:
+        if path not in self._reals:
+            self._reals[path] = os.path.relpath(os.path.realpath(self.root / path), self.root)
+        return self._reals[path]
