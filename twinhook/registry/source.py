@@ -131,7 +131,7 @@ class Source:
         """An absolute link means nothing to a pure edit or a private copy, so it is followed here."""
         if self._real(path) == path:
             return path
-        steps = (self.root / step for step in (path, *Path(path).parents))
+        steps = (self.root / step for step in (Path(path), *Path(path).parents))
         return (
             self._real(path) if any(os.path.islink(step) and step.readlink().is_absolute() for step in steps) else path
         )
