@@ -8,7 +8,9 @@ import click
 from twinhook import api
 from twinhook.cli import options
 from twinhook.cli.progress import Console
-from twinhook.errors import Exit
+from twinhook.engine import run as engine
+from twinhook.engine.selection import Chosen, choose
+from twinhook.errors import Exit, UsageError
 from twinhook.reports import planned, terminal, text
 from twinhook.reports.document import document
 
@@ -31,8 +33,10 @@ def _shard(_context: click.Context, _parameter: click.Parameter, value: str | No
 @click.argument("names", nargs=-1, metavar="[CONTROL[:MUTATION]]...", shell_complete=options.complete_twin)
 @click.option("--tag", "tags", multiple=True, help="Choose the twins with this tag.")
 @click.option("--changed", is_flag=True, help="Reuse a verified record while nothing it rests on has changed.")
+@click.option("--since", metavar="REV", help="Keep only the twins that the changes since REV affect.")
 @click.option("--shard", metavar="I/N", callback=_shard, help="Take one even share of the twins.")
 @click.option("--dry-run", is_flag=True, help="Only see whether every edit still applies.")
+@click.option("--learn", is_flag=True, help="Write the `expect` of unattributed mutations into the registry.")
 @click.option("--isolate", is_flag=True, help="Work in a private copy, not in your tree.")
 @click.option("--jobs", "-j", metavar="N|auto", callback=_jobs, help="Work in N private copies at once.")
 @click.option("--no-shortcuts", is_flag=True, help="Run the whole control in every world.")
@@ -43,8 +47,10 @@ def command(
     names: tuple[str, ...],
     tags: tuple[str, ...],
     changed: bool,
+    since: str | None,
     shard: api.Shard | None,
     dry_run: bool,
+    learn: bool,
     isolate: bool,
     jobs: int | None,
     no_shortcuts: bool,
@@ -59,19 +65,39 @@ def command(
       twinhook run
       twinhook run stock:lock-removed
       twinhook run --jobs auto --changed
+      twinhook run --since origin/main
     """
+    if dry_run and learn:
+        raise UsageError("--dry-run runs nothing and writes nothing. Leave out either it or --learn.")
     registry = api.load(registry_path)
+    chosen = choose(registry, names, tags, shard)
+    if since is not None:
+        chosen = _affected(registry, chosen, since)
     if dry_run:
-        plans = api.dry_run(registry, names, tags=tags, shard=shard)
+        plans = engine.dry_run(registry, chosen)
         options.print_json(planned.document(plans)) if as_json else click.echo(planned.terminal(plans))
         return Exit.DEAD_OR_STALE if any(plan.stale for plan in plans) else Exit.VERIFIED
     options.own_the_process()
     how = api.Options(isolate=isolate, jobs=jobs, sandbox=sandbox, changed=changed, shortcuts=not no_shortcuts)
     with Console(to_stderr=as_json) as console:
-        result = api.run(registry, names, tags=tags, shard=shard, options=how, progress=console)
+        result = engine.run(registry, chosen, how, console) if chosen else api.RunResult(())
+        if learn:
+            from twinhook.authoring import learn as learning
+
+            result = learning.learn(registry, result, how, console)
         console.say(terminal.summary(result))
         if log := next((seen.log for twin in result.twins if not twin.cached and (seen := twin.baseline)), None):
             console.say(text.styled(f"Logs: {text.path(str(Path(log).parents[1]))}", dim=True))
     if as_json:
         options.print_json(document(result))
     return result.exit
+
+
+def _affected(registry: api.Registry, chosen: list[Chosen], revision: str) -> list[Chosen]:
+    from twinhook.fixes.since import affected_since
+
+    affected = affected_since(registry, revision)
+    kept = [twin for twin in chosen if twin.control.id in affected]
+    if not kept:
+        click.echo(text.printable(f"No twin is affected by the changes since {revision}."), err=True)
+    return kept
