@@ -19,6 +19,12 @@ _ONE_LINERS: tuple[tuple[str, str, Literal["crash", "broken"]], ...] = (
     ("No such file", r"(.*: line \d+|(/usr/bin/)?env|xargs|make(\[\d+\])?): .*: No such file or directory$", "crash"),
     ("Permission denied", _SHELL + r".*: Permission denied$", "crash"),
     ("Segmentation fault", r"(.*\d |make.*\] )?Segmentation fault", "crash"),
+    ("Killed", r"(.*: line \d+: +\d+ )?Killed\b(\s{2}|$)", "crash"),
+    ("Aborted", r"(.*: line \d+: +\d+ Aborted|Aborted \(core dumped\))", "crash"),
+    ("bad substitution", _SHELL + r".*bad substitution$", "crash"),
+    ("Bad substitution", _SHELL + r"Bad substitution$", "crash"),
+    (" expected", _SHELL + r"(\[|test): .*(integer( expression)?|(un|bin)ary operator) expected$", "crash"),
+    ("Illegal number", _SHELL + r".*Illegal number: ", "crash"),
     ("] Error 1", r"g?make(\[\d+\])?: \*\*\* .*\] Error 1(2[679]|[3-5]\d)$", "crash"),
     ("goroutine ", r"goroutine \d+ .*\[running\]:$", "crash"),
     ("yntax error", _SHELL + r"(.*: )?[Ss]yntax error", "broken"),
@@ -30,7 +36,7 @@ _ONE_LINERS: tuple[tuple[str, str, Literal["crash", "broken"]], ...] = (
     (": error: ", r"\S+: error: (unrecognized arguments|the following arguments are required|argument -)", "broken"),
     ("issing script", r"npm (error|ERR!) [Mm]issing script", "broken"),
 )
-_SIGNS = (*(sign for sign, _, _ in _ONE_LINERS), 'File "', "Error", "Exception", "Node.js v")
+_SIGNS = (*(sign for sign, _, _ in _ONE_LINERS), 'File "', "Error", "Exception", "Node.js v", "panicked at")
 _PYTHON_FRAME = re.compile(r'[ |]+File "(.*)", line \d+')
 _PYTHON_EXCEPTION = re.compile(r"(?:\s+\| )?(?:[\w<>]+\.)*(\w+)(?:: (.*))?$")
 _PYTHON_CHAIN = ("During handling of the above exception", "The above exception was the direct cause")
@@ -48,10 +54,11 @@ class Accidents:
         self._cwd = cwd
         self._frames: list[str] | None = None
         self._node_error: tuple[str, str] | None = None
+        self._panicked = False
         self.seen: list[Problem] = []
 
     def feed(self, text: str) -> None:
-        if self._frames is None and not any(sign in text for sign in _SIGNS):
+        if self._frames is None and not self._panicked and not any(sign in text for sign in _SIGNS):
             return
         one_liners = [entry for entry in _ONE_LINERS if entry[0] in text]
         for whole in text.splitlines():
@@ -75,7 +82,10 @@ class Accidents:
             self._frames = None
 
     def _other_languages(self, line: str) -> None:
-        if "Error" in line and (error := _NODE_ERROR.match(line)):
+        panicked, self._panicked = self._panicked, line.startswith("thread '") and "panicked at" in line
+        if panicked:  # Rust's message is on the line after the place.
+            self._raised("AssertionError" if line.startswith("assertion ") else "panic", line, [])
+        elif "Error" in line and (error := _NODE_ERROR.match(line)):
             self._node_error = (error[1], error[2] or "")
         elif line.startswith("Node.js v"):  # Node's last line after an uncaught exception.
             name, message = self._node_error or ("Error", "")

@@ -117,7 +117,8 @@ class Tap(Adapter):
         if _AVA_HOOK.search(failed.name) or re.match(r"\w*Error\b.*: ", failed.name):
             return crash
         if thrown := _AVA_THROWN.search(failed.notes):
-            stack = "\n".join(f"at {place}" for place in re.findall(r"(?:file://)?/[^'()\n]+:\d+:\d+", failed.notes))
+            place = failed.notes.partition("\n    at: ")[2].partition("\n  ...")[0].removeprefix(">-")
+            stack = "at " + re.sub(r"\n +", " ", place).strip(" '")  # One frame, as a folded or quoted YAML scalar.
             crash = replace(crash, raises=(thrown[1], "Error"), frames=own_files(stack, self.launch.root))
         asserts = thrown[1] == "AssertionError" if thrown else _AVA_ASSERTS.search(failed.notes)
         return replace(crash, outcome="failure") if asserts else crash

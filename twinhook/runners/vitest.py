@@ -12,7 +12,9 @@ from twinhook.verdict.facts import Passed, Problem
 _SEPARATOR = " > "
 _TIMEOUT = re.compile(r"(Test|Hook) timed out in \d+")
 _COUNTED = re.compile(r"expected (number of assertions|any number of assertion)")
-_FIXTURE = re.compile(r"at (async )?resolveFixture")
+_FIXTURE = re.compile(r"at (async )?(resolveFixture|callFixtureCleanup|callCleanupHooks|callTestHooks)")
+# Nobody awaits a fixture, so after its first `await` the stack ends with its name. A named callback looks the same.
+_MAYBE_FIXTURE = re.compile(r"at (async )?\w+ \(/[^\n]*\)(\n[^\n]*\(node:[^\n]*)*$")
 
 
 class Vitest(Adapter):
@@ -56,4 +58,5 @@ class Vitest(Adapter):
             return replace(problem, outcome="timeout")
         if event["suite"] and not event["inHook"]:
             return replace(problem, outcome="broken", message=problem.message.partition("\n")[0])
-        return problem
+        doubtful = "node_modules" not in error["stack"] and _MAYBE_FIXTURE.search(error["stack"])
+        return replace(problem, certain=False) if doubtful and problem.outcome == "failure" else problem

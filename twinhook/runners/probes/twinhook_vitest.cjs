@@ -10,7 +10,7 @@ const emit = shared.emitter(request?.report);
 
 // vitest hands over plain copies of errors. Those of snapshots and added matchers are not AssertionErrors.
 function describe(error) {
-  const matcher = Boolean(error.diff || error.__vitest_error_context__ || /^Snapshot `/.test(error.message));
+  const matcher = Boolean(error.__vitest_error_context__ || /^Snapshot `/.test(error.message));
   return { ...shared.describe(error), matcher };
 }
 

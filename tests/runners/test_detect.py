@@ -1,0 +1,122 @@
+import json
+import shlex
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from twinhook.registry.definition import RUNNERS
+from twinhook.registry.model import Control
+from twinhook.runners.detect import ADAPTERS, detect
+from twinhook.runners.shell import calls, replaced
+
+SCRIPTS = {
+    "test": "cross-env NODE_OPTIONS=--no-warnings jest --ci",
+    "unit": "npm run test",
+    "all": "tsc && eslint . && vitest run",
+    "lint": "eslint .",
+    "prelint": "./generate",
+    "loop": "npm run loop",
+}
+
+
+@pytest.fixture
+def found(tmp_path):
+    (tmp_path / "web").mkdir()
+    (tmp_path / "package.json").write_bytes(b"\xef\xbb\xbf" + json.dumps({"scripts": SCRIPTS}).encode())
+    (tmp_path / "web/package.json").write_text('{"scripts": {"test": "ava"}}')
+    return lambda command, **keys: detect(Control("c", command, **keys), command, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("command", "runner"),
+    [
+        (("python3.12", "-X", "dev", "-m", "pytest"), "pytest"),
+        ("uv run --with pytest-cov -p 3.12 pytest -q", "pytest"),
+        ("poetry run coverage run --source src -m unittest discover", "unittest"),
+        ("CI=1 env -u HOME A='b c' .venv/bin/mypy src/*.py 2>&1", "mypy"),
+        ("uvx ruff@0.6 check .", "ruff"),
+        ("npm test", "jest"),
+        ("npm t -- --silent", "jest"),
+        ("npm run -s unit", "jest"),
+        ("yarn test", "jest"),
+        ("pnpm vitest run", "vitest"),
+        ("pnpm exec tsc --noEmit", "tsc"),
+        ("npx -y eslint@9 .", "eslint"),
+        ("npm --prefix web test", "tap"),
+        ("cd web && npm test", "tap"),
+        ("node --experimental-vm-modules node_modules/jest/bin/jest.js", "jest"),
+        ("c8 node --test 'test/**/*.js'", "node-test"),
+        ("go -C api test $(go list ./... | grep -v vendor)", "go-test"),
+        ("cargo +stable test  # the fast ones", "cargo-test"),
+        (("bash", "-c", "shellcheck *.sh"), "shellcheck"),
+    ],
+)
+def test_a_tool_is_found_behind_its_wrappers(found, command, runner):
+    detected = found(command)
+    assert (detected.tool.name, detected.direct) == (runner, True)
+
+
+@pytest.mark.parametrize(
+    ("command", "others"),
+    [
+        ("./check.sh pytest", []),
+        ("node jest.js", []),
+        ("echo ruff check", []),
+        ("ruff format --check", []),
+        ("go vet ./...", []),
+        ("npm run loop", []),
+        ("npm test --workspace web", []),
+        ("pytest || true", []),
+        ("ruff check | grep F", []),
+        ("go test > log", []),
+        ("mypy . | tee log", ["mypy"]),
+        ("git ls-files '*.sh' | xargs shellcheck", ["shellcheck"]),
+        ("npm run lint", ["eslint"]),
+        ("npm run all", ["tsc", "eslint", "vitest"]),
+    ],
+)
+def test_anything_more_than_one_tool_is_a_script_whose_tools_are_still_read(found, command, others):
+    detected = found(command)
+    assert (detected.tool, detected.direct) == (None, False)
+    assert [adapter.name for adapter in detected.adapters] == ["pytest", "node-test", *others]
+
+
+def test_runner_overrides_the_command(found):
+    assert found("pytest", runner="script").adapters == ()
+    named = found("./ci.sh", runner="jest")
+    assert (named.tool.name, named.direct) == ("jest", False)
+
+
+def test_every_runner_of_the_registry_has_an_adapter():
+    assert {adapter.name for adapter in ADAPTERS} == set(RUNNERS) - {"script"}
+
+
+def test_a_script_imports_only_the_ambient_adapters(project):
+    code = (
+        "import pathlib, sys; from twinhook.runners.detect import *; from twinhook.runners.adapter import Adapter;"
+        "detect(Control('c'), './check.sh', pathlib.Path()); print(sorted(a.name for a in Adapter.__subclasses__()))"
+    )
+    assert project.run(sys.executable, "-c", code).text == "['node-test', 'pytest']\n"
+
+
+@given(st.lists(st.text(), min_size=1))
+def test_quoted_words_come_back_as_they_were(words):
+    assert [call.words for call in calls(shlex.join(words))] == [words]
+
+
+@given(st.text("ab '\"\\$()|&;<>#\n`="))
+def test_putting_back_a_calls_own_words_changes_no_call(command):
+    before = calls(command)
+    for call in before:
+        assert [each.words for each in calls(replaced(command, call, call.words))] == [each.words for each in before]
+
+
+def test_an_edited_command_keeps_its_globs_and_the_rest_of_its_line(tmp_path):
+    (tmp_path / "a.sh").touch()
+    command = 'echo *.sh "$0" 2>&1 && echo end'
+    call = calls(command)[0]
+    edited = replaced(command, call, [*call.words, "a  b;"])
+    assert subprocess.check_output(["bash", "-c", edited], cwd=tmp_path, text=True) == "a.sh bash a  b;\nend\n"
