@@ -13,7 +13,9 @@ from twinhook.engine.progress import Progress
 from twinhook.engine.records import Records
 from twinhook.engine.selection import Chosen
 from twinhook.engine.session import Session
+from twinhook.engine.shortcuts import Shortcuts, can_stop_early
 from twinhook.engine.twin import TwinRun
+from twinhook.engine.warming import Warming
 from twinhook.registry.model import Registry
 from twinhook.verdict.facts import Planned
 from twinhook.verdict.twin import RunResult, TwinResult, judge
@@ -66,7 +68,17 @@ def prove(
 ) -> None:
     """Run twins on the benches of a pool, and hand each result to `finish` as soon as it is known."""
     baselines = Baselines(pool, [twin.control for twin in chosen], share=shortcuts)
-    pool.map(lambda twin: finish(twin, judge(TwinRun(pool, baselines, twin).prove())), chosen)
+
+    def one(twin: Chosen) -> None:
+        control = twin.control
+        stop_early = shortcuts and can_stop_early(control, pool.session.root)
+        # Each guess would pay for `setup` again, or for a new copy.
+        guessing = stop_early and not (control.setup or control.teardown or control.rewrites)
+        quick = Shortcuts(control, records.witnesses(control), warming) if guessing else None
+        finish(twin, judge(TwinRun(pool, baselines, twin, stop_early, quick).prove()))
+
+    with Warming() as warming:
+        pool.map(one, chosen)
 
 
 def _copies(session: Session, chosen: Sequence[Chosen], jobs: int | None) -> list[Bench]:

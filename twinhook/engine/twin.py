@@ -1,6 +1,8 @@
 """Steps 1 to 4 of one twin."""
 
+import functools
 import time
+from collections.abc import Callable
 from dataclasses import replace
 
 from twinhook.engine import trials
@@ -8,84 +10,172 @@ from twinhook.engine.baselines import Baselines, untouched
 from twinhook.engine.bench import Bench, World
 from twinhook.engine.pool import Pool
 from twinhook.engine.selection import Chosen
+from twinhook.engine.shortcuts import Shortcuts, stop_at
 from twinhook.mutations.changes import Changes
 from twinhook.mutations.plan import touched
 from twinhook.registry.model import Mutation
+from twinhook.runners.adapter import Shortcut
+from twinhook.runners.swallowing import suspects
+from twinhook.verdict.attribution import attribute, is_green
 from twinhook.verdict.facts import Observation, Trial, TwinFacts
 from twinhook.verdict.twin import all_green, judge_mutation
 from twinhook.workspace.tree import NotApplied
 
 
 class TwinRun:
-    def __init__(self, pool: Pool, baselines: Baselines, chosen: Chosen) -> None:
+    def __init__(
+        self, pool: Pool, baselines: Baselines, chosen: Chosen, stop_early: bool, shortcuts: Shortcuts | None
+    ) -> None:
         self._pool = pool
         self._baselines = baselines
         self._chosen = chosen
         self._control = control = chosen.control
-        self._home = pool.benches_for(control)[0]
+        self._stop_early = stop_early
+        self._shortcuts = shortcuts
+        self._benches = pool.benches_for(control)
         edits = [edit for mutation in (*control.mutations, *control.neutrals) for edit in mutation.edits]
-        self._touched = touched(edits, self._home.read) if control.pre_commit else ()
-        self._used: dict[Bench, None] = {}
+        self._touched = touched(edits, self._benches[0].read) if control.pre_commit else ()
+        self._ran_whole: dict[Bench, None] = {}
+        self._ran_part: dict[tuple[Bench, Shortcut], list[Mutation]] = {}
+        """The mutations that a part of the control caught. That part still has to be seen green."""
 
     def prove(self) -> TwinFacts:
-        began, chosen, control = time.monotonic(), self._chosen, self._control
-        baseline = self._baselines.of(control, self._touched)
+        began, chosen, pool = time.monotonic(), self._chosen, self._pool
+        baseline = self._green_first()
         facts = TwinFacts(
-            control=control.id,
+            control=self._control.id,
             baseline=tuple(replace(seen, passed=()) for seen in baseline),
             mutations=tuple(Trial(m.id, m.why, m.expect) for m in chosen.mutations),
             neutrals=tuple(Trial(m.id, m.why) for m in chosen.neutrals),
             partial=chosen.partial,
-            isolation=self._home.isolation(control),
+            isolation=self._benches[0].isolation(self._control),
         )
         if all_green(baseline):
             self._baseline = baseline[0]
-            mutations = self._pool.map(self._mutation, chosen.mutations)
-            neutrals = self._pool.map(self._neutral, chosen.neutrals)
-            facts = replace(facts, mutations=tuple(mutations), neutrals=tuple(neutrals), restored=self._restored())
+            mutations = {trial.id: trial for trial in pool.map(self._mutation, chosen.mutations)}
+            neutrals = tuple(pool.map(self._neutral, chosen.neutrals))
+            parts, doubted = self._parts_restored()
+            mutations |= {
+                trial.id: trial for trial in pool.map(functools.partial(self._mutation, guess=False), doubted)
+            }
+            restored = tuple(trials.for_record(seen, self._baseline) for seen in (*parts, *self._whole_restored()))
+            facts = replace(facts, mutations=tuple(mutations.values()), neutrals=neutrals, restored=restored)
         return replace(facts, seconds=time.monotonic() - began)
 
-    def _mutation(self, mutation: Mutation) -> Trial:
+    def _green_first(self) -> tuple[Observation, ...]:
+        """The scout applies no mutation, so with a second bench it need not wait for the baseline."""
+        baseline = functools.cache(lambda: self._baselines.of(self._control, self._touched))
+        if self._shortcuts:
+            self._shortcuts.warm_up(self._benches)
+            steps: list[Callable[[], object]] = [baseline, self._scout]
+            if len(self._benches) > 1:
+                self._pool.map(lambda step: step(), steps)
+            elif all_green(baseline()):
+                self._scout()
+        return baseline()
+
+    def _scout(self) -> None:
+        assert self._shortcuts
+        with self._pool.lease(self._control) as bench:
+            self._shortcuts.scout(bench, self._chosen.mutations)
+
+    def _mutation(self, mutation: Mutation, guess: bool = True) -> Trial:
         with self._pool.lease(self._control) as bench:
             trial, changes = trials.planned(mutation, bench.read)
-            trial = replace(trial, observations=self._attempts(bench, mutation, changes))
-            if judge_mutation(trial, self._baseline).reason == "weak" and (garbage := trials.garbage(changes)):
-                seen = self._observe(bench, World(f"{mutation.id}.garbage", garbage))
-                return replace(trial, garbage=seen and trials.for_record(seen, self._baseline))
-            return trial
+            if trial.stale:
+                return trial
+            try:
+                seen = (guess and self._by_part(bench, mutation, changes)) or self._by_whole(bench, mutation, changes)
+                kept = tuple(trials.for_record(each, self._baseline, mutation.expect) for each in seen)
+                return self._diagnosed(bench, replace(trial, observations=kept), changes)
+            except NotApplied as error:
+                self._pool.session.attention.append(str(error))
+                return trial
 
     def _neutral(self, neutral: Mutation) -> Trial:
         with self._pool.lease(self._control) as bench:
             trial, changes = trials.planned(neutral, bench.read)
-            return replace(trial, observations=self._attempts(bench, neutral, changes))
+            try:
+                seen = [
+                    self._observe(bench, World(neutral.id, changes)) for _ in range(self._control.attempts) if changes
+                ]
+                return replace(trial, observations=tuple(trials.for_record(each, self._baseline) for each in seen))
+            except NotApplied as error:
+                self._pool.session.attention.append(str(error))
+                return trial
 
-    def _attempts(self, bench: Bench, mutation: Mutation, changes: Changes) -> tuple[Observation, ...]:
-        world = World(mutation.id, changes, mutation.expect.sought if mutation.expect else ())
+    def _by_part(self, bench: Bench, mutation: Mutation, changes: Changes) -> list[Observation]:
+        """The attempts of a part of the control that catches the mutation every time; else none."""
+        if not self._shortcuts:
+            return []
+        for guess in self._shortcuts.guesses(mutation, self._baseline):
+            world, attempts = World(mutation.id, changes, baseline=self._baseline, shortcut=guess), []
+            while self._catches(seen := self._shortcuts.observe(bench, world), mutation) and seen.selection:
+                attempts.append(seen)
+                part = replace(guess, only=attempts[0].selection)
+                if len(attempts) == self._control.attempts:
+                    self._ran_part.setdefault((bench, replace(part, stop_at=None)), []).append(mutation)
+                    return attempts
+                world = replace(world, shortcut=part)
+        return []
+
+    def _by_whole(self, bench: Bench, mutation: Mutation, changes: Changes) -> list[Observation]:
+        whole = World(mutation.id, changes, mutation.expect.sought if mutation.expect else ())
+        stop = stop_at(mutation) if self._stop_early else None
         attempts = []
-        for _ in range(self._control.attempts if changes else 0):
-            if (seen := self._observe(bench, world)) is None:
-                return ()
-            attempts.append(trials.for_record(seen, self._baseline, mutation.expect))
-        return tuple(attempts)
+        for _ in range(self._control.attempts):
+            seen = self._observe(bench, replace(whole, shortcut=Shortcut(stop_at=stop)) if stop else whole)
+            cut_for_nothing = seen.selection and not self._catches(seen, mutation)
+            attempts.append(self._observe(bench, whole) if cut_for_nothing else seen)
+        return attempts
 
-    def _observe(self, bench: Bench, world: World) -> Observation | None:
-        try:
-            self._used[bench] = None
-            return bench.observe(self._control, replace(world, baseline=self._baseline, touched=self._touched))
-        except NotApplied as error:
-            self._pool.session.attention.append(str(error))
-            return None
+    def _diagnosed(self, bench: Bench, trial: Trial, changes: Changes) -> Trial:
+        reason = judge_mutation(trial, self._baseline).reason
+        if reason == "swallowed":
+            return replace(trial, hint=next(iter(suspects(self._control, bench.root)), None))
+        if reason == "weak" and (garbage := trials.garbage(changes)):
+            seen = self._observe(bench, World(f"{trial.id}.garbage", garbage))
+            return replace(trial, garbage=trials.for_record(seen, self._baseline))
+        return trial
 
-    def _restored(self) -> tuple[Observation, ...]:
-        """On every bench that held a world: what a mutant leaves behind stays in its copy."""
+    def _catches(self, seen: Observation, mutation: Mutation) -> bool:
+        return attribute(seen, self._baseline, mutation.expect).verdict == "caught"
 
-        def confirm(used: Bench) -> tuple[Observation, ...]:
+    def _observe(self, bench: Bench, world: World) -> Observation:
+        self._ran_whole[bench] = None
+        return bench.observe(self._control, replace(world, baseline=self._baseline, touched=self._touched))
+
+    def _parts_restored(self) -> tuple[list[Observation], list[Mutation]]:
+        """Step 4 for each part, alone: a test may need another before it. Gives the greens, and what to try again."""
+
+        def again(ran: tuple[Bench, Shortcut]) -> list[Observation]:
+            assert self._shortcuts
+            world = World("restored", baseline=self._baseline, shortcut=ran[1])
+            with self._pool.lease(self._control, only=ran[0]) as bench:
+                attempts = [self._shortcuts.observe(bench, world) for _ in range(self._control.attempts)]
+            wanted = set(ran[1].only)
+            return attempts if all(is_green(s) and wanted <= {test.id for test in s.passed} for s in attempts) else []
+
+        parts = _taking_turns(list(self._ran_part))
+        results = dict(zip(parts, self._pool.map(again, parts), strict=True))
+        self._ran_whole |= {part[0]: None for part in parts if not results[part]}
+        doubted = [mutation for part in parts if not results[part] for mutation in self._ran_part[part]]
+        return [seen for attempts in results.values() for seen in attempts], doubted
+
+    def _whole_restored(self) -> list[Observation]:
+        """Step 4, on every bench that held a world: what a mutant leaves behind stays in its copy."""
+
+        def again(used: Bench) -> tuple[Observation, ...]:
             with self._pool.lease(self._control, only=used) as bench:
-                return untouched(
-                    bench, self._control, World("restored", baseline=self._baseline, touched=self._touched)
-                )
+                world = World("restored", baseline=self._baseline, touched=self._touched)
+                return untouched(bench, self._control, world)
 
-        attempts = tuple(seen for group in self._pool.map(confirm, self._used) for seen in group)
-        if attempts and not all_green(attempts):
+        attempts = [seen for group in self._pool.map(again, self._ran_whole) for seen in group]
+        if not all(map(is_green, attempts)):
             self._baselines.forget(self._control)
-        return tuple(trials.for_record(seen, self._baseline) for seen in attempts)
+        return attempts
+
+
+def _taking_turns(parts: list[tuple[Bench, Shortcut]]) -> list[tuple[Bench, Shortcut]]:
+    """So that two threads do not queue for one bench while another is idle."""
+    return sorted(parts, key=lambda part: [p for p in parts if p[0] is part[0]].index(part))

@@ -34,8 +34,8 @@ class Shortcut:
     """End the run at the first failure that meets this."""
     only: tuple[str, ...] = ()
     """Run these tests, in this order, as far as the command selects them."""
-    narrow: bool = False
-    """Do not even load the other tests."""
+    narrow: tuple[str, ...] = ()
+    """Load no tests but these."""
     scout: Path | None = None
     """A file that asks which tests reach which lines, and is overwritten with the answer."""
 

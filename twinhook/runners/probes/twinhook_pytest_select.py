@@ -11,11 +11,14 @@ from typing import Any
 
 import pytest
 
+_ORDER_MATTERS = ("maxfail", "stepwise", "lf")
+"""With these options the whole control may never come to a test that would catch the mutation."""
+
 
 def register_selection(config: Any, request: dict[str, Any]) -> None:
     config.pluginmanager.register(Selection(request), "twinhook-selection")
     if request["narrow"] and getattr(pytest, "version_tuple", (0,)) >= (7,):
-        config.pluginmanager.register(Narrowing(request["only"]), "twinhook-narrowing")
+        config.pluginmanager.register(Narrowing(request["narrow"]), "twinhook-narrowing")
 
 
 class Selection:
@@ -31,7 +34,9 @@ class Selection:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, config: Any, items: list[Any]) -> Generator[None, Any, None]:
         yield
-        if self._request["only"]:
+        if self._request["shortened"] and any(getattr(config.option, name, None) for name in _ORDER_MATTERS):
+            items[:] = []
+        elif self._request["only"]:
             selected = {config.cwd_relative_nodeid(item.nodeid): item for item in items}
             items[:] = [selected[test] for test in self._request["only"] if test in selected]
 

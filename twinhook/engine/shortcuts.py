@@ -1,0 +1,107 @@
+"""Which few tests to try on a mutant before the whole control. For pytest, when the command is pytest itself."""
+
+import contextlib
+import itertools
+import json
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from twinhook.engine import trials
+from twinhook.engine.bench import Bench, World, time_limit
+from twinhook.engine.warming import Warming
+from twinhook.mutations.functions import Site, Statement, sites
+from twinhook.registry.model import Control, Mutation
+from twinhook.runners.adapter import Shortcut
+from twinhook.runners.detect import detect
+from twinhook.runners.pytest import Pytest
+from twinhook.verdict.facts import Expect, Observation, Passed
+
+_MOST_LIKELY = 400
+_SHARE_OF_SUITE = 0.3
+"""Of the baseline's time, how much a guess may spend."""
+
+
+def can_stop_early(control: Control, root: Path) -> bool:
+    """A script around pytest may do anything with a shorter run."""
+    return (
+        control.run is not None
+        and (found := detect(control, control.run, root / control.cwd)).direct
+        and found.tool is Pytest
+    )
+
+
+def stop_at(mutation: Mutation) -> Expect | None:
+    """None if the mutation is known by output or exit code, which a shorter run would change."""
+    expect = mutation.expect or Expect()
+    return None if expect.sought or expect.exit is not None else expect
+
+
+class Shortcuts:
+    def __init__(self, control: Control, witnesses: Mapping[str, str], warming: Warming) -> None:
+        self._control = control
+        self._witnesses = witnesses
+        self._warming = warming
+        self._sites: dict[str, tuple[Site, ...]] = {}
+        self._loading: set[Statement] | None = None
+        self._reaching: dict[Statement, set[str]] = {}
+
+    def warm_up(self, benches: Sequence[Bench]) -> None:
+        for bench in benches:
+            self._warming.begin(bench, self._control)
+
+    def scout(self, bench: Bench, mutations: Sequence[Mutation]) -> None:
+        """See which mutated functions run while tests are loaded and, if a witness is wanting, in which tests."""
+        for mutation in mutations:
+            if stop_at(mutation) and (found := sites(trials.planned(mutation, bench.read)[1])):
+                self._sites[mutation.id] = found
+        marks = list({mark: None for found in self._sites.values() for s in found for mark in (s.entry, s.changed)})
+        if not marks or bench.isolation(self._control) in ("sandbox", "wrap"):
+            return
+        places = [(str(bench.root / mark.file), mark.line, mark.column) for mark in marks]
+        with tempfile.TemporaryDirectory(prefix="twinhook-") as folder:
+            exchange = Path(folder, "scout.json")
+            exchange.write_text(json.dumps({"marks": places, "run_tests": bool(self._sites.keys() - self._witnesses)}))
+            world = World("scout", shortcut=Shortcut(scout=exchange))
+            bench.observe(self._control, world, self._warming.spawner(bench, self._control))
+            with contextlib.suppress(OSError, ValueError, KeyError):  # No answer: nothing is known.
+                answer = json.loads(exchange.read_bytes())
+                self._loading = {marks[number] for number in answer["loading"]}
+                for test, numbers in answer["tests"].items():
+                    for number in numbers:
+                        self._reaching.setdefault(marks[number], set()).add(test)
+
+    def guesses(self, mutation: Mutation, baseline: Observation) -> Iterator[Shortcut]:
+        """The recorded witness, then the tests that reach the change."""
+        if not (stop := stop_at(mutation)):
+            return
+        found = self._sites.get(mutation.id, ())
+        # If loading the tests runs the change, the whole control may end there, as `broken`. Then all are loaded.
+        narrow = bool(found) and self._loading is not None and self._loading.isdisjoint(site.entry for site in found)
+        allowed = [test for test in baseline.passed if (stop.test or "") in test.id]
+        witness = [test for test in allowed if test.id == self._witnesses.get(mutation.id)]
+        reaching = {test for site in found for test in self._reaching.get(site.changed, ())}
+        likely = [test for test in allowed if test not in witness and (test.id in reaching or stop.test)]
+        for tests in (witness, _affordable(likely, baseline.seconds * _SHARE_OF_SUITE)):
+            if ids := tuple(test.id for test in tests):
+                yield Shortcut(stop_at=stop, only=ids, narrow=ids if narrow else ())
+
+    def observe(self, bench: Bench, world: World) -> Observation:
+        """A part of the control that takes much longer than the whole did is not worth waiting for."""
+        assert world.baseline
+        limit = min(time_limit(self._control, world.baseline), 2 * world.baseline.seconds + 5)
+        return bench.observe(replace(self._control, timeout=limit), world, self._warming.spawner(bench, self._control))
+
+
+def _affordable(tests: list[Passed], seconds: float) -> list[Passed]:
+    """Quick ones first, and one case of each test before a second of any: cases tend to miss a defect together."""
+    cases: dict[str, list[Passed]] = {}
+    for test in sorted(tests, key=lambda test: test.seconds):
+        cases.setdefault(test.id.partition("[")[0], []).append(test)
+    chosen: list[Passed] = []
+    for test in filter(None, itertools.chain.from_iterable(itertools.zip_longest(*cases.values()))):
+        if not chosen or test.seconds < seconds:
+            chosen.append(test)
+            seconds -= test.seconds
+    return chosen[:_MOST_LIKELY]
