@@ -1,0 +1,70 @@
+"""Revisions, as users write them. GitPython is slow to import, so the hooks stay away from this module."""
+
+from pathlib import Path
+
+from twinhook.errors import UsageError
+from twinhook.git import trees
+
+try:
+    from git import GitCommandError, Repo
+    from git.exc import GitError
+except ImportError as error:  # GitPython looks for git as it loads.
+    raise UsageError("Cannot run git. Install git, and put it on PATH.") from error
+
+_DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
+
+
+class History:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        try:
+            self.repo = Repo(root, expand_vars=False)
+        except GitError as error:
+            raise UsageError(f"{root} is not a git repository. This command reads its history.") from error
+
+    def commit(self, revision: str) -> str:
+        """Its full id."""
+        return self._peeled(revision, "commit")
+
+    def tree(self, revision: str) -> str:
+        return self._peeled(revision, "tree")
+
+    def parent(self, commit: str) -> str:
+        """The first parent; for a first commit, the empty tree."""
+        header = self.repo.git.cat_file("commit", commit).partition("\n\n")[0].splitlines()
+        parent = next((row.removeprefix("parent ") for row in header if row.startswith("parent ")), None)
+        if parent is None:
+            return trees.empty(self.root)
+        try:
+            self.repo.git.cat_file("-e", parent)
+        except GitCommandError:
+            raise UsageError(f"The parent of {commit[:10]} is missing. {_DEEPEN}") from None
+        return str(parent)
+
+    def merge_base(self, one: str, other: str) -> str:
+        try:
+            return str(self.repo.git.merge_base(self.commit(one), self.commit(other)))
+        except GitCommandError:
+            raise UsageError(f"{one} and {other} have no common ancestor. {self._hint()}") from None
+
+    def span(self, revision: str) -> tuple[str, str]:
+        """Before and after, for `REV`, `A..B` or `A...B`. As in `git log`, a range starts where B left A."""
+        start, dots, end = revision.partition("..")
+        if not dots:
+            commit = self.commit(revision)
+            return self.parent(commit), commit
+        end = end.removeprefix(".") or "HEAD"
+        return self.merge_base(start or "HEAD", end), self.commit(end)
+
+    def _peeled(self, revision: str, kind: str) -> str:
+        verify = ("--quiet", "--verify", "--end-of-options")
+        try:
+            # In two steps, because a suffix would become part of the text of `:/text`.
+            found = self.repo.git.rev_parse(*verify, revision) if revision.startswith(":/") else revision
+            return str(self.repo.git.rev_parse(*verify, f"{found}^{{{kind}}}"))
+        except (GitCommandError, ValueError):
+            raise UsageError(f"Unknown revision `{revision}`. {self._hint()}") from None
+
+    def _hint(self) -> str:
+        shallow = Path(self.repo.common_dir, "shallow").exists()
+        return _DEEPEN if shallow else "Check the spelling with `git log`, or fetch it."

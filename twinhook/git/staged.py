@@ -1,0 +1,52 @@
+"""What the commit that is being made holds. The idle hook imports this, so it stays light."""
+
+import os
+from pathlib import Path
+
+from twinhook.errors import UsageError
+from twinhook.git.command import git, line, names
+
+
+def work_tree(start: Path) -> Path:
+    for folder in (start.resolve(), *start.resolve().parents):
+        if os.path.lexists(folder / ".git"):
+            return folder
+    raise UsageError(f"{start} is not in a git repository. Go to the project's work tree, or run `git init`.")
+
+
+def _own_index() -> dict[str, str]:
+    """`commit -a` and `commit PATH` stage into a temporary index, which git names to its hooks."""
+    named = os.environ.get("GIT_INDEX_FILE")
+    return {"GIT_INDEX_FILE": os.path.abspath(named)} if named else {}
+
+
+def index_file(root: Path) -> str:
+    return _own_index().get("GIT_INDEX_FILE") or str(root / line(git(root, "rev-parse", "--git-path", "index")))
+
+
+def paths(root: Path) -> list[str]:
+    """Those that differ from HEAD: deleted ones too, and both names of a renamed one."""
+    options = ("--cached", "--name-only", "-z", "--no-renames", "--ignore-submodules=none")
+    return names(git(root, "diff", *options, env=_own_index()))
+
+
+def rows(root: Path) -> list[str]:
+    """`MODE ID STAGE<tab>PATH` for all that is in the index."""
+    return names(git(root, "ls-files", "-z", "--stage", env=_own_index()))
+
+
+def content(root: Path, path: str) -> bytes | None:
+    """As it would be in the work tree."""
+    try:
+        return git(root, "cat-file", "--filters", f":0:{path}", env=_own_index())
+    except UsageError:
+        return None
+
+
+def setting(root: Path, name: str) -> str:
+    return line(git(root, "config", "--default=", "--get", name))
+
+
+def hooks_folder(root: Path) -> Path:
+    """It follows core.hooksPath, and is the same for all linked worktrees."""
+    return root / line(git(root, "rev-parse", "--git-path", "hooks"))

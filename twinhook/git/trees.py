@@ -1,0 +1,96 @@
+"""Read and compose trees. The user's index is only ever read, through a copy of it."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from twinhook.errors import UsageError
+from twinhook.git.command import git, line, listing, names
+from twinhook.git.staged import index_file
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: str
+    mode: str
+    id: str
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode.startswith("100")
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One file in two trees. A renamed one has two paths."""
+
+    old: Entry | None
+    new: Entry | None
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [entry for entry in (self.old, self.new) if entry]
+
+
+def empty(root: Path) -> str:
+    return line(git(root, "hash-object", "-t", "tree", "--stdin"))
+
+
+def of_index(root: Path) -> str:
+    """The id of the tree that a commit would now have."""
+    with tempfile.TemporaryDirectory(prefix="twinhook-") as folder:
+        env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+        if os.path.exists(index := index_file(root)):
+            shutil.copyfile(index, env["GIT_INDEX_FILE"])
+        try:
+            return line(git(root, "write-tree", env=env))
+        except UsageError:
+            if unmerged := names(git(root, "ls-files", "-z", "--unmerged", env=env)):
+                path = unmerged[0].partition("\t")[2]
+                raise UsageError(f"The index is unmerged, at {path}. Resolve the conflict and `git add` it.") from None
+            raise
+
+
+def changed(root: Path, old: str, new: str) -> list[Difference]:
+    fields = iter(names(git(root, "diff-tree", "-r", "-z", "--find-renames", "--ignore-submodules=none", old, new)))
+    found = []
+    for header in fields:
+        old_mode, new_mode, old_id, new_id, status = header[1:].split()
+        old_path = next(fields)
+        new_path = next(fields) if status[0] == "R" else old_path
+        sides = Entry(old_path, old_mode, old_id), Entry(new_path, new_mode, new_id)
+        found.append(Difference(*(entry if int(entry.mode) else None for entry in sides)))
+    return found
+
+
+def entries(root: Path, tree: str) -> dict[str, Entry]:
+    rows = (row.partition("\t") for row in names(git(root, "ls-tree", "-r", "-z", tree)))
+    return {path: Entry(path, details[:6], details.rpartition(" ")[2]) for details, _, path in rows}
+
+
+def blobs(root: Path, ids: Iterable[str]) -> dict[str, bytes]:
+    wanted = sorted(set(ids))
+    output = git(root, "cat-file", "--batch", input="".join(f"{id}\n" for id in wanted).encode()) if wanted else b""
+    found, at = {}, 0
+    for id in wanted:
+        start = output.index(b"\n", at) + 1
+        size = output[at:start].split()[-1]
+        if not size.isdigit():
+            raise UsageError(f"The repository lacks the object {id}. Fetch it, or run `git fsck`.")
+        found[id] = output[start : start + int(size)]
+        at = start + int(size) + 1
+    return found
+
+
+def edited(root: Path, tree: str, removed: Sequence[Entry], written: Sequence[Entry]) -> str:
+    """The id of `tree` less some files and with others. Like `git stash create`, it leaves unreferenced objects."""
+    rows = [*(f"0 {e.id}\t{e.path}" for e in removed), *(f"{e.mode} {e.id}\t{e.path}" for e in written)]
+    with tempfile.TemporaryDirectory(prefix="twinhook-") as folder:
+        env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+        plain = ("-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
+        git(root, *plain, "read-tree", tree, env=env)
+        git(root, *plain, "update-index", "-z", "--index-info", input=listing(rows), env=env)
+        return line(git(root, *plain, "write-tree", env=env))
