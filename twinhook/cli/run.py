@@ -6,8 +6,9 @@ from pathlib import Path
 import click
 
 from twinhook import api
-from twinhook.cli import options
+from twinhook.cli import options, reporting
 from twinhook.cli.progress import Console
+from twinhook.cli.recording import Recording
 from twinhook.engine import run as engine
 from twinhook.engine.selection import Chosen, choose
 from twinhook.errors import Exit, UsageError
@@ -40,6 +41,7 @@ def _shard(_context: click.Context, _parameter: click.Parameter, value: str | No
 @click.option("--isolate", is_flag=True, help="Work in a private copy, not in your tree.")
 @click.option("--jobs", "-j", metavar="N|auto", callback=_jobs, help="Work in N private copies at once.")
 @click.option("--no-shortcuts", is_flag=True, help="Run the whole control in every world.")
+@reporting.of_runs
 @options.sandbox
 @options.as_json
 @options.registry
@@ -54,6 +56,7 @@ def command(
     isolate: bool,
     jobs: int | None,
     no_shortcuts: bool,
+    reports: reporting.Reports,
     sandbox: bool,
     as_json: bool,
     registry_path: Path | None,
@@ -67,8 +70,8 @@ def command(
       twinhook run --jobs auto --changed
       twinhook run --since origin/main
     """
-    if dry_run and learn:
-        raise UsageError("--dry-run runs nothing and writes nothing. Leave out either it or --learn.")
+    if dry_run and (learn or reports != reporting.Reports()):
+        raise UsageError("--dry-run runs nothing and writes nothing. Leave it out, or the option that writes.")
     registry = api.load(registry_path)
     chosen = choose(registry, names, tags, shard)
     if since is not None:
@@ -78,6 +81,7 @@ def command(
         options.print_json(planned.document(plans)) if as_json else click.echo(planned.terminal(plans))
         return Exit.DEAD_OR_STALE if any(plan.stale for plan in plans) else Exit.VERIFIED
     options.own_the_process()
+    recording = Recording(reports, registry)
     how = api.Options(isolate=isolate, jobs=jobs, sandbox=sandbox, changed=changed, shortcuts=not no_shortcuts)
     with Console(to_stderr=as_json) as console:
         result = engine.run(registry, chosen, how, console) if chosen else api.RunResult(())
@@ -85,11 +89,13 @@ def command(
             from twinhook.authoring import learn as learning
 
             result = learning.learn(registry, result, how, console)
+            recording.judging(api.load(registry_path))
         console.say(terminal.summary(result))
         if log := next((seen.log for twin in result.twins if not twin.cached and (seen := twin.baseline)), None):
             console.say(text.styled(f"Logs: {text.path(str(Path(log).parents[1]))}", dim=True))
     if as_json:
         options.print_json(document(result))
+    recording.write(result, names, tags, since, shard)
     return result.exit
 
 

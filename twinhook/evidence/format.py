@@ -1,0 +1,102 @@
+"""The manifest as types. Its JSON Schema is derived from them, docstrings included."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from twinhook.verdict.attribution import MutationVerdict
+from twinhook.verdict.facts import TwinFacts
+from twinhook.verdict.fix import FixFacts
+from twinhook.verdict.twin import NeutralVerdict, Verdict
+
+NAME: Literal["twinhook-manifest"] = "twinhook-manifest"
+VERSION: Literal[1] = 1
+
+Digest = Annotated[str, Meta(pattern="^sha256:[0-9a-f]{64}$")]
+Moment = Annotated[datetime, Meta(tz=True)]
+Ordinal = Annotated[int, Meta(ge=1, le=999_999)]
+
+
+class Selection(Struct, frozen=True):
+    """Which twins the call asked for. With no names, tags or revision, all of them."""
+
+    names: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    since: str | None = None
+    shard: Ordinal = 1
+    shards: Ordinal = 1
+
+
+class Source(Struct, frozen=True):
+    """What was judged. `modified` says that tracked files differed from the commit."""
+
+    registry: Digest
+    commit: str | None
+    modified: bool
+
+
+class Policy(Struct, frozen=True):
+    """How the control was run. The command is for readers: nothing runs it from here."""
+
+    command: str | tuple[str, ...]
+    attempts: int
+    timeout: float | None
+    green_when: str | None
+
+
+class Judged(Struct, frozen=True):
+    """The verdict on one mutation, neutral or candidate test, and its witnesses."""
+
+    id: str
+    verdict: MutationVerdict | NeutralVerdict
+    reason: str | None = None
+    by: tuple[str, ...] = ()
+
+
+class Twin(Struct, frozen=True):
+    """One twin's verdicts, and the facts that they are derived from. A cached one keeps its first time."""
+
+    verdict: Verdict
+    at: Moment
+    cached: bool
+    policy: Policy
+    mutations: tuple[Judged, ...]
+    neutrals: tuple[Judged, ...]
+    facts: TwinFacts
+
+
+class _Manifest(Struct, frozen=True, kw_only=True, tag_field="kind"):
+    format: Literal["twinhook-manifest"]
+    schema: Literal[1]
+    twinhook: str
+    created: Moment
+    verdict: Verdict
+    limits: tuple[str, ...]
+    decision_digest: Digest
+    artifact_digest: Digest
+
+
+class RunManifest(_Manifest, frozen=True, kw_only=True, tag="run"):
+    """Written by `twinhook run` and `twinhook merge`."""
+
+    source: Source
+    selection: Selection
+    attention: tuple[str, ...]
+    twins: tuple[Twin, ...]
+
+
+class FixManifest(_Manifest, frozen=True, kw_only=True, tag="fix"):
+    """Written by `twinhook check`."""
+
+    tests: tuple[Judged, ...]
+    facts: FixFacts
+
+
+Manifest = RunManifest | FixManifest
+
+
+def json_schema() -> dict[str, Any]:
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    return {"$schema": dialect, "title": "twinhook manifest", **msgspec.json.schema(Manifest)}

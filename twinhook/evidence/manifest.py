@@ -1,0 +1,141 @@
+"""Make the manifest of a run or of a fix."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from twinhook import __version__
+from twinhook.evidence import canonical, limits
+from twinhook.evidence.decision import Result, decision_digest, findings
+from twinhook.evidence.format import (
+    NAME,
+    VERSION,
+    FixManifest,
+    Judged,
+    Manifest,
+    Policy,
+    RunManifest,
+    Selection,
+    Source,
+    Twin,
+)
+from twinhook.evidence.portable import Portable
+from twinhook.git.revision import revision
+from twinhook.mutations.edits import Patch
+from twinhook.registry.model import Control, Registry
+from twinhook.verdict.fix import FixResult, judge_fix
+from twinhook.verdict.twin import RunResult, TwinResult, judge
+from twinhook.workspace.files import reader
+
+Facts = TypeVar("Facts")
+Sealed = TypeVar("Sealed", RunManifest, FixManifest)
+
+
+def source(registry: Registry) -> Source:
+    found = revision(registry.root)
+    return Source(registry_digest(registry), found.commit if found else None, bool(found and found.modified))
+
+
+def registry_digest(registry: Registry) -> str:
+    """Over what the twins declare, patches included. Comments and layout take no part."""
+    return canonical.digest({c.id: [repr(c), list(_patches(c, registry.root))] for c in registry.twinned})
+
+
+def of_run(
+    result: RunResult, registry: Registry, origin: Source, selection: Selection, times: Mapping[str, str]
+) -> RunManifest:
+    """`times` says when the ledger recorded each twin, if it did."""
+    portable, controls = Portable(registry.root), {control.id: control for control in registry.controls}
+    twins = []
+    for twin in result.twins:
+        kept = judge(_published(twin.facts, portable, lambda facts: RunResult((judge(facts),))))
+        at = datetime.fromisoformat(times[twin.control]) if twin.control in times else _now()
+        policy = portable.facts(_policy(controls[twin.control]))
+        twins.append(Twin(kept.verdict, at, twin.cached, policy, *judged_worlds(kept), kept.facts))
+    return of_twins(twins, origin, selection, [portable.text(text) for text in result.attention])
+
+
+def of_twins(twins: Sequence[Twin], origin: Source, selection: Selection, attention: Sequence[str]) -> RunManifest:
+    result = _run_result(twins, attention)
+    head = _head(result, limits.of_run(result, origin, selection))
+    return _sealed(
+        RunManifest(**head, source=origin, selection=selection, attention=result.attention, twins=tuple(twins))
+    )
+
+
+def of_fix(result: FixResult, root: Path | None = None) -> FixManifest:
+    """`root` is the project's folder, whose paths become relative."""
+    kept = judge_fix(_published(result.facts, Portable(root or Path.cwd()), judge_fix))
+    return _sealed(FixManifest(**_head(kept, limits.of_fix(kept)), tests=judged_tests(kept), facts=kept.facts))
+
+
+def derive(manifest: Manifest) -> Result:
+    """From its facts alone, whatever verdicts it states."""
+    return judge_fix(manifest.facts) if isinstance(manifest, FixManifest) else derive_run(manifest)
+
+
+def derive_run(manifest: RunManifest) -> RunResult:
+    return _run_result(manifest.twins, manifest.attention)
+
+
+def judged_worlds(twin: TwinResult) -> tuple[tuple[Judged, ...], tuple[Judged, ...]]:
+    mutations = tuple(Judged(m.id, m.verdict, m.reason, m.by) for m in twin.mutations)
+    return mutations, tuple(Judged(neutral.id, neutral.verdict) for neutral in twin.neutrals)
+
+
+def judged_tests(result: FixResult) -> tuple[Judged, ...]:
+    return tuple(Judged(test.id, test.verdict, test.reason) for test in result.tests)
+
+
+def text(manifest: Manifest) -> str:
+    """ASCII, so that no change of encoding can harm it."""
+    return json.dumps(msgspec.to_builtins(manifest), indent=1) + "\n"
+
+
+def _run_result(twins: Sequence[Twin], attention: Sequence[str]) -> RunResult:
+    return RunResult(tuple(replace(judge(twin.facts), cached=twin.cached) for twin in twins), tuple(attention))
+
+
+def _published(facts: Facts, portable: Portable, decide: Callable[[Facts], Result]) -> Facts:
+    """A path stays in the id of a test only where a verdict rests on it."""
+    kept = portable.facts(facts)
+    same = [*findings(decide(kept)).values()] == [*findings(decide(facts)).values()]
+    return kept if same else portable.facts(facts, names=False)
+
+
+def _head(result: Result, unproved: Sequence[str]) -> dict[str, Any]:
+    return {
+        "format": NAME,
+        "schema": VERSION,
+        "twinhook": __version__,
+        "created": _now(),
+        "verdict": result.verdict,
+        "limits": tuple(unproved),
+        "decision_digest": decision_digest(result),
+        "artifact_digest": "",
+    }
+
+
+def _sealed(manifest: Sealed) -> Sealed:
+    return msgspec.structs.replace(manifest, artifact_digest=canonical.artifact_digest(msgspec.to_builtins(manifest)))
+
+
+def _policy(control: Control) -> Policy:
+    """Without `env`, which may hold secrets."""
+    command = control.run or ("pre-commit", "run", control.pre_commit or "")
+    return Policy(command, control.attempts, control.timeout, control.green_when)
+
+
+def _patches(control: Control, root: Path) -> Iterator[str | None]:
+    for world in (*control.mutations, *control.neutrals):
+        for blob in (reader(root)(edit.file) for edit in world.edits if isinstance(edit, Patch)):
+            yield blob.data.replace(b"\r\n", b"\n").hex() if blob else None
+
+
+def _now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)

@@ -1,0 +1,100 @@
+"""Join the manifests of a run's shards, and record them in the ledger."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from msgspec import structs
+
+from twinhook.errors import UsageError
+from twinhook.evidence import manifest as manifests
+from twinhook.evidence import reading, replay
+from twinhook.evidence.format import RunManifest, Twin
+from twinhook.evidence.ledger import Ledger
+from twinhook.registry.model import Control, Registry
+from twinhook.verdict.twin import judge
+
+_CLOCKS_MAY_DIFFER = timedelta(hours=1)
+
+
+def shards(files: Sequence[Path], registry: Registry) -> list[RunManifest]:
+    """Every shard of one run of this registry, once."""
+    found = [(path, _shard(path)) for path in map(reading.locate, files)]
+    first_path, first = found[0]
+    own, seen = manifests.registry_digest(registry), dict[int, Path]()
+    for path, shard in found:
+        if shard.source.registry != own:
+            raise UsageError(f"{path} is from another registry than {registry.files[0]}. Merge at the shards' commit.")
+        if difference := _difference(shard, first):
+            raise UsageError(f"{path} is {difference} than {first_path}. Merge the shards of one run.")
+        index = shard.selection.shard
+        if index in seen:
+            raise UsageError(f"Shard {index}/{shard.selection.shards} is repeated: {seen[index]} and {path}.")
+        seen[index] = path
+    count = first.selection.shards
+    if missing := [f"{index}/{count}" for index in range(1, count + 1) if index not in seen]:
+        listed = ", ".join(missing[:10]) + (", ..." if missing[10:] else "")
+        raise UsageError(f"A shard is missing: {listed}. Run it with --shard and --out, and name its manifest too.")
+    _account_for_twins([shard for _, shard in found], registry)
+    return [shard for _, shard in found]
+
+
+def joined(shards: Sequence[RunManifest], registry: Registry) -> RunManifest:
+    """As if one call had run them all."""
+    twins = {twin.facts.control: twin for shard in shards for twin in shard.twins}
+    return manifests.of_twins(
+        [twins[control.id] for control in registry.twinned if control.id in twins],
+        structs.replace(shards[0].source, modified=any(shard.source.modified for shard in shards)),
+        structs.replace(shards[0].selection, shard=1, shards=1),
+        [text for shard in shards for text in shard.attention],
+    )
+
+
+def record(shards: Sequence[RunManifest], registry: Registry, ledger: Ledger) -> None:
+    controls = {control.id: control for control in registry.twinned}
+    for shard in shards:
+        for twin in shard.twins:
+            # As in a run: a part of a twin, or a tree that someone edited, cannot show that it is verified.
+            if twin.verdict != "verified" or not (twin.facts.partial or shard.attention):
+                _record(twin, controls[twin.facts.control], ledger)
+
+
+def _record(twin: Twin, control: Control, ledger: Ledger) -> None:
+    at, result = twin.at.astimezone(UTC).isoformat(timespec="seconds"), judge(twin.facts)
+    history = ledger.history(control, most=-1)
+    # It is there already after an earlier merge, or if the shard ran with this ledger.
+    if any((past.at, past.verdict) == (at, twin.verdict) for past in history):
+        return
+    if not history or history[0].at <= at:
+        ledger.remember_witnesses(control, result)
+    ledger.record(control, result, at=at)
+
+
+def _shard(path: Path) -> RunManifest:
+    replayed = replay.replay(path)
+    if not replayed.valid:
+        raise UsageError(f"{path} is not a valid manifest. {' '.join(replayed.problems)}")
+    if not isinstance(shard := replayed.manifest, RunManifest):
+        raise UsageError(f"{path} is the manifest of a fix. Only those of `twinhook run` can be merged.")
+    if any(twin.at > datetime.now(UTC) + _CLOCKS_MAY_DIFFER for twin in shard.twins):
+        raise UsageError(f"{path} is dated in the future, so `status --max-age` would trust it. Set the clocks.")
+    return shard
+
+
+def _difference(shard: RunManifest, first: RunManifest) -> str | None:
+    ours, theirs = shard.selection, first.selection
+    if shard.source.commit != first.source.commit:
+        return f"from another commit ({(shard.source.commit or 'none')[:12]})"
+    if ours.shards != theirs.shards:
+        return f"from another division (into {ours.shards}, not {theirs.shards})"
+    return "from another choice of twins" if structs.replace(ours, shard=theirs.shard) != theirs else None
+
+
+def _account_for_twins(shards: Sequence[RunManifest], registry: Registry) -> None:
+    selection, declared = shards[0].selection, [control.id for control in registry.twinned]
+    held = Counter(twin.facts.control for shard in shards for twin in shard.twins)
+    everything = not (selection.names or selection.tags or selection.since)
+    odd = held - Counter(declared) or [id for id in declared if everything and id not in held]
+    if odd:
+        raise UsageError(f"The shards do not hold each twin once: see `{next(iter(odd))}`. Run them all again.")

@@ -1,0 +1,44 @@
+"""Take the machine out of what a run saw, so that it can be published."""
+
+import functools
+import os
+import re
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from twinhook.workspace.copies import cache_folder
+
+T = TypeVar("T")
+
+_SAID = frozenset({"message", "detail", "lines", "hint", "attention", "command", "commands", "notes"})
+_NAMES = frozenset({"id", "selection", "tests", "base_tests"})
+_ABSOLUTE = re.compile(r"(?:(?<=file://)|(?<![\w.~/:<>)\]}*-])|(?<=:)(?!//))(/[\w.@+-]+)(?:/[\w.@+~=-]+)+")
+_is_folder = functools.cache(os.path.isdir)
+
+
+class Portable:
+    def __init__(self, root: Path) -> None:
+        copy = rf"{re.escape(str(cache_folder()))}/copies/\w+/[\w-]+/tree/{re.escape(root.name)}"
+        self._project = re.compile(rf"(?:file://|(?<![\w./-]))(?:{copy}|{re.escape(str(root))})(/|(?![\w.-]))")
+
+    def text(self, text: str) -> str:
+        """Paths in the project become relative. Of others only the last part stays; `/api/users` is no path here."""
+        text = self._project.sub(lambda found: "" if found[1] else ".", text)
+        return _ABSOLUTE.sub(lambda path: f".../{path[0].rpartition('/')[2]}" if _is_folder(path[1]) else path[0], text)
+
+    def facts(self, facts: T, names: bool = True) -> T:
+        """What the user declared, and the diffs, stay as they are. Without `names`, so do the ids of tests."""
+        keys = _SAID | _NAMES if names else _SAID
+        return msgspec.convert(self._walk(msgspec.to_builtins(facts), "", keys), type(facts))
+
+    def _walk(self, value: Any, key: str, keys: frozenset[str]) -> Any:
+        if isinstance(value, dict):
+            return {name: self._walk(item, name, keys) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._walk(item, key, keys) for item in value]
+        if isinstance(value, str):
+            whole = value.encode(errors="backslashreplace").decode()
+            return None if key == "log" else self.text(whole) if key in keys else whole
+        return round(value, 3) if isinstance(value, float) else value

@@ -1,0 +1,87 @@
+"""One page that needs nothing but itself."""
+
+import base64
+import hashlib
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from twinhook import __version__
+from twinhook.evidence.ledger import Record
+from twinhook.evidence.portable import Portable
+from twinhook.registry.coverage import STATUSES, Coverage
+from twinhook.reports import text
+from twinhook.reports.cases import Case, cases, caught, tally, worst_first
+from twinhook.reports.markup import visible
+from twinhook.runners import log
+from twinhook.verdict.twin import RunResult
+
+_ALL_EXCERPTS = 12_000_000
+"""Characters of logs and diffs in a page, shared out evenly."""
+_EXCERPT = range(400, 20_000)
+_DIFF_LINES = {"+": "added", "-": "removed", "@": "hunk"}
+
+
+def render(
+    result: RunResult, coverage: Coverage, history: Mapping[str, Sequence[Record]], root: Path, commit: str | None
+) -> str:
+    """`history` has each twin's records, newest first."""
+    twins = [(twin, cases(twin)) for twin in worst_first(result)]
+    share = _ALL_EXCERPTS // (2 * sum(len(found) for _, found in twins) + 1)
+    room = min(max(share, _EXCERPT.start), _EXCERPT.stop)
+    portable = Portable(root)
+    loader = jinja2.PackageLoader("twinhook.reports", "page")
+    pages = jinja2.Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: visible(value) if type(value) is str else value,
+    )
+    pages.filters |= {
+        "counted": text.count,
+        "caught": caught,
+        "output": lambda case: portable.text(_excerpt(_output(case), room)),
+        "portable": portable.text,
+        "diff_lines": lambda diff: _diff_lines(_excerpt(diff, room)),
+    }
+    style, script = (loader.get_source(pages, name)[0] for name in ("report.css", "report.js"))
+    return pages.get_template("report.html").render(
+        result=result,
+        twins=twins,
+        tally=tally(result),
+        coverage=coverage,
+        statuses=STATUSES,
+        history=history,
+        project=root.name,
+        commit=commit,
+        version=__version__,
+        written=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
+        style=Markup(style),
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _output(case: Case) -> str:
+    """A manifest holds only the last lines, and so does a cached record whose log is gone."""
+    return log.read(case.seen.log) or "\n".join(case.seen.lines) if case.seen else ""
+
+
+def _excerpt(whole: str, room: int) -> str:
+    if len(whole) <= room:
+        return whole
+    return f"{whole[: room // 4]}\n[{len(whole) - room} characters left out]\n{whole[room // 4 - room :]}"
+
+
+def _diff_lines(diff: str) -> list[tuple[str, str]]:
+    lines, in_header = [], True
+    for line in diff.replace("\r\n", "\n").removesuffix("\n").split("\n"):
+        in_header = line.startswith("diff --git ") or (in_header and not line.startswith("@@"))
+        if not (in_header and line.startswith(("--- ", "+++ "))):
+            lines.append(("file" if in_header else _DIFF_LINES.get(line[:1], "same"), line))
+    return lines

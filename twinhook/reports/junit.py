@@ -1,0 +1,51 @@
+"""JUnit XML: a suite for each twin, and a test case for each mutation."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from twinhook.reports.cases import Case, cases
+from twinhook.reports.markup import visible
+from twinhook.verdict.twin import RunResult, TwinResult
+
+_REJECTIONS = ("survived", "unattributed", "red")
+
+
+def render(result: RunResult) -> str:
+    root = Element("testsuites", name="twinhook")
+    root.extend(_suite(twin) for twin in result.twins)
+    if result.attention:
+        tree = SubElement(root, "testsuite", name="twinhook")
+        case = SubElement(tree, "testcase", classname="twinhook", name="(tree)", time="0")
+        _explain(case, "error", "attention", "the tree needs attention", "\n".join(result.attention))
+    for element in (root, *root):
+        counted = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+        element.attrib |= {name: str(len(list(element.iter(tag)))) for name, tag in counted.items()}
+    indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _suite(twin: TwinResult) -> Element:
+    suite = Element("testsuite", name=visible(twin.control), time=f"{twin.facts.seconds:.3f}")
+    found = cases(twin)
+    void = found[0] if found and found[0].kind == "control" else None
+    suite.extend(_case(twin, case, void) for case in found if case.kind == "mutation" or case.advice)
+    return suite
+
+
+def _case(twin: TwinResult, case: Case, void: Case | None) -> Element:
+    """`void` is trouble with the control, after which no catch counts."""
+    seconds = sum(seen.seconds for seen in case.trial.observations) if case.trial else 0
+    element = Element("testcase", classname=visible(twin.control), name=visible(case.label), time=f"{seconds:.3f}")
+    if case.trial and case.trial.file:
+        element.attrib |= {"file": visible(case.trial.file), "line": str(case.trial.line)}
+    if case.advice:
+        tag = "failure" if case.verdict in _REJECTIONS else "error"
+        _explain(element, tag, case.verdict, f"{case.verdict}: {case.advice.cause}", str(case.advice))
+    elif void:
+        SubElement(element, "skipped", message=f"proves nothing: the twin is {void.verdict}")
+    else:
+        SubElement(element, "system-out").text = visible(f"caught by {', '.join(case.by)}")
+    return element
+
+
+def _explain(case: Element, tag: str, kind: str, message: str, text: str) -> None:
+    SubElement(case, tag, type=kind, message=visible(message)).text = visible(text)
