@@ -26,6 +26,7 @@ class Pool:
         self.benches = benches
         self._spare: Bench | None = None
         self._busy: set[Bench | str] = set()
+        self._last: dict[Bench, str] = {}
         self._freed = threading.Condition()
         self._failed = False
 
@@ -39,6 +40,7 @@ class Pool:
                 raise Abandoned
             taken: set[Bench | str] = {free, *control.resources}
             self._busy |= taken
+            self._last[free] = control.id
         try:
             yield free
         finally:
@@ -77,7 +79,8 @@ class Pool:
     def _free(self, choices: list[Bench], control: Control) -> Bench | None:
         if not self._busy.isdisjoint(control.resources):
             return None
-        return next((bench for bench in choices if bench not in self._busy), None)
+        idle = (bench for bench in choices if bench not in self._busy)
+        return max(idle, key=lambda bench: self._last.get(bench) == control.id, default=None)  # Its caches are warm.
 
 
 def needs_copy(control: Control) -> bool:

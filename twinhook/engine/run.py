@@ -75,9 +75,12 @@ def prove(
         # Each guess would pay for `setup` again, or for a new copy.
         guessing = stop_early and not (control.setup or control.teardown or control.rewrites)
         quick = Shortcuts(control, records.witnesses(control), warming) if guessing else None
+        if guessing and (len(chosen) == 1 or len(pool.benches) == 1):  # No other twin has a mutation applied.
+            for bench in pool.benches_for(control):
+                warming.begin(bench, control)
         finish(twin, judge(TwinRun(pool, baselines, twin, stop_early, quick).prove()))
 
-    with Warming() as warming:
+    with Warming(pool.session) as warming:
         pool.map(one, chosen)
 
 

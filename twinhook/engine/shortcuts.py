@@ -12,6 +12,7 @@ from twinhook.engine import trials
 from twinhook.engine.bench import Bench, World, time_limit
 from twinhook.engine.warming import Warming
 from twinhook.mutations.functions import Site, Statement, sites
+from twinhook.process.family import spawn
 from twinhook.registry.model import Control, Mutation
 from twinhook.runners.adapter import Shortcut
 from twinhook.runners.detect import detect
@@ -47,10 +48,6 @@ class Shortcuts:
         self._loading: set[Statement] | None = None
         self._reaching: dict[Statement, set[str]] = {}
 
-    def warm_up(self, benches: Sequence[Bench]) -> None:
-        for bench in benches:
-            self._warming.begin(bench, self._control)
-
     def scout(self, bench: Bench, mutations: Sequence[Mutation]) -> None:
         """See which mutated functions run while tests are loaded and, if a witness is wanting, in which tests."""
         for mutation in mutations:
@@ -82,7 +79,8 @@ class Shortcuts:
         allowed = [test for test in baseline.passed if (stop.test or "") in test.id]
         witness = [test for test in allowed if test.id == self._witnesses.get(mutation.id)]
         reaching = {test for site in found for test in self._reaching.get(site.changed, ())}
-        likely = [test for test in allowed if test not in witness and (test.id in reaching or stop.test)]
+        traced = reaching or (narrow and not witness and not stop.test)
+        likely = [test for test in allowed if test not in witness and (test.id in reaching or not traced)]
         for tests in (witness, _affordable(likely, baseline.seconds * _SHARE_OF_SUITE)):
             if ids := tuple(test.id for test in tests):
                 yield Shortcut(stop_at=stop, only=ids, narrow=ids if narrow else ())
@@ -91,7 +89,10 @@ class Shortcuts:
         """A part of the control that takes much longer than the whole did is not worth waiting for."""
         assert world.baseline
         limit = min(time_limit(self._control, world.baseline), 2 * world.baseline.seconds + 5)
-        return bench.observe(replace(self._control, timeout=limit), world, self._warming.spawner(bench, self._control))
+        # A warm pytest has read its settings already, and any file but Python code may be one of them.
+        warm = all(change.path.endswith(".py") for change in world.changes)
+        how = self._warming.spawner(bench, self._control) if warm else spawn
+        return bench.observe(replace(self._control, timeout=limit), world, how)
 
 
 def _affordable(tests: list[Passed], seconds: float) -> list[Passed]:

@@ -36,7 +36,7 @@ class TwinRun:
         edits = [edit for mutation in (*control.mutations, *control.neutrals) for edit in mutation.edits]
         self._touched = touched(edits, self._benches[0].read) if control.pre_commit else ()
         self._ran_whole: dict[Bench, None] = {}
-        self._ran_part: dict[tuple[Bench, Shortcut], list[Mutation]] = {}
+        self._ran_part: dict[Bench, dict[Shortcut, list[Mutation]]] = {}
         """The mutations that a part of the control caught. That part still has to be seen green."""
 
     def prove(self) -> TwinFacts:
@@ -66,7 +66,6 @@ class TwinRun:
         """The scout applies no mutation, so with a second bench it need not wait for the baseline."""
         baseline = functools.cache(lambda: self._baselines.of(self._control, self._touched))
         if self._shortcuts:
-            self._shortcuts.warm_up(self._benches)
             steps: list[Callable[[], object]] = [baseline, self._scout]
             if len(self._benches) > 1:
                 self._pool.map(lambda step: step(), steps)
@@ -114,7 +113,8 @@ class TwinRun:
                 attempts.append(seen)
                 part = replace(guess, only=attempts[0].selection)
                 if len(attempts) == self._control.attempts:
-                    self._ran_part.setdefault((bench, replace(part, stop_at=None)), []).append(mutation)
+                    parts = self._ran_part.setdefault(bench, {})
+                    parts.setdefault(replace(part, stop_at=None), []).append(mutation)
                     return attempts
                 world = replace(world, shortcut=part)
         return []
@@ -147,20 +147,27 @@ class TwinRun:
 
     def _parts_restored(self) -> tuple[list[Observation], list[Mutation]]:
         """Step 4 for each part, alone: a test may need another before it. Gives the greens, and what to try again."""
+        greens: list[Observation] = []
+        doubted: list[Mutation] = []
 
-        def again(ran: tuple[Bench, Shortcut]) -> list[Observation]:
-            assert self._shortcuts
-            world = World("restored", baseline=self._baseline, shortcut=ran[1])
-            with self._pool.lease(self._control, only=ran[0]) as bench:
-                attempts = [self._shortcuts.observe(bench, world) for _ in range(self._control.attempts)]
-            wanted = set(ran[1].only)
-            return attempts if all(is_green(s) and wanted <= {test.id for test in s.passed} for s in attempts) else []
+        def again(used: Bench) -> None:
+            with self._pool.lease(self._control, only=used) as bench:
+                for part, mutations in self._ran_part[bench].items():
+                    if attempts := self._part_green(bench, part):
+                        greens.extend(attempts)
+                    else:
+                        doubted.extend(mutations)
+                        self._ran_whole[bench] = None
 
-        parts = _taking_turns(list(self._ran_part))
-        results = dict(zip(parts, self._pool.map(again, parts), strict=True))
-        self._ran_whole |= {part[0]: None for part in parts if not results[part]}
-        doubted = [mutation for part in parts if not results[part] for mutation in self._ran_part[part]]
-        return [seen for attempts in results.values() for seen in attempts], doubted
+        self._pool.map(again, self._ran_part)
+        return greens, doubted
+
+    def _part_green(self, bench: Bench, part: Shortcut) -> list[Observation]:
+        assert self._shortcuts
+        world = World("restored", baseline=self._baseline, shortcut=part)
+        attempts = [self._shortcuts.observe(bench, world) for _ in range(self._control.attempts)]
+        all_passed = all(is_green(seen) and {test.id for test in seen.passed} >= set(part.only) for seen in attempts)
+        return attempts if all_passed else []
 
     def _whole_restored(self) -> list[Observation]:
         """Step 4, on every bench that held a world: what a mutant leaves behind stays in its copy."""
@@ -174,8 +181,3 @@ class TwinRun:
         if not all(map(is_green, attempts)):
             self._baselines.forget(self._control)
         return attempts
-
-
-def _taking_turns(parts: list[tuple[Bench, Shortcut]]) -> list[tuple[Bench, Shortcut]]:
-    """So that two threads do not queue for one bench while another is idle."""
-    return sorted(parts, key=lambda part: [p for p in parts if p[0] is part[0]].index(part))

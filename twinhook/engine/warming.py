@@ -1,14 +1,16 @@
 """One warm pytest for each bench."""
 
 import contextlib
+import json
 import os
 import re
 import shutil
-import threading
+import time
 from pathlib import Path
 from typing import Self
 
 from twinhook.engine.bench import Bench
+from twinhook.engine.session import Session
 from twinhook.process.family import Spawn, Start, spawn
 from twinhook.process.warm import Warm
 from twinhook.registry.model import Control
@@ -16,63 +18,69 @@ from twinhook.runners.adapter import PROBES
 from twinhook.runners.detect import simple_words
 
 _PYTHON = re.compile(r"(.*/)?python[\d.]*")
+_BYTECODE_KEPT = 7 * 24 * 3600
+"""Seconds since its last use."""
 
 
 class Warming:
-    def __init__(self) -> None:
-        self._warm: dict[Bench, tuple[Warm, contextlib.ExitStack]] = {}
-        self._lock = threading.Lock()
+    """A server reads pytest's settings as it starts, so its bench must hold no mutation then."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._bytecode = session.state.folder / "bytecode"
+        self._warm: dict[Bench, Warm] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for _warm, held in self._warm.values():
-            held.close()
+        for warm in self._warm.values():
+            warm.close()
+        with contextlib.suppress(OSError):
+            for entry in self._bytecode.iterdir() if self._warm else ():
+                if time.time() - entry.stat().st_mtime > _BYTECODE_KEPT:
+                    entry.unlink()
 
-    def begin(self, bench: Bench, control: Control) -> None:
-        """Start early, so that it is ready when the baseline is."""
-        with self._lock:
-            if bench not in self._warm and (found := _server(bench, control)):
-                self._start(bench, found[0])
+    def begin(self, bench: Bench, control: Control) -> Warm | None:
+        """Have the control's server running on a bench, without waiting for it."""
+        if not (server := self._server(bench, control)):
+            return None
+        if bench in self._warm and self._warm[bench].server != server:
+            self._warm.pop(bench).close()
+        if bench not in self._warm:
+            with contextlib.suppress(OSError):
+                self._bytecode.mkdir(exist_ok=True)
+            self._warm[bench] = Warm(server, self._session.lifeline, self._session.stop)
+        return self._warm[bench]
 
     def spawner(self, bench: Bench, control: Control) -> Spawn:
-        """The caller holds the bench."""
-        if not (found := _server(bench, control)):
-            return spawn
-        server, arguments = found
-        with self._lock:
-            if bench in self._warm and self._warm[bench][0].server != server:
-                self._warm.pop(bench)[1].close()
-            if bench not in self._warm:
-                self._start(bench, server)
-            return self._warm[bench][0].spawner(arguments)
+        warm = self.begin(bench, control)
+        return warm.fork if warm and warm.ready() else spawn
 
-    def _start(self, bench: Bench, server: Start) -> None:
-        held = contextlib.ExitStack()
-        self._warm[bench] = held.enter_context(Warm(server, bench.session.lifeline, bench.session.stop)), held
-
-
-def _server(bench: Bench, control: Control) -> tuple[Start, tuple[str, ...]] | None:
-    """How to start a server for a control, and pytest's arguments; None unless its interpreter is plain to see."""
-    words = simple_words(control.run or ())
-    if not words or bench.isolation(control) in ("sandbox", "wrap") or control.rewrites:
-        return None
-    cold = bench.start(control, words, scratch=bench.root)
-    cwd, env = cold.cwd, cold.env
-    if _PYTHON.fullmatch(words[0]) and words[1:3] == ("-m", "pytest"):
-        python, first_on_path, arguments = words[0], cwd, words[3:]
-    elif os.path.basename(words[0]) == "pytest" and (script := _script(words[0], cwd, env)):
-        python, first_on_path, arguments = _interpreter(script), script.resolve().parent, words[1:]
-    else:
-        return None
-    where = map(str, (first_on_path, bench.root, bench.session.root))
-    argv = (python, str(PROBES / "twinhook_pytest_server.py"), "{channel}", *where)
-    return (Start(argv, cwd, env), arguments) if _PYTHON.fullmatch(python) else None
+    def _server(self, bench: Bench, control: Control) -> Start | None:
+        """None unless the control's interpreter is plain to see."""
+        words = simple_words(control.run or ())
+        if not words or bench.isolation(control) in ("sandbox", "wrap"):
+            return None
+        cold = bench.start(control, words, scratch=bench.root)
+        if words[1:3] == ("-m", "pytest"):
+            python, first_on_path, arguments = words[0], cold.cwd, words[3:]
+        elif os.path.basename(words[0]) == "pytest" and (script := _script(words[0], cold)):
+            python, first_on_path, arguments = _interpreter(script), script.resolve().parent, words[1:]
+        else:
+            return None
+        settings = {
+            "first_on_path": str(first_on_path),
+            "projects": [str(bench.root), str(self._session.root)],
+            "private": bench.copy is not None,
+            "bytecode": str(self._bytecode),
+        }
+        argv = (python, str(PROBES / "twinhook_pytest_server.py"), "{channel}", json.dumps(settings), *arguments)
+        return Start(argv, cold.cwd, cold.env) if _PYTHON.fullmatch(python) else None
 
 
-def _script(name: str, cwd: Path, env: dict[str, str]) -> Path | None:
-    found = shutil.which(str(cwd / name) if "/" in name else name, path=env.get("PATH"))
+def _script(name: str, cold: Start) -> Path | None:
+    found = shutil.which(str(cold.cwd / name) if "/" in name else name, path=cold.env.get("PATH"))
     return Path(found) if found else None
 
 

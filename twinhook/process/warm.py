@@ -6,10 +6,8 @@ import select
 import socket
 import struct
 import subprocess
-from collections.abc import Sequence
-from typing import Self
 
-from twinhook.process.family import Child, Family, Spawn, Start, spawn
+from twinhook.process.family import Child, Family, Start, spawn
 from twinhook.process.lifeline import Lifeline
 from twinhook.process.stop import Stop
 
@@ -24,44 +22,38 @@ class Warm:
     def __init__(self, server: Start, lifeline: Lifeline, stop: Stop) -> None:
         self.server = server
         self._stop = stop
-        self._family = Family(lifeline, stop)
-        self._channel, self._theirs = socket.socketpair()
+        self._held = contextlib.ExitStack()
         self._usable: bool | None = None
         self._fork: _Fork | None = None
+        family = self._held.enter_context(Family(lifeline, stop))
+        ours, theirs = socket.socketpair()
+        self._channel = self._held.enter_context(ours)
+        with theirs, contextlib.suppress(OSError):  # It then never says that it is ready.
+            family.start(server, theirs.fileno(), _serve)
 
-    def __enter__(self) -> Self:
-        self._family.__enter__()
-        with self._theirs, contextlib.suppress(OSError):  # It then never says that it is ready.
-            self._family.start(self.server, self._theirs.fileno(), _serve)
-        return self
+    def close(self) -> None:
+        self._held.close()
 
-    def __exit__(self, *details: object) -> None:
-        self._channel.close()
-        self._family.__exit__(*details)
-
-    def spawner(self, arguments: Sequence[str]) -> Spawn:
-        """Starts the runner with these arguments: as a fork, or cold if the server has refused or died."""
-
-        def fork(start: Start, output: int) -> Child:
-            if self._ready():
-                request = json.dumps({"arguments": list(arguments), "env": start.env}).encode()
-                with contextlib.suppress(OSError):
-                    socket.send_fds(self._channel, [_NUMBER.pack(len(request))], [output])
-                    self._channel.sendall(request)
-                    if pid := self._await():
-                        self._fork = _Fork(pid, self._channel)
-                        return self._fork
-                self._usable = False
-            return spawn(start, output)
-
-        return fork
-
-    def _ready(self) -> bool:
+    def ready(self) -> bool:
+        """Waits for it. False if it has refused or died."""
         if self._usable is None:
             self._usable = self._await() == 0
-        elif self._usable and self._fork and self._fork.poll() is None:  # It was killed, and its status is yet to come.
-            self._usable = self._await() is not None
+        elif self._usable and self._fork and self._fork.poll() is None:  # Killed, and its status is yet to come.
+            self._usable, self._fork = self._await() is not None, None
         return self._usable
+
+    def fork(self, start: Start, output: int) -> Child:
+        """A `Spawn` for the command that the server stands for."""
+        if self.ready():
+            request = json.dumps(start.env).encode()
+            with contextlib.suppress(OSError):
+                socket.send_fds(self._channel, [_NUMBER.pack(len(request))], [output])
+                self._channel.sendall(request)
+                if pid := self._await():
+                    self._fork = _Fork(pid, self._channel)
+                    return self._fork
+            self._usable = False
+        return spawn(start, output)
 
     def _await(self) -> int | None:
         for _ in range(int(_LONGEST_START * 10)):

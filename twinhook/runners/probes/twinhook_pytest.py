@@ -64,6 +64,10 @@ class Annotator:
     def __init__(self, request: dict[str, Any]) -> None:
         self._request = request
 
+    def pytest_configure(self, config: Any) -> None:
+        if self._request["stop"]:
+            config.option.tbstyle = "native"  # The other styles parse every file in every traceback.
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self, session: Any) -> None:
         """Give the tests the user's environment, so that a pytest which they start is not taken for this one."""

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Generator
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -28,8 +29,6 @@ class Selection:
     def pytest_configure(self, config: Any) -> None:
         if self._request["files"]:
             config.args[:] = self._request["files"]
-        if self._request["shortened"]:
-            config.option.tbstyle = "native"  # The other styles parse every file in the traceback.
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, config: Any, items: list[Any]) -> Generator[None, Any, None]:
@@ -46,12 +45,13 @@ class Narrowing:
 
     def __init__(self, tests: list[str]) -> None:
         parts = [test.partition("[")[0].split("::") for test in tests]
-        self._files = {os.path.abspath(names[0]) for names in parts}
+        files = {Path(names[0]).absolute() for names in parts}
+        self._paths = {os.path.normpath(path) for file in files for path in (file, *file.parents)}
         self._names = {name for names in parts for name in names[1:]}
 
+    @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
-        other = collection_path.name != "__init__.py" and str(collection_path) not in self._files
-        return True if other and collection_path.is_file() else None
+        return None if collection_path.name == "__init__.py" or str(collection_path) in self._paths else True
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, name: str) -> list[Any] | None:

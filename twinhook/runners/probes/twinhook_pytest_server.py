@@ -1,6 +1,6 @@
-"""Import pytest once, then fork for each run. Python 3.8, standard library only.
+"""Start pytest, hold it just before it loads the project, and fork for each run. Python 3.8, standard library only.
 
-Arguments: the socket's descriptor, the folder that a cold start would put first on the path, and the project's folders.
+Arguments: the socket's descriptor, a JSON object of settings, then pytest's own.
 """
 
 from __future__ import annotations
@@ -16,88 +16,99 @@ import socket
 import struct
 import sys
 import tempfile
-from typing import Any, NoReturn
+from collections.abc import Generator
+from typing import Any
+
+from twinhook_bytecode import cache_by_content
 
 
-def serve(channel: socket.socket, first_on_path: str, projects: list[str]) -> None:
+def main(channel: socket.socket, settings: dict[str, Any], arguments: list[str]) -> None:
+    sys.path.append(os.path.dirname(__file__))
     if not getattr(sys.flags, "safe_path", False):
-        sys.path[0] = first_on_path
-    _rehearse()
-    if _holds_project_code(projects):
-        return
-    gc.freeze()  # Or every fork would copy the heap just to look for garbage in it.
-    channel.sendall(struct.pack("i", 0))
-    while True:
-        request, output = _receive(channel)
-        if not (child := os.fork()):
-            os.setsid()
-            channel.sendall(struct.pack("i", os.getpid()))
-            channel.close()
-            _run(request, output)
-        os.close(output)
-        status = os.waitpid(child, 0)[1]
-        channel.sendall(struct.pack("i", -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)))
-
-
-def _rehearse() -> None:
-    """One session on a test of our own loads all that pytest imports late. Plugins stay out: they keep state."""
+        sys.path[0] = settings["first_on_path"]
     import pytest
 
+    class Pause:
+        @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+        def pytest_load_initial_conftests(self) -> Generator[None, Any, None]:
+            _serve(channel, settings)
+            yield
+
+    _rehearse(pytest)
+    sys.argv[:] = ["pytest", *arguments]
+    os.environ["PYTEST_PLUGINS"] = ",".join(filter(None, (os.environ.get("PYTEST_PLUGINS"), "twinhook_pytest")))
+    status = int(pytest.main(plugins=[Pause()]))
+    atexit._run_exitfuncs()
+    with contextlib.suppress(OSError, ValueError):
+        sys.stdout.flush()
+    os._exit(status)  # Taking the interpreter apart would cost more than the test did.
+
+
+def _rehearse(pytest: Any) -> None:
+    """One session on a test of our own loads all that pytest imports late."""
     environment, path = dict(os.environ), list(sys.path)
     os.environ.update(PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", PYTEST_ADDOPTS="", PYTEST_PLUGINS="")
     with tempfile.TemporaryDirectory() as folder:
         for name, text in {"pytest.ini": "[pytest]", "twinhook_rehearsal.py": "def test(): assert [1] == [2]"}.items():
             with open(os.path.join(folder, name), "w", encoding="utf-8") as file:
                 file.write(text)
-        pytest.main([os.path.join(folder, "twinhook_rehearsal.py"), "--tb=native", "-p", "no:cacheprovider"])
-    sys.modules.pop("twinhook_rehearsal", None)
+        pytest.main([os.path.join(folder, "twinhook_rehearsal.py"), "--tb=native"])
+    importlib.import_module("twinhook_pytest_select")
     sys.path[:] = path
     os.environ.clear()
     os.environ.update(environment)
 
 
+def _serve(channel: socket.socket, settings: dict[str, Any]) -> None:
+    """Returns in each fork, and never in the server."""
+    if _holds_project_code(settings["projects"]):
+        os._exit(0)
+    if settings["private"]:
+        sys.dont_write_bytecode = False
+    cache_by_content(settings["projects"][0], settings["bytecode"])
+    sys.stdout.flush()
+    gc.freeze()  # Or every fork would copy the heap just to look for garbage in it.
+    channel.sendall(struct.pack("i", 0))
+    while True:
+        environment, output = _receive(channel)
+        if not (child := os.fork()):
+            os.setsid()
+            channel.sendall(struct.pack("i", os.getpid()))
+            channel.close()
+            return _become(environment, output)
+        os.close(output)
+        status = os.waitpid(child, 0)[1]
+        channel.sendall(struct.pack("i", -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)))
+
+
 def _holds_project_code(projects: list[str]) -> bool:
-    """As when the project is one of pytest's own dependencies. A fork would then run old code."""
-    files = (
-        getattr(module, "__dict__", {}).get("__file__") for name, module in sys.modules.items() if name != __name__
-    )
+    """As when the project is a plugin, or one of pytest's own dependencies. A fork would then run old code."""
+    modules = (module for name, module in sys.modules.items() if not name.startswith(("twinhook_", "__main__")))
+    files = (getattr(module, "__dict__", {}).get("__file__") for module in modules)
     paths = (os.path.realpath(file) for file in files if isinstance(file, str) and "sitecustomize" not in file)
-    inside = tuple(folder + os.sep for folder in projects)
-    return any(path.startswith(inside) and not path.startswith(os.path.realpath(sys.prefix) + os.sep) for path in paths)
+    inside, installed = tuple(folder + os.sep for folder in projects), os.sep + "site-packages" + os.sep
+    return any(path.startswith(inside) and installed not in path for path in paths)
 
 
-def _receive(channel: socket.socket) -> tuple[dict[str, Any], int]:
+def _receive(channel: socket.socket) -> tuple[dict[str, str], int]:
     descriptors = array.array("i")
     header, extras, _, _ = channel.recvmsg(4, socket.CMSG_LEN(descriptors.itemsize))
     if not header:
-        sys.exit()
+        os._exit(0)
     descriptors.frombytes(extras[0][2])
     with channel.makefile("rb") as stream:
         return json.loads(stream.read(struct.unpack("i", header)[0])), descriptors[0]
 
 
-def _run(request: dict[str, Any], output: int) -> NoReturn:
-    status = 1
-    try:
-        import pytest
-
-        for standard in (1, 2):
-            os.dup2(output, standard)
-        os.close(output)
-        os.environ.clear()
-        os.environ.update(request["env"])
-        sys.path.append(os.path.dirname(__file__))
-        sys.argv[:] = ["pytest", *request["arguments"]]
-        importlib.invalidate_caches()
-        status = int(pytest.main())
-        atexit._run_exitfuncs()
-    except BaseException:
-        sys.excepthook(*sys.exc_info())
-    finally:
-        with contextlib.suppress(Exception):
-            sys.stdout.flush()
-        os._exit(status)
+def _become(environment: dict[str, str], output: int) -> None:
+    for standard in (1, 2):
+        os.dup2(output, standard)
+    os.close(output)
+    own = {name: os.environ[name] for name in ("PYTEST_VERSION",) if name in os.environ}
+    os.environ.clear()
+    os.environ.update(environment, **own)
+    importlib.invalidate_caches()
 
 
 if __name__ == "__main__":
-    serve(socket.socket(fileno=int(sys.argv[1])), sys.argv[2], sys.argv[3:])
+    main(socket.socket(fileno=int(sys.argv[1])), json.loads(sys.argv[2]), sys.argv[3:])
