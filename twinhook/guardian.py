@@ -31,7 +31,7 @@ def take_over(root: str, mark: str, notes: bytes) -> None:
     end(members)
     state = State.of(Path(root))
     # Whoever else holds the lock has recovered already.
-    with contextlib.suppress(TreeError), tree_lock(state, "restoring", patience=1.0):
+    with contextlib.suppress(TreeError, OSError), tree_lock(state, "restoring", patience=1.0):
         recover_for_killed(state)
     for teardown in filter(None, held.values()):
         with contextlib.suppress(OSError, subprocess.TimeoutExpired):
@@ -42,10 +42,11 @@ def take_over(root: str, mark: str, notes: bytes) -> None:
 
 def _still_held(notes: bytes) -> dict[int | str, Any]:
     held: dict[int | str, Any] = {}
-    for line in notes.split(b"\n")[:-1]:  # The last one may be cut short.
-        note = json.loads(line)
-        if "hold" in note:
-            held[note["hold"]] = note["teardown"]
-        else:
-            held.pop(note["release"], None)
+    for line in notes.splitlines():
+        with contextlib.suppress(ValueError):  # A note may be cut short.
+            note = json.loads(line)
+            if "hold" in note:
+                held[note["hold"]] = note["teardown"]
+            else:
+                held.pop(note["release"], None)
     return held

@@ -43,5 +43,6 @@ def _state(registry_path: Path | None) -> State:
     here = Path.cwd()
     if registry_path:
         return State.of(locate.project_root(registry_path.absolute()))
-    states = (State.of(folder) for folder in (here, *here.parents))
-    return next((state for state in states if state.folder.exists()), State.of(here))
+    states = [state for folder in (here, *here.parents) if (state := State.of(folder)).folder.exists()]
+    # From inside a submodule, the killed run may have been the outer project's.
+    return next((state for state in states if state.journal.exists()), states[0] if states else State.of(here))

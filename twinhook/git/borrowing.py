@@ -9,6 +9,10 @@ from twinhook.git.command import GitError, git, line, listing, names
 
 _INHERITED = r"^(core\.(autocrlf|eol|symlinks|filemode)|filter\..*|user\..*)$"
 _OWN = {"core.hooksPath": os.devnull, "core.fsmonitor": "false", "core.splitIndex": "false", "gc.auto": "0"}
+_AS_MADE = "config.twinhook"
+_EXPECTED = frozenset(
+    {"HEAD", "config", _AS_MADE, "index", "info", "objects", "packed-refs", "refs", "reftable", "shallow"}
+)
 
 
 def init(copy: Path, origin: Path | None) -> None:
@@ -18,9 +22,7 @@ def init(copy: Path, origin: Path | None) -> None:
     if origin is None:
         git(copy, "init", "--quiet", "--template=")
     else:
-        found = git(origin, "rev-parse", "--show-object-format", "--git-common-dir")
-        object_format, _, folder = line(found).partition("\n")
-        common = (origin / folder).resolve()
+        object_format, common = line(git(origin, "rev-parse", "--show-object-format")), common_dir(origin)
         git(copy, "init", "--quiet", "--template=", f"--object-format={object_format}")
         (copy / ".git/objects/info").mkdir(exist_ok=True)
         (copy / ".git/objects/info/alternates").write_bytes(os.fsencode(common / "objects") + b"\n")
@@ -31,6 +33,35 @@ def init(copy: Path, origin: Path | None) -> None:
                 settings.append((key, value or "true"))
     for key, value in settings:
         git(copy, "config", key, value)
+    shutil.copyfile(copy / ".git/config", copy / ".git" / _AS_MADE)
+
+
+def is_as_made(copy: Path) -> bool:
+    """False if `init` never ended, or a control has left settings, hooks, a lock or a half-done merge."""
+    own = copy / ".git"
+    try:
+        same = (own / "config").read_bytes() == (own / _AS_MADE).read_bytes()
+        return same and _EXPECTED.issuperset(os.listdir(own))
+    except OSError:
+        return False
+
+
+def common_dir(origin: Path) -> Path:
+    return (origin / line(git(origin, "rev-parse", "--git-common-dir"))).resolve()
+
+
+def lent(common: Path) -> list[Path]:
+    """The object stores that copies read: the repository's, its submodules', and those that they borrow from."""
+    stores = [common / "objects", common / "lfs/objects"]
+    for parent, folders, _ in os.walk(common / "modules"):
+        if "objects" in folders:
+            stores.append(Path(parent, "objects"))
+            folders.remove("objects")
+    for store in stores:  # It grows on the way.
+        with contextlib.suppress(OSError):
+            listed = os.fsdecode((store / "info/alternates").read_bytes()).splitlines()
+            stores += {(store / entry).resolve() for entry in listed if entry} - set(stores)
+    return stores
 
 
 def follow(copy: Path, origin: Path, head: str | None) -> None:

@@ -7,10 +7,7 @@ from twinhook.git.command import GitError, git, line, names
 
 def head(root: Path) -> str | None:
     """None before the first commit."""
-    try:
-        return line(git(root, "rev-parse", "--quiet", "--verify", "HEAD"))
-    except GitError:
-        return None
+    return _id_of(root, "HEAD")
 
 
 def ignored(root: Path) -> list[str]:
@@ -43,6 +40,23 @@ def unlike_index(root: Path) -> list[str]:
 def blob_id(root: Path, path: str, data: bytes) -> str:
     """The id that `git add` would give these bytes at this path."""
     return line(git(root, "hash-object", "--stdin", f"--path={path}", input=data))
+
+
+def stashes(root: Path) -> list[str]:
+    return line(git(root, "stash", "list", "--format=%H")).split()
+
+
+def versions_stashed(root: Path, path: str, stash: str) -> set[str | None]:
+    """What a stash would change at a path: in the work tree, the index, or as an untracked file."""
+    base, *tracked, untracked = (_id_of(root, f"{stash}{parent}:{path}") for parent in ("^1", "", "^2", "^3"))
+    return {*tracked, untracked or base} - {base}
+
+
+def _id_of(root: Path, name: str) -> str | None:
+    try:
+        return line(git(root, "rev-parse", "--quiet", "--verify", name))
+    except GitError:
+        return None
 
 
 def versions_committed(root: Path, path: str, since: str | None) -> set[str | None]:

@@ -147,7 +147,7 @@ class Family:
         return related(set(psutil.pids()) - self._elders, {leader.pid for leader in self._leaders}, self._claims)
 
     def _claims(self, process: psutil.Process) -> bool:
-        with contextlib.suppress(psutil.ZombieProcess):
+        with contextlib.suppress(psutil.ZombieProcess, psutil.AccessDenied):  # ssh-agent, for one, hides it.
             if mark := process.environ().get(self._lifeline.mark):
                 return mark == self._mark
         if not self._lifeline.adopts or process.ppid() != os.getpid() or os.getsid(process.pid) == os.getsid(0):

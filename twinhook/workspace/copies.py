@@ -9,7 +9,7 @@ import hashlib
 import itertools
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,16 +44,32 @@ class Copy:
         self.root = slot / "tree" / (origin.name or "project")
         self.snapshot = snapshot
         self.tree = Tree(State(self.root, slot), precious=False)
+        self.outputs: tuple[str, ...] = ()
+        """The globs that are not shared with the original."""
+        self.sandbox_cache = slot / "sandbox-cache"
         self._slot = slot
+        self._distrusted = slot / "distrusted"
 
     def refresh(self, outputs: Sequence[str] = ()) -> None:
-        """Undo whatever earlier calls and their controls left. `outputs` are not shared with the original."""
+        """Undo whatever earlier calls and their controls left. `outputs` are not shared from now on."""
+        self.outputs = tuple(dict.fromkeys((*self.outputs, *outputs)))
         try:
+            if self._distrusted.exists():
+                files.delete(self.root)
+                files.delete(self.sandbox_cache)
+                self._distrusted.unlink()
             try:
-                self._refresh(outputs)
+                self._refresh()
             except (GitError, OSError):  # A control may have wrecked the copy, and a new one is cheap.
                 files.delete(self.root)
-                self._refresh(outputs)
+                self._refresh()
+        except OSError as error:
+            raise _no_copy(error) from error
+
+    def distrust(self) -> None:
+        """Call before contained code runs here. Nothing that it leaves, not even a cache, meets git or a later run."""
+        try:
+            self._distrusted.touch()
         except OSError as error:
             raise _no_copy(error) from error
 
@@ -61,34 +77,47 @@ class Copy:
         """Call before reading a file in order to change it."""
         sharing.unshare(self.origin, self.root, name)
 
-    def _refresh(self, outputs: Sequence[str]) -> None:
+    def _refresh(self) -> None:
         origin, root = self.origin, self.root
         in_git = git_dir(origin) is not None
-        if not (root / ".git/config").exists():
-            root.mkdir(parents=True, exist_ok=True)
-            if in_git or shutil.which("git"):
-                borrowing.init(root, origin if in_git else None)
+        root.mkdir(parents=True, exist_ok=True)
+        mirror = Mirror(origin, root, self._slot / "mirror.json", self.tree.stamps, self.outputs)
         if self.snapshot:
             with ThreadPoolExecutor(1) as beside:
-                listed = beside.submit(worktree.ignored, origin)
-                _check_out(origin, root, self.snapshot, self.tree.stamps)
-                ignored = listed.result()
+                listed = beside.submit(_ignored, origin)
+                shared = _check_out(origin, root, self.snapshot, self.tree.stamps, listed.result)
         else:
-            mirror = Mirror(origin, root, self._slot / "mirror.json", self.tree.stamps)
-            ignored = mirror.update(set(worktree.ignored(origin) if in_git else ()))
-            if in_git:
-                borrowing.follow(root, origin, worktree.head(origin))
-                borrowing.set_index(root, worktree.index_entries(origin))
-        ignored = [name for name in ignored if not root.is_relative_to(origin / name)]
-        sharing.share(origin, root, ignored, outputs)
+            shared = mirror.work_tree(_ignored(origin) if in_git else ())
+            for name in ["", *mirror.nested] if in_git else mirror.nested:
+                _repository(origin / name, root / name, worktree.head(origin / name))
+                borrowing.set_index(root / name, worktree.index_entries(origin / name))
+            if not in_git and shutil.which("git"):
+                _repository(None, root, None)
+        mirror.share(shared)
         if (root / ".git").exists():
-            borrowing.exclude(root, ignored)
+            borrowing.exclude(root, shared)
 
 
-def _check_out(origin: Path, root: Path, snapshot: Snapshot, stamps: Stamps) -> None:
-    borrowing.follow(root, origin, snapshot.head)
+def _ignored(origin: Path) -> set[str]:
+    return sharing.whole(origin, worktree.ignored(origin))
+
+
+def _repository(origin: Path | None, root: Path, head: str | None) -> None:
+    if not borrowing.is_as_made(root) or (root / ".git/objects/info/alternates").exists() != bool(origin):
+        files.delete(root / ".git")
+        borrowing.init(root, origin)
+    if origin:
+        borrowing.follow(root, origin, head)
+
+
+def _check_out(
+    origin: Path, root: Path, snapshot: Snapshot, stamps: Stamps, ignored: Callable[[], set[str]]
+) -> list[str]:
+    """Gives the `ignored` things whose place the snapshot leaves free."""
+    _repository(origin, root, snapshot.head)
     changed, extra = borrowing.differences(root, snapshot.tree)
-    for name in extra:
+    kept = ignored().intersection(extra)
+    for name in set(extra) - kept:
         if not sharing.is_cache(root / name) or (root / name).is_symlink():
             files.delete(root / name)
     python = [root / name for name in changed if name.endswith((".py", ".pyi"))]
@@ -100,9 +129,11 @@ def _check_out(origin: Path, root: Path, snapshot: Snapshot, stamps: Stamps) -> 
     nested = worktree.submodules(worktree.index_entries(root)) if (root / ".gitmodules").exists() else {}
     for name, commit in nested.items():
         if git_dir(origin / name):
-            if not (root / name / ".git/config").exists():
-                borrowing.init(root / name, origin / name)
-            _check_out(origin / name, root / name, Snapshot(commit, commit), stamps)
+            _check_out(origin / name, root / name, Snapshot(commit, commit), stamps, set)
+    # git can replace a kept file by a folder of the snapshot, or the other way round.
+    if kept:
+        kept -= {str(up) for name in changed for up in (Path(name), *Path(name).parents)}
+    return sorted(name for name in ignored() if name in kept or not os.path.lexists(root / name))
 
 
 def cache_folder() -> Path:

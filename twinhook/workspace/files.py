@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import os
+import re
 import shutil
 import stat
 from collections.abc import Callable
@@ -66,6 +67,10 @@ def draft_of(path: Path) -> Path:
     return path.with_name(f".twinhook-{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:12]}")
 
 
+def is_draft(name: str) -> bool:
+    return re.fullmatch(r"\.twinhook-[0-9a-f]{12}", os.path.basename(name)) is not None
+
+
 def write(path: Path, blob: Blob, durable: bool = False) -> None:
     def fill(draft: Path) -> None:
         if blob.is_link:
@@ -88,16 +93,17 @@ def _replace(path: Path, fill: Callable[[Path], object], durable: bool) -> None:
     draft.unlink(missing_ok=True)
     try:
         fill(draft)
-        with contextlib.suppress(OSError):  # Only root can, and only root needs to.
+        with contextlib.suppress(OSError):  # Only root can give a file away.
             owner, mode = path.lstat(), draft.lstat().st_mode
-            if owner.st_uid != os.geteuid() and not draft.is_symlink():
+            if (owner.st_uid, owner.st_gid) != (os.geteuid(), os.getegid()) and not draft.is_symlink():
                 os.chown(draft, owner.st_uid, owner.st_gid)
                 draft.chmod(stat.S_IMODE(mode))
         if durable and not draft.is_symlink():
             flush(draft)
         draft.replace(path)
     except OSError:
-        draft.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            draft.unlink()
         raise
 
 
@@ -113,7 +119,8 @@ def flush(path: Path) -> None:
 def delete(path: Path) -> None:
     """Remove whatever is there, read-only folders too. A link is removed, never followed."""
     if path.is_symlink() or not path.is_dir():
-        path.unlink(missing_ok=True)
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            path.unlink()
         return
     try:
         shutil.rmtree(path)

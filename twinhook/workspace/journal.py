@@ -1,5 +1,6 @@
 """The note that says what is changed in a tree right now. It reaches the disk before the first byte changes."""
 
+import hashlib
 import json
 from dataclasses import asdict, dataclass
 from pathlib import PurePosixPath
@@ -39,7 +40,8 @@ class UnreadableJournal(TreeError):
 
 
 def write(state: State, journal: Journal, durable: bool) -> None:
-    files.write(state.journal, Blob(json.dumps({"format": FORMAT, **asdict(journal)}, indent=1).encode()), durable)
+    data = {"format": FORMAT, **asdict(journal)}
+    files.write(state.journal, Blob(json.dumps({**data, "sha256": _digest(data)}, indent=1).encode()), durable)
     if durable:
         files.flush(state.folder)
 
@@ -52,6 +54,8 @@ def read(state: State) -> Journal | None:
                 f"{state.journal} was left by a newer twinhook (format {data['format']}). "
                 f"Upgrade and run `twinhook recover`. The originals are in {state.backups}"
             )
+        if data.pop("sha256") != _digest(data):
+            raise ValueError("damaged")
         entries = tuple(
             Entry(_inside(entry["path"]), _print(entry["original"]), _print(entry["mutant"]), entry["output"])
             for entry in data["entries"]
@@ -66,6 +70,11 @@ def read(state: State) -> Journal | None:
             f"A mutation may still be applied. The originals are in {state.backups}\n"
             "Put them back with `twinhook recover --restore`, or accept the tree as it is with `--keep`."
         ) from error
+
+
+def _digest(data: dict[str, object]) -> str:
+    """One wrong letter in a path would turn a restore on an innocent file."""
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
 
 
 def _print(data: dict[str, str] | None) -> Print | None:

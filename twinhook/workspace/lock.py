@@ -4,6 +4,7 @@ import contextlib
 import os
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock, Timeout
@@ -25,7 +26,7 @@ def tree_lock(state: State, purpose: Purpose, patience: float = 0.05) -> Iterato
         try:
             lock.acquire(timeout=patience, poll_interval=0.01)
         except Timeout:
-            pid, _, doing = (note.read_text() if note.exists() else "").partition(" ")
+            pid, _, doing = _read(note).partition(" ")
             if doing == "mutating" or time.monotonic() > give_up:
                 raise TreeError(
                     f"Another twinhook (process {pid or 'unknown'}) is working in {state.root}. "
@@ -38,4 +39,13 @@ def tree_lock(state: State, purpose: Purpose, patience: float = 0.05) -> Iterato
             note.write_text(f"{os.getpid()} {purpose}")
         yield
     finally:
+        with contextlib.suppress(OSError):  # Or the next holder would be taken for this one.
+            note.unlink()
         lock.release()
+
+
+def _read(note: Path) -> str:
+    try:
+        return note.read_text(errors="replace")
+    except OSError:
+        return ""

@@ -5,72 +5,144 @@ import json
 import os
 import shutil
 import stat
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from twinhook.workspace import files
+from twinhook import globs
+from twinhook.git import worktree
+from twinhook.git.command import GitError
+from twinhook.workspace import files, sharing
 from twinhook.workspace.sharing import is_cache, is_installed
 from twinhook.workspace.stamps import Stamps
+from twinhook.workspace.state import git_dir
+
+_LONG_AGO = 946_684_800
+"""The time of ignored files: a build of the user's tree must not pass for a build of the copy's."""
+_OUT_OF_REACH = (FileNotFoundError, PermissionError)
+"""What has just gone, or cannot be read, is of no use to a control either."""
 
 
 class Mirror:
-    def __init__(self, origin: Path, copy: Path, memory: Path, stamps: Stamps) -> None:
+    def __init__(self, origin: Path, copy: Path, memory: Path, stamps: Stamps, outputs: Sequence[str]) -> None:
         self._origin = origin
         self._copy = copy
         self._memory = memory
         self._stamps = stamps
+        self._outputs = outputs
         self._before: dict[str, str] = {}
         self._now: dict[str, str] = {}
+        self._ignored: set[str] = set()
         self._passed_over: list[str] = []
+        self.nested: list[str] = []
+        """The folders that are repositories of their own."""
+        with contextlib.suppress(OSError, ValueError, TypeError):
+            self._before = dict(json.loads(memory.read_bytes()))
 
-    def update(self, ignored: Collection[str]) -> list[str]:
-        """Gives what it left to be shared: the `ignored` things, and installed packages."""
-        with contextlib.suppress(OSError, ValueError):
-            self._before = json.loads(self._memory.read_bytes())
-        self._folder("", ignored)
-        self._memory.write_text(json.dumps(self._now))
+    def work_tree(self, ignored: Collection[str]) -> list[str]:
+        """Gives what it left to `share`: the `ignored` things, and installed packages."""
+        self._ignored = set(ignored)
+        self._folder("", shared=False)
         return self._passed_over
 
-    def _folder(self, folder: str, ignored: Collection[str]) -> None:
-        wanted = {".git"} if not folder else set()
-        for entry in os.scandir(self._origin / folder):
-            name, source = folder + entry.name, Path(entry.path)
-            is_folder = entry.is_dir(follow_symlinks=False)
-            if entry.name == ".git" or (is_folder and is_cache(source)) or self._copy.is_relative_to(source):
+    def share(self, names: Iterable[str]) -> None:
+        """The last step. Whatever the copy has under these names is replaced."""
+        for name in names:
+            place = self._copy / name
+            if Path(os.path.realpath(place.parent)) != place.parent or place.parent.is_file():
                 continue
-            if name in ignored or (is_folder and is_installed(source)):
-                self._passed_over.append(name)
-            elif is_folder:
-                place = self._copy / name
-                if place.is_symlink() or not place.is_dir():
-                    files.delete(place)
-                    place.mkdir()
-                self._folder(f"{name}/", ignored)
-                wanted.add(entry.name)
-            elif entry.is_symlink() or entry.is_file():
-                self._file(name, entry)
-                wanted.add(entry.name)
-        for extra in set(os.listdir(self._copy / folder)) - wanted:
-            if not is_cache(self._copy / folder / extra):
-                files.delete(self._copy / folder / extra)
+            place.parent.mkdir(parents=True, exist_ok=True)
+            if not self._share(name) and (place.is_symlink() or not is_cache(place)):
+                files.delete(place)
+        self._memory.write_text(json.dumps(self._now))
 
-    def _file(self, name: str, source: os.DirEntry[str]) -> None:
-        place, version = os.path.join(self._copy, name), _version(source.stat(follow_symlinks=False))
+    def _share(self, name: str) -> bool:
+        source = self._origin / name
+        if globs.matches(name, self._outputs) or self._copy.is_relative_to(source):
+            return False
+        with contextlib.suppress(*_OUT_OF_REACH):
+            if (way := sharing.way(source)) == "link":
+                files.delete(self._copy / name)
+                sharing.link(self._origin, self._copy, name, self._outputs)
+                return True
+            return way == "copy" and self._entry(name, shared=True)
+        return False
+
+    def _folder(self, folder: str, shared: bool) -> None:
+        entries = list(os.scandir(self._origin / folder))
+        names = {entry.name for entry in entries}
+        wanted = {".git"} if not folder or (not shared and ".git" in names and self._note_nested(folder)) else set()
+        for entry in entries:
+            name, is_folder = folder + entry.name, entry.is_dir(follow_symlinks=False)
+            if entry.name == ".git" and not shared:
+                continue
+            if is_folder and (is_cache(Path(entry)) or self._copy.is_relative_to(entry)):
+                continue
+            installed = is_folder and is_installed(Path(entry))
+            if shared and (installed or globs.matches(name, self._outputs)):
+                kept = self._share(name)
+            elif installed or name in self._ignored:
+                self._passed_over.append(name)
+                kept = True
+            else:
+                kept = self._entry(name, shared)
+            if kept:
+                wanted.add(entry.name)
+        for extra in (self._copy / folder / name for name in set(os.listdir(self._copy / folder)) - wanted):
+            if extra.is_symlink() or not is_cache(extra):
+                files.delete(extra)
+
+    def _note_nested(self, folder: str) -> bool:
+        source = self._origin / folder
+        with contextlib.suppress(GitError):
+            if git_dir(source):
+                self._ignored.update(folder + name for name in sharing.whole(source, worktree.ignored(source)))
+                self.nested.append(folder)
+                return True
+        return False
+
+    def _entry(self, name: str, shared: bool) -> bool:
+        source, place = os.path.join(self._origin, name), os.path.join(self._copy, name)
+        try:
+            status = os.lstat(source)
+            if stat.S_ISDIR(status.st_mode):
+                if os.path.islink(place) or not os.path.isdir(place):
+                    files.delete(Path(place))
+                    os.mkdir(place)
+                self._folder(f"{name}/", shared)
+            elif stat.S_ISLNK(status.st_mode) or stat.S_ISREG(status.st_mode):
+                self._file(name, place, f"{_version(status)} {shared}", shared)
+            else:
+                return False
+        except _OUT_OF_REACH as error:
+            if os.path.normpath(error.filename or place) != source:
+                raise
+            return False
+        return True
+
+    def _file(self, name: str, place: str, version: str, shared: bool) -> None:
         with contextlib.suppress(FileNotFoundError):
             if self._before.get(name) == f"{version} {_version(os.lstat(place))}":
                 self._now[name] = self._before[name]
                 return
-        path = Path(place)
+        source, path = self._origin / name, Path(place)
         self._stamps.remember(path)
         files.delete(path)
         if source.is_symlink():
-            target = Path(os.readlink(source))
-            inside = target.is_relative_to(self._origin)
-            path.symlink_to(self._copy / target.relative_to(self._origin) if inside else target)
+            path.symlink_to(self._target(source))
         else:
             shutil.copy(source, path)
             self._stamps.renew(path)
+            if shared and path.suffix not in (".py", ".pyi"):
+                os.utime(path, (_LONG_AGO, _LONG_AGO))
         self._now[name] = f"{version} {_version(path.lstat())}"
+
+    def _target(self, link: Path) -> Path | str:
+        """A link into the project leads into the copy, and any other to where it led before."""
+        written = os.readlink(link)
+        target = Path(os.path.normpath(link.parent / written))
+        if not target.is_relative_to(self._origin):
+            return target
+        return self._copy / target.relative_to(self._origin) if os.path.isabs(written) else written
 
 
 def _version(status: os.stat_result) -> str:

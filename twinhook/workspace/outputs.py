@@ -1,20 +1,58 @@
-"""The folders around a control's outputs, so that a restore removes only those that the control made."""
+"""Which files a control's `outputs` cover, and the folders around them. Nothing is reached through a link."""
 
+import contextlib
+import glob
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from twinhook import globs
 
 
+def real_outputs(root: Path, outputs: Iterable[str]) -> tuple[str, ...]:
+    """A glob that starts with a link to a folder of the project, spelled by way of that folder."""
+
+    def real(pattern: str) -> str:
+        fixed = globs.fixed_part(pattern)
+        folder, rest = Path(os.path.realpath(root / fixed)), Path(pattern).parts[len(fixed.parts) :]
+        if folder == root / fixed or root not in folder.parents or not rest:
+            return pattern
+        return "/".join([glob.escape(str(folder.relative_to(root))), *rest])
+
+    return tuple(map(real, outputs))
+
+
+def output_files(root: Path, outputs: Sequence[str]) -> list[str]:
+    """What lies behind a link that a control made is not its output, and must not be removed as one."""
+    paths = ((name, root / name) for name in globs.expand(root, outputs))
+    return [name for name, path in paths if is_direct(path.parent) and (path.is_symlink() or path.is_file())]
+
+
+def is_direct(folder: Path) -> bool:
+    return os.path.realpath(folder) == str(folder)
+
+
 def output_folders(root: Path, outputs: Sequence[str]) -> tuple[str, ...]:
     """The folders that exist on the way to each glob's fixed part, and the empty ones below it."""
     found: set[str] = set()
-    for pattern in outputs:
-        fixed = globs.fixed_part(pattern)
+    for fixed in {globs.fixed_part(pattern) for pattern in outputs}:
         found.update(str(up) for up in (fixed, *fixed.parents) if (root / up).is_dir())
-        for parent, folders, names in os.walk(root / fixed):
+        for parent, folders, names in os.walk(root / fixed) if is_direct(root / fixed) else ():
             if not folders and not names:
                 found.add(os.path.relpath(parent, root))
-            folders[:] = [name for name in folders if name != ".git"]
+            folders[:] = [name for name in folders if name not in (".git", ".twinhook")]
     return tuple(sorted(found))
+
+
+def restore_folders(root: Path, outputs: Sequence[str], before: Collection[str], emptied: Iterable[str]) -> None:
+    """Remove the empty folders that the control made, and bring back those that it removed."""
+    old = {up for name in before for up in (Path(name), *Path(name).parents)}
+    covered = (name for name in output_folders(root, outputs) if globs.matches(name, outputs))
+    for name in sorted({*emptied, *covered}, reverse=True):
+        with contextlib.suppress(OSError):
+            for folder in (up for up in (Path(name), *Path(name).parents[:-1]) if up not in old):
+                (root / folder).rmdir()
+    for name in before:
+        with contextlib.suppress(OSError):
+            if globs.matches(name, outputs) and is_direct(root / name):
+                (root / name).mkdir(parents=True, exist_ok=True)

@@ -5,11 +5,17 @@ from typing import Literal
 
 from twinhook import globs
 from twinhook.errors import TreeError
+from twinhook.git import worktree
+from twinhook.git.command import GitError
+from twinhook.mutations.changes import Stale
 from twinhook.workspace import files, journal
 from twinhook.workspace.files import Print
-from twinhook.workspace.restore import Restore, discard_backups, save
+from twinhook.workspace.journal import Journal
+from twinhook.workspace.outputs import is_direct
+from twinhook.workspace.restore import Restore, discard_backups
+from twinhook.workspace.shelf import Shelf
 from twinhook.workspace.stamps import Stamps
-from twinhook.workspace.state import State
+from twinhook.workspace.state import State, git_dir
 
 Choice = Literal["keep", "restore"]
 _UNREAD = "guardian.txt"
@@ -18,7 +24,7 @@ _UNREAD = "guardian.txt"
 def recover_for_killed(state: State) -> None:
     """The guardian's restore, moments after the kill. Nobody is listening, so its notices wait in a file."""
     record = journal.read(state)
-    if record and (notices := Restore(state, record, Stamps(), {}).overwriting()):
+    if record and (notices := [*_in_the_index(state, record), *_restorer(state, record).overwriting()]):
         with contextlib.suppress(OSError), (state.folder / _UNREAD).open("a", errors="surrogateescape") as file:
             file.write("\n".join(notices) + "\n")
 
@@ -47,11 +53,12 @@ def _recover(state: State, choice: Choice | None) -> list[str]:
             raise
         return _restore_blindly(state) if choice == "restore" else _give_up(state)
     if record is None:
-        return []
-    restore = Restore(state, record, Stamps(), {})
+        return _save_orphans(state)
+    restore = _restorer(state, record)
     newer = [] if choice == "restore" else restore.changed_by_others()
     try:
-        said = restore.overwriting(leave=frozenset(entry.path for entry in newer), save_outputs=True)
+        leave = frozenset(entry.path for entry in newer)
+        said = [*_in_the_index(state, record), *restore.overwriting(leave, save_outputs=True)]
     except TreeError:
         if choice != "keep":
             raise
@@ -69,8 +76,42 @@ def _recover(state: State, choice: Choice | None) -> list[str]:
     raise TreeError("\n".join([*said, *lines]))
 
 
+def _restorer(state: State, record: Journal) -> Restore:
+    return Restore(state, record, Stamps(after_kill=True), {})
+
+
+def _in_the_index(state: State, record: Journal) -> list[str]:
+    """A mutant that is left lying in the tree is easily committed."""
+    said = []
+    if git_dir(state.root):
+        with contextlib.suppress(GitError, OSError, Stale):
+            staged, read = worktree.blob_ids(worktree.index_entries(state.root)), files.reader(state.root)
+            for entry in record.entries:
+                blob = read(entry.path) if entry.mutant and entry.path in staged else None
+                applied = blob and Print.of_blob(blob) == entry.mutant
+                if blob and applied and worktree.blob_id(state.root, entry.path, blob.data) == staged[entry.path]:
+                    said.append(f"git holds {entry.path} as it is in {record.world}. Check `git diff` and `git log`.")
+    return said
+
+
+def _backed_up(state: State) -> list[str]:
+    return [name for name in globs.files_under(state.backups, state.backups) if not files.is_draft(name)]
+
+
+def _save_orphans(state: State) -> list[str]:
+    """Backups without a journal are litter from a kill, unless someone has deleted the journal."""
+    if not state.backups.exists():
+        return []
+    names = [n for n in _backed_up(state) if Print.of_path(state.backups / n) != Print.of_path(state.root / n)]
+    place = Shelf(state).put(state.backups, "backups") if names else None
+    discard_backups(state)
+    if not names:
+        return []
+    return [f"A killed run left no journal, and {', '.join(names)} may hold its mutation. Its backups are in {place}"]
+
+
 def _give_up(state: State) -> list[str]:
-    where = f" The backups are saved in {save(state, state.backups, 'backups')}" if state.backups.exists() else ""
+    where = f" The backups are saved in {Shelf(state).put(state.backups, 'backups')}" if state.backups.exists() else ""
     state.journal.unlink()
     discard_backups(state)
     return [f"Kept the files as they are.{where}"]
@@ -78,13 +119,15 @@ def _give_up(state: State) -> list[str]:
 
 def _restore_blindly(state: State) -> list[str]:
     """Without a journal, the backups' own layout says where they belong."""
-    said, stamps = [], Stamps()
-    for name in globs.files_under(state.backups, state.backups):
+    said, stamps, shelf = [], Stamps(after_kill=True), Shelf(state)
+    for name in _backed_up(state):
         path, backup = state.root / name, state.backups / name
+        if not is_direct(path.parent):
+            raise OSError(f"a folder on the way to {name} has become a link")
         if (now := Print.of_path(path)) == Print.of_path(backup):
             continue
         stamps.remember(path)
-        replaced = f" What was there is saved as {save(state, path, name)}" if now else ""
+        replaced = f" What was there is saved as {shelf.put(path, name)}" if now else ""
         files.copy(backup, path, durable=True)
         stamps.renew(path)
         said.append(f"Restored {name}.{replaced}")

@@ -2,35 +2,24 @@
 
 import contextlib
 import os
-import shutil
 import stat
-import tempfile
-import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from twinhook import globs
 from twinhook.errors import TreeError
 from twinhook.mutations.changes import Blob
 from twinhook.workspace import files
 from twinhook.workspace.files import Print
 from twinhook.workspace.journal import Entry, Journal
-from twinhook.workspace.stamps import Stamps
+from twinhook.workspace.outputs import is_direct, output_files, restore_folders
+from twinhook.workspace.shelf import Shelf
+from twinhook.workspace.stamps import Stamps, drop_bytecode
 from twinhook.workspace.state import State
 
 
 def discard_backups(state: State) -> None:
     files.delete(state.backups)
     files.delete(state.held)
-
-
-def save(state: State, path: Path, name: str) -> Path:
-    """Move a version out of harm's way, and give its new place."""
-    state.saved.mkdir(exist_ok=True)
-    place = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=state.saved), name)
-    place.parent.mkdir(parents=True, exist_ok=True)
-    shutil.move(path, place)
-    return place
 
 
 class Restore:
@@ -44,6 +33,8 @@ class Restore:
         self._originals = originals
         self._precious = precious
         self._notices: list[str] = []
+        self._shelf = Shelf(state)
+        self._outputs_saved = False
 
     def changed_by_others(self) -> list[Entry]:
         return [entry for entry in self._record.entries if not entry.output and self._is_foreign(entry)]
@@ -62,20 +53,26 @@ class Restore:
                         failures.append(self._failure(entry, error))
             if removing:
                 self._remove_made_folders()
+        if self._outputs_saved:
+            self._notices.append(f"Outputs that were new or changed are saved in {self._shelf.folder}")
         if failures:
             advice = "Mend that, then run `twinhook recover`; or, once the files are right, `twinhook recover --keep`."
             raise TreeError("\n".join([*self._notices, *failures, advice]))
         if not leave:
-            self.end()
+            self._end()
         return self._notices
 
-    def end(self) -> None:
+    def _end(self) -> None:
         if self._precious:
             for folder in {(self._state.root / entry.path).parent for entry in self._record.entries}:
                 with contextlib.suppress(OSError):
                     files.flush(folder)
-        self._state.journal.unlink(missing_ok=True)
-        discard_backups(self._state)
+        try:
+            self._state.journal.unlink(missing_ok=True)
+            discard_backups(self._state)
+        except OSError as error:
+            cause = f"The files are restored, but {self._state.folder} cannot be cleared: {error.strerror}."
+            raise TreeError("\n".join([*self._notices, f"{cause} Mend that, then run `twinhook recover`."])) from error
 
     def _is_foreign(self, entry: Entry) -> bool:
         try:
@@ -87,20 +84,25 @@ class Restore:
 
     def _restore(self, number: int, entry: Entry, save_outputs: bool) -> None:
         path = self._state.root / entry.path
-        if path.parent.resolve() != path.parent and not entry.output:
+        if not is_direct(path.parent):
             raise OSError(0, "a folder on its path has become a link")
         with contextlib.suppress(OSError):
             files.draft_of(path).unlink()
         foreign = self._is_foreign(entry)
-        if not foreign and Print.of_path(path) == entry.original:
-            if not entry.output:
-                self._stamps.renew(path, entry.original.sha256 if entry.original else None)
-            return
-        source = self._source(number, entry) if entry.original else None
-        self._stamps.remember(path)
-        if foreign and self._precious and (save_outputs or not entry.output):
-            self._set_aside(path, entry)
-        if entry.original is None or (path.is_dir() and not path.is_symlink()):
+        if foreign or Print.of_path(path) != entry.original:
+            source = self._source(number, entry) if entry.original else None
+            self._stamps.remember(path)
+            if foreign and self._precious and (save_outputs or not entry.output):
+                self._set_aside(path, entry)
+            self._put_back(source, path)
+        if entry.output and not entry.mutant:
+            # It keeps its old time, so as not to look newer than the sources that it was not built from.
+            drop_bytecode(path)
+        else:
+            self._stamps.renew(path, entry.original.sha256 if entry.original else None)
+
+    def _put_back(self, source: Path | Blob | None, path: Path) -> None:
+        if source is None or (path.is_dir() and not path.is_symlink()):
             files.delete(path)
         if isinstance(source, Blob):
             files.write(path, source, self._precious)
@@ -109,9 +111,6 @@ class Restore:
             source.replace(path)
         elif source:
             files.copy(source, path, self._precious)
-        # An output keeps its old time: it must not look newer than the sources that it was not built from.
-        if not entry.output:
-            self._stamps.renew(path, entry.original.sha256 if entry.original else None)
 
     def _source(self, number: int, entry: Entry) -> Path | Blob:
         """The first place that still has the original, byte for byte."""
@@ -120,7 +119,7 @@ class Restore:
         if held_print == entry.original:
             return held
         if held_print and self._precious and not entry.output:
-            place = save(self._state, held, entry.path)
+            place = self._shelf.put(held, entry.path)
             self._notices.append(f"{entry.path} was written to under a mutation. That version is saved as {place}")
         if Print.of_path(backup) == entry.original:
             return backup
@@ -133,8 +132,10 @@ class Restore:
             if not entry.output:
                 self._notices.append(f"{entry.path} was deleted under a mutation. The original is back.")
             return
-        place = save(self._state, path, entry.path)
-        if not entry.output:
+        place = self._shelf.put(path, entry.path)
+        if entry.output:
+            self._outputs_saved = True
+        else:
             self._notices.append(
                 f"{entry.path} was changed under a mutation. The original is back; the changed version, which may "
                 f"still hold the mutation, is saved as\n  {place}\n"
@@ -142,26 +143,24 @@ class Restore:
             )
 
     def _remove_new_outputs(self, save_outputs: bool) -> None:
-        root, known = self._state.root, {entry.path for entry in self._record.entries}
-        old_folders = {str(up) for name in self._record.output_folders for up in (Path(name), *Path(name).parents)}
-        for name in globs.expand(root, self._record.outputs):
-            if name in known:
-                continue
+        root, record = self._state.root, self._record
+        known = {entry.path for entry in record.entries}
+        new = [name for name in output_files(root, record.outputs) if name not in known]
+        for name in new:
             with contextlib.suppress(OSError):
                 if save_outputs:
-                    save(self._state, root / name, name)
+                    self._shelf.put(root / name, name)
+                    self._outputs_saved = True
                 (root / name).unlink(missing_ok=True)
-                for folder in Path(name).parents:
-                    if str(folder) in old_folders:
-                        break
-                    (root / folder).rmdir()
+                drop_bytecode(root / name)
+        parents = {os.path.dirname(entry.path) for entry in record.entries if entry.original}
+        restore_folders(root, record.outputs, {*record.output_folders, *parents}, map(os.path.dirname, new))
 
     def _remove_made_folders(self) -> None:
-        for name in reversed(self._record.folders):
-            with contextlib.suppress(OSError):  # Whatever someone else has put there stays.
-                (self._state.root / name / "__pycache__").rmdir()
-            with contextlib.suppress(OSError):
-                (self._state.root / name).rmdir()
+        for folder in filter(is_direct, (self._state.root / name for name in reversed(self._record.folders))):
+            for empty in (folder / "__pycache__", folder):
+                with contextlib.suppress(OSError):  # Whatever someone else has put there stays.
+                    empty.rmdir()
 
     def _failure(self, entry: Entry, error: OSError) -> str:
         if entry.original is None:

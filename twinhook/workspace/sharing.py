@@ -1,74 +1,67 @@
-"""Give a private copy the ignored things that its controls need.
+"""How a private copy gets each ignored thing that its controls may need.
 
-Installed packages and anything large are linked. The rest is copied, so that a mutant's build stays in the copy.
-Caches are neither: each copy grows its own.
+Installed packages and large data are linked. The rest is copied, so that a mutant's build stays in the copy.
+Caches and large builds are neither: each copy grows its own.
 """
 
-import contextlib
 import os
+import re
 import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Literal
 
 from twinhook import globs
 
-MOST_FILES_COPIED = 500
-MOST_BYTES_COPIED = 16 << 20
+MOST_FILES_COPIED = 10_000
+MOST_BYTES_COPIED = 256 << 20
 """For each ignored file or folder."""
 
 CACHES = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".twinhook"})
-_LONG_AGO = 946_684_800
-"""The time of what is copied: a build of the user's tree must not pass for a build of the copy's."""
+_NAMES_OF_BUILDS = re.compile(r"(?i)([._]?(build|dist|target|out|output|obj|bin|next|nuxt|gradle)([-_.].*)?)")
+_BUILDS_TIED_TO_THEIR_PLACE = ("CMakeCache.txt", "meson-info")
+_WRITTEN_AMONG_PACKAGES = (".cache", ".vite", ".vitest", ".vite-temp", ".tmp")
 
 
 def is_installed(path: Path) -> bool:
-    return path.name == "node_modules" or (path / "pyvenv.cfg").exists() or (path / "conda-meta").exists()
+    return path.name == "node_modules" or _holds(path, "pyvenv.cfg", "conda-meta")
 
 
 def is_cache(path: Path) -> bool:
-    return path.name in CACHES or (os.path.exists(path / "CACHEDIR.TAG") and not is_installed(path))
+    return path.name in CACHES or (_holds(path, "CACHEDIR.TAG") and not is_installed(path))
 
 
-def share(origin: Path, copy: Path, ignored: Iterable[str], outputs: Sequence[str]) -> None:
-    for name in ignored:
-        source, place = origin / name, copy / name
-        if is_cache(source) or globs.matches(name, outputs) or os.path.lexists(place):
-            continue
-        with contextlib.suppress(OSError):  # Sockets, unreadable files, and files that have just gone.
-            place.parent.mkdir(parents=True, exist_ok=True)
-            if not place.parent.resolve().is_relative_to(copy):
-                continue
-            if source.name == "node_modules" and _links_to_project(origin, source):
-                _link_packages(origin, copy, source)
-            elif source.is_symlink() or is_installed(source) or _is_large(source):
-                place.symlink_to(source)
-            else:
-                _copy(origin, copy, name, outputs)
-    for pattern in outputs:
-        unshare(origin, copy, str(globs.fixed_part(pattern)), outputs)
+def _holds(folder: Path, *names: str) -> bool:
+    return any(os.path.exists(os.path.join(folder, name)) for name in names)
 
 
-def unshare(origin: Path, copy: Path, name: str, outputs: Sequence[str] = ()) -> None:
-    """Make a path the copy's own, so that writing to it cannot reach the user's tree."""
-    for part in (*reversed(Path(name).parents[:-1]), Path(name)):
-        source, place = origin / part, copy / part
-        if not place.is_symlink() or Path(os.readlink(place)) != source:
-            continue
-        place.unlink()
-        if source.is_dir():
-            place.mkdir()
-            for child in source.iterdir():
-                if not globs.matches(str(part / child.name), outputs):
-                    (place / child.name).symlink_to(child)
-        elif not outputs:
-            shutil.copy(source, place)
+def whole(origin: Path, ignored: Iterable[str]) -> set[str]:
+    """A venv or a cache that ignores itself from within is listed by git piece by piece."""
+    names = set(ignored)
+    folders = {str(up) for name in names for up in Path(name).parents[:-1]}
+    units = {name for name in folders if is_installed(origin / name) or is_cache(origin / name)}
+    return {name for name in names | units if units.isdisjoint(map(str, Path(name).parents))}
+
+
+def way(source: Path) -> Literal["copy", "link"] | None:
+    if source.is_symlink():
+        return "copy"
+    if is_installed(source):
+        return "link"
+    if is_cache(source) or _holds(source, *_BUILDS_TIED_TO_THEIR_PLACE):
+        return None
+    if not _is_large(source):
+        return "copy"
+    built = _NAMES_OF_BUILDS.fullmatch(source.name) if source.is_dir() else os.access(source, os.X_OK)
+    return None if built else "link"
 
 
 def _is_large(source: Path) -> bool:
     if not source.is_dir():
         return source.stat().st_size > MOST_BYTES_COPIED
     count = size = 0
-    for parent, _, names in os.walk(source):
+    for parent, folders, names in os.walk(source):
+        folders[:] = [name for name in folders if not (is_installed(path := Path(parent, name)) or is_cache(path))]
         count += len(names)
         size += sum(os.lstat(os.path.join(parent, name)).st_size for name in names[:MOST_FILES_COPIED])
         if count > MOST_FILES_COPIED or size > MOST_BYTES_COPIED:
@@ -76,41 +69,57 @@ def _is_large(source: Path) -> bool:
     return False
 
 
-def _copy(origin: Path, copy: Path, name: str, outputs: Sequence[str]) -> None:
+def link(origin: Path, copy: Path, name: str, outputs: Sequence[str]) -> None:
+    """One link, or a folder of links where the copy will write or must differ."""
     source, place = origin / name, copy / name
-    if source.is_dir():
+    if globs.matches(name, outputs):
+        return
+    if source.is_symlink():
+        place.symlink_to(_workspace_package(origin, copy, source) or source)
+    elif (_holds_packages(source) or _may_hold_outputs(source, name, outputs)) and source.is_dir():
         place.mkdir()
-        share(origin, copy, (f"{name}/{child}" for child in os.listdir(source)), outputs)
-    elif source.is_file():
-        shutil.copy(source, place)
-        os.utime(place, (_LONG_AGO, _LONG_AGO))
+        for child in os.listdir(source):
+            if not (source.name == "node_modules" and child in _WRITTEN_AMONG_PACKAGES):
+                link(origin, copy, f"{name}/{child}", outputs)
+    else:
+        place.symlink_to(source)
 
 
-def _is_group(path: Path) -> bool:
-    return (path.name == ".bin" or path.name.startswith("@")) and path.is_dir()
+def _holds_packages(path: Path) -> bool:
+    in_a_group = path.parent.name == "node_modules" and (path.name == ".bin" or path.name.startswith("@"))
+    return path.name == "node_modules" or in_a_group
 
 
-def _workspace_target(origin: Path, package: Path) -> Path | None:
+def _workspace_package(origin: Path, copy: Path, package: Path) -> Path | None:
     """npm and pnpm link a workspace's packages into node_modules."""
-    if package.is_symlink() and (target := package.resolve()).is_relative_to(origin):
-        inside = target.relative_to(origin)
-        return None if "node_modules" in inside.parts else inside
+    target = Path(os.path.realpath(package))
+    if target.is_relative_to(origin) and "node_modules" not in (inside := target.relative_to(origin)).parts:
+        return copy / inside
     return None
 
 
-def _links_to_project(origin: Path, folder: Path) -> bool:
-    return any(
-        _links_to_project(origin, child) if _is_group(child) else _workspace_target(origin, child)
-        for child in folder.iterdir()
-    )
+def _may_hold_outputs(source: Path, name: str, outputs: Sequence[str]) -> bool:
+    for pattern in outputs:
+        fixed = globs.fixed_part(pattern)
+        reaches_down = len(Path(pattern).parts) > len(fixed.parts) + 1 and Path(name).is_relative_to(fixed)
+        among_packages = "node_modules" in Path(name).parts or is_installed(source)
+        if fixed.is_relative_to(name) or (reaches_down and not among_packages):
+            return True
+    return False
 
 
-def _link_packages(origin: Path, copy: Path, folder: Path) -> None:
-    place = copy / folder.relative_to(origin)
-    place.mkdir()
-    for child in folder.iterdir():
-        if _is_group(child):
-            _link_packages(origin, copy, child)
-        else:
-            inside = _workspace_target(origin, child)
-            (place / child.name).symlink_to(copy / inside if inside else child)
+def unshare(origin: Path, copy: Path, name: str) -> None:
+    """Make a path the copy's own, so that writing to it cannot reach the user's tree."""
+    for part in (*reversed(Path(name).parents[:-1]), Path(name)):
+        source, place = origin / part, copy / part
+        if not place.is_symlink():
+            continue
+        if Path(os.readlink(place)) != source or not place.parent.resolve().is_relative_to(copy):
+            return
+        place.unlink()
+        if source.is_dir():
+            place.mkdir()
+            for child in source.iterdir():
+                (place / child.name).symlink_to(child)
+        elif source.exists():
+            shutil.copy(source, place)

@@ -11,8 +11,8 @@ def git_dir(root: Path) -> Path | None:
     """Read without starting git. A linked worktree or a submodule has a `.git` file that names its own."""
     entry = root / ".git"
     if entry.is_file():
-        return (root / os.fsdecode(entry.read_bytes()).removeprefix("gitdir:").strip()).resolve()
-    return entry if entry.is_dir() else None
+        entry = (root / os.fsdecode(entry.read_bytes()).removeprefix("gitdir:").strip()).resolve()
+    return entry if os.path.isdir(entry) else None
 
 
 @dataclass(frozen=True)

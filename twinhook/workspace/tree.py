@@ -12,7 +12,7 @@ from twinhook.mutations.changes import Change, Changes
 from twinhook.workspace import files, journal
 from twinhook.workspace.files import Print
 from twinhook.workspace.journal import Entry, Journal
-from twinhook.workspace.outputs import output_folders
+from twinhook.workspace.outputs import output_files, output_folders, real_outputs
 from twinhook.workspace.restore import Restore, discard_backups
 from twinhook.workspace.stamps import Stamps
 from twinhook.workspace.state import State
@@ -42,10 +42,11 @@ class Tree:
             raise TreeError(f"An earlier world is not restored yet. Run `twinhook recover`; see {self._state.backups}")
         try:
             changes = tuple(replace(change, path=self._real(change.path)) for change in changes)
-            record = self._back_up(world, changes, tuple(outputs))
+            record = self._back_up(world, changes, real_outputs(self.root, outputs))
         except OSError as error:
-            self._state.journal.unlink(missing_ok=True)
-            discard_backups(self._state)
+            with contextlib.suppress(OSError):
+                self._state.journal.unlink(missing_ok=True)
+                discard_backups(self._state)
             raise _not_applied(world, "back up", error) from error
         try:
             try:
@@ -68,8 +69,9 @@ class Tree:
     def _back_up(self, world: str, changes: Changes, outputs: tuple[str, ...]) -> Journal:
         state = self._state
         discard_backups(state)
+        state.backups.mkdir(mode=0o700, parents=True)  # A folder on a file's path may be all that kept it private.
         entries = {change.path: self._back_up_change(n, change, outputs) for n, change in enumerate(changes)}
-        for name in globs.expand(self.root, outputs):
+        for name in output_files(self.root, outputs):
             if name not in entries:
                 files.copy(self.root / name, state.backups / name, self._precious)
                 entries[name] = Entry(name, Print.of_path(state.backups / name), None, output=True)
@@ -87,18 +89,24 @@ class Tree:
     def _back_up_change(self, number: int, change: Change, outputs: tuple[str, ...]) -> Entry:
         path = self.root / change.path
         original, mutant = (Print.of_blob(blob) if blob else None for blob in (change.before, change.after))
-        if self._precious and Print.of_path(path) != original:
-            raise NotApplied(f"{change.path} changed while its mutation was being prepared. Run twinhook again.")
+        self._require_unchanged(change)
         if original:
             files.copy(path, self._state.backups / change.path, self._precious)
             # Giving the very inode back keeps its owner, ACL and other links, and needs no free space.
             with contextlib.suppress(OSError):
-                self._state.held.mkdir(exist_ok=True)
+                self._state.held.mkdir(mode=0o700, exist_ok=True)
                 os.link(path, self._state.held / str(number), follow_symlinks=False)
         return Entry(change.path, original, mutant, output=globs.matches(change.path, outputs))
 
+    def _require_unchanged(self, change: Change) -> None:
+        if self._precious and Print.of_path(self.root / change.path) != (
+            change.before and Print.of_blob(change.before)
+        ):
+            raise NotApplied(f"{change.path} changed while its mutation was being prepared. Run twinhook again.")
+
     def _apply(self, change: Change) -> None:
         path = self.root / change.path
+        self._require_unchanged(change)  # Again: an editor can save in the time that a backup takes.
         self.stamps.remember(path, Print.of_blob(change.before).sha256 if change.before else None)
         if change.after is None:
             path.unlink()
@@ -111,6 +119,6 @@ class Tree:
 def _not_applied(world: str, step: str, error: OSError) -> NotApplied:
     where = Path(error.filename).parent if error.filename else "the tree"
     return NotApplied(
-        f"{world} was not tried: cannot {step} a file in {where}: {error.strerror}. "
+        f"{world} was not tried: cannot {step} a file in {where}: {error.strerror or error}. "
         "Your files are as they were. Free some space or make the folder writable, or use --isolate."
     )

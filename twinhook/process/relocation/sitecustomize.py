@@ -42,6 +42,17 @@ class _MovedFinder:
         return spec_from_file_location(name, moved) if os.path.exists(moved) else None
 
 
+def _moved_folder(path: str) -> Any:
+    """A path hook, for the folders that are named later: those of namespace packages, or by `sys.path.insert`."""
+    if _moved(path) != path:
+        for hook in sys.path_hooks:
+            try:
+                return hook(_moved(path))
+            except ImportError:
+                continue
+    raise ImportError(path)
+
+
 def _is_editable(finder: Any) -> bool:
     return "editable" in str(getattr(finder, "__module__", ""))
 
@@ -61,5 +72,6 @@ def _load_the_next_one() -> None:
 sys.path[:] = [path for path in sys.path if path != os.path.dirname(__file__)]
 if _ORIGIN and _COPY:
     sys.path[:] = map(_moved, sys.path)
+    sys.path_hooks.insert(0, _moved_folder)
     sys.meta_path[:] = [_MovedFinder(finder) if _is_editable(finder) else finder for finder in sys.meta_path]
 _load_the_next_one()
