@@ -8,11 +8,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from twinhook.engine.enclosure import Enclosure
 from twinhook.engine.session import Session
 from twinhook.engine.staging import StagingWatch
+from twinhook.errors import UsageError
 from twinhook.mutations.changes import Blob, Changes
-from twinhook.process.environment import relocated
-from twinhook.process.family import Family, Spawn, Start, argv, spawn
+from twinhook.process.family import Family, Spawn, Start, spawn
+from twinhook.process.sandbox import Room
 from twinhook.registry.model import Command, Control
 from twinhook.runners.adapter import Focus, Launch, Shortcut
 from twinhook.runners.log import Log
@@ -45,15 +47,25 @@ def outputs_of(controls: Sequence[Control]) -> tuple[str, ...]:
     return tuple(dict.fromkeys((*(output for control in controls for output in control.outputs), *reports)))
 
 
+@dataclass(frozen=True)
+class _Services:
+    """What `setup` and `teardown` run in."""
+
+    family: Family
+    room: Room | None
+    scratch: Path
+    log: Log
+
+
 class Bench:
     """In a refreshed private `copy`, or with none in the user's own tree."""
 
     def __init__(self, session: Session, copy: Copy | None = None) -> None:
         self.session = session
         self.copy = copy
+        self._enclosure = Enclosure(session, copy)
         self._tree = copy.tree if copy else session.own_tree()
         self.root = self._tree.root
-        self._env = relocated(session.env, session.root, self.root) if copy else session.env
         self._staging = None if copy else StagingWatch(self.root)
         self._routes: dict[str, int] = {}
 
@@ -69,16 +81,20 @@ class Bench:
         """Apply a world, run the control in it, and restore. Raises `NotApplied` if the world cannot be made."""
         self.session.stop.check()
         self.session.progress.world(control.id, world.name)
-        label = f"{control.id}:{world.name}"
+        label, outputs = f"{control.id}:{world.name}", outputs_of([control])
+        if self.copy and not set(outputs).issubset(self.copy.outputs):
+            self._refresh(self.copy, outputs, world)
+        if self.isolation(control) in ("sandbox", "wrap"):
+            how = spawn  # Any other way of starting would go around the enclosure.
         while True:
             try:
-                with self._tree.applied(label, world.changes, outputs_of([control])):
+                with self._tree.applied(label, world.changes, outputs):
                     seen, stumbled = self._run_with_setup(control, world, how)
             finally:
                 if self._staging:
                     self.session.attention += self._staging.leaks(label, world.changes)
             if control.rewrites and self.copy:
-                self.session.refresh(self.copy, outputs_of([control]))
+                self._refresh(self.copy, outputs, world)
             route = self._routes.get(control.id, 0)
             if not stumbled or route + 1 == _ROUTES:
                 return seen
@@ -86,57 +102,74 @@ class Bench:
 
     def start(self, control: Control, command: Command, scratch: Path, env: dict[str, str] | None = None) -> Start:
         """How one of a control's commands is started here."""
-        prefix = [word.replace("{copy}", str(self.root)) for word in control.wrap]
-        return Start([*prefix, *argv(command)], self.root / control.cwd, env or self._environment(control))
+        return self._enclosure.start(control, command, scratch, env or self._enclosure.environment(control))
 
-    def _environment(self, control: Control) -> dict[str, str]:
-        return self._env | dict(control.env)
+    def _refresh(self, copy: Copy, outputs: Sequence[str], world: World) -> None:
+        self.session.refresh(copy, outputs)
+        for change in world.changes:
+            copy.own(change.path)
 
     def _run_with_setup(self, control: Control, world: World, how: Spawn) -> tuple[Observation, bool]:
-        with tempfile.TemporaryDirectory(prefix="twinhook-", ignore_cleanup_errors=True) as folder:
-            scratch = Path(folder)
-            if control.setup is None and control.teardown is None:
-                return self._run(control, world, scratch, how, None)
-            log = Log(self.session.logs.next(control.id, f"{world.name}.setup"))
-            with self._services(control, scratch, log) as services:
-                status = self._step(services, control, control.setup, scratch, log)
-                if status == 0:
-                    return self._run(control, world, scratch, how, services)
-            return _failed_setup(status, log), False
+        if control.setup is None and control.teardown is None:
+            return self._run(control, world, how, None)
+        log = Log(self.session.logs.next(control.id, f"{world.name}.setup"))
+        with self._services(control, log) as services:
+            status = self._step(services, control, control.setup)
+            if status == 0:
+                return self._run(control, world, how, services)
+        return _failed_setup(status, log), False
 
     @contextlib.contextmanager
-    def _services(self, control: Control, scratch: Path, log: Log) -> Iterator[Family]:
+    def _services(self, control: Control, log: Log) -> Iterator[_Services]:
         """What `setup` starts lives until `teardown`, which runs whatever happens."""
-        session, key = self.session, str(scratch)
-        if control.teardown is not None:
-            start = self.start(control, control.teardown, scratch)
-            session.lifeline.hold(key, {"argv": start.argv, "cwd": str(start.cwd), "env": start.env})
-        with Family(session.lifeline, session.stop) as services:
+        session = self.session
+        with (
+            _scratch() as scratch,
+            Family(session.lifeline, session.stop) as family,
+            self._enclosure.room(family, scratch) as room,
+        ):
+            services = _Services(family, room, scratch, log)
+            if control.teardown is not None:
+                start = self.start(control, control.teardown, scratch)
+                session.lifeline.hold(str(scratch), {"argv": start.argv, "cwd": str(start.cwd), "env": start.env})
             try:
                 yield services
             finally:
-                services.stop = session.stop_teardown
-                status = self._step(services, control, control.teardown, scratch, log)
-                session.lifeline.release(key)
+                family.stop = session.stop_teardown
+                status = self._step(services, control, control.teardown)
+                session.lifeline.release(str(scratch))
                 saved = log.save()
                 if status != 0:
                     session.progress.notice(f"The teardown of {control.id} failed. Log: {saved}")
 
-    def _step(self, family: Family, control: Control, command: Command | None, scratch: Path, log: Log) -> int | None:
+    def _step(self, services: _Services, control: Control, command: Command | None) -> int | None:
         if command is None:
             return 0
-        start = self.start(control, command, scratch)
-        return family.run(
-            start, control.timeout or UNMEASURED_LIMIT, lambda data: log.write(data.decode(errors="replace"))
+        env = self._enclosure.environment(control)
+        start = self._enclosure.start(control, command, services.scratch, env, services.room)
+        return services.family.run(
+            start, control.timeout or UNMEASURED_LIMIT, lambda data: services.log.write(data.decode(errors="replace"))
         )
 
-    def _run(
-        self, control: Control, world: World, scratch: Path, how: Spawn, services: Family | None
-    ) -> tuple[Observation, bool]:
-        launch = Launch(
+    def _run(self, control: Control, world: World, how: Spawn, services: _Services | None) -> tuple[Observation, bool]:
+        family, room = (services.family, services.room) if services else (None, None)
+        # Not the folder of `setup`, which could leave a link where an adapter is about to write.
+        with _scratch() as scratch:
+            launch = self._launch(control, world, scratch)
+            watch = Watch(launch, world.sought, self.session.logs.next(control.id, world.name))
+            start = self._enclosure.start(control, launch.command, scratch, launch.env, room)
+            limit, began = time_limit(control, world.baseline), time.monotonic()
+            with Family(self.session.lifeline, self.session.stop, beside=family) as own:
+                status = own.run(start, limit, watch.feed, how)
+                seconds = time.monotonic() - began
+            seen = watch.finish(status, seconds, world.baseline)
+        return replace(seen, detail=f"still running after {limit:.3g} s") if status is None else seen, watch.stumbled
+
+    def _launch(self, control: Control, world: World, scratch: Path) -> Launch:
+        return Launch(
             control=control,
             command=control.run or ("pre-commit", "run", control.pre_commit or ""),
-            env=self._environment(control),
+            env=self._enclosure.environment(control),
             root=self.root,
             cwd=self.root / control.cwd,
             scratch=scratch,
@@ -145,14 +178,16 @@ class Bench:
             shortcut=world.shortcut,
             route=self._routes.get(control.id, 0),
         )
-        watch = Watch(launch, world.sought, self.session.logs.next(control.id, world.name))
-        start, limit = self.start(control, launch.command, scratch, launch.env), time_limit(control, world.baseline)
-        began = time.monotonic()
-        with Family(self.session.lifeline, self.session.stop, beside=services) as family:
-            status = family.run(start, limit, watch.feed, how)
-            seconds = time.monotonic() - began
-        seen = watch.finish(status, seconds, world.baseline)
-        return replace(seen, detail=f"still running after {limit:.3g} s") if status is None else seen, watch.stumbled
+
+
+@contextlib.contextmanager
+def _scratch() -> Iterator[Path]:
+    try:
+        folder = tempfile.TemporaryDirectory(prefix="twinhook-", ignore_cleanup_errors=True)
+    except OSError as error:
+        raise UsageError(f"Cannot make a temporary folder: {error}. Free some space, or set TMPDIR.") from error
+    with folder as name:
+        yield Path(name)
 
 
 def _failed_setup(status: int | None, log: Log) -> Observation:

@@ -1,0 +1,116 @@
+"""Start commands under bubblewrap. SECURITY.md says what that contains."""
+
+import contextlib
+import functools
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from twinhook.errors import UsageError
+from twinhook.process.environment import ACTIVE
+from twinhook.process.family import Family, Start
+from twinhook.process.mounts import Mounts
+from twinhook.process.toolchain import home_of, pre_commit_home, toolchain
+
+_KEPT = frozenset(
+    {
+        *("PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "TZ", "TERM", "NO_COLOR", "CI", ACTIVE),
+        *("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "PYENV_VERSION", "PYTHONPATH", "NODE_PATH", "JAVA_HOME"),
+        *("RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "CARGO_HOME", "GOROOT", "GOPATH", "GOMODCACHE"),
+    }
+)
+_SHARED = {"user": "--user", "mnt": "--mount", "net": "--net", "pid": "--pid", "ipc": "--ipc"}
+# Without a user namespace of its own, and with any capability, root could make a mount writable again.
+_ALWAYS = ("--unshare-user", "--unshare-uts", "--unshare-cgroup-try", "--cap-drop", "ALL")
+_APART = ("--unshare-net", "--unshare-pid", "--unshare-ipc")
+# bubblewrap exits 1 when a command is missing, which would read as the control's own red. A shell says 127.
+_EXEC = ("/bin/sh", "-c", 'exec "$@"', "sh")
+_START_LIMIT = 30.0
+
+
+@dataclass(frozen=True)
+class Room:
+    """What a world's `setup`, control and `teardown` have in common: a loopback, process ids and a TMPDIR."""
+
+    folder: Path
+    entry: tuple[str, ...] = ()
+
+
+class Sandbox:
+    def __init__(
+        self, env: Mapping[str, str], project: Path, hidden: Sequence[Path], borrowed: Sequence[Path], cache: Path
+    ) -> None:
+        """`project` is readable but for what is `hidden`; the `borrowed` paths are readable wherever they are."""
+        self._bwrap = _bubblewrap(env.get("PATH"))
+        self._path = env.get("PATH")
+        self._cache = cache
+        self.env = {name: value for name, value in env.items() if name in _KEPT or name.startswith("LC_")}
+        self.env["XDG_CACHE_HOME"] = str(cache)
+        if pre_commit_home(env).is_dir():
+            self.env["PRE_COMMIT_HOME"] = str(pre_commit_home(env))
+        readable = Mounts.of_system().readable([*toolchain(env, project), project, *borrowed])
+        self._mounts = readable.emptied([Path("/tmp"), home_of(env), *hidden])
+
+    def around(self, start: Start, copy: Path, scratch: Path, room: Room | None = None) -> Start:
+        temporary = room.folder if room else Path("/tmp")
+        self._cache.mkdir(exist_ok=True)
+        writable = [copy, scratch, self._cache, *([room.folder] if room else [])]
+        mounts = self._mounts.writable(writable).readable([copy / ".git"])
+        # As arguments: in bubblewrap's own environment, LD_PRELOAD and its like would act outside.
+        env = {"TMPDIR": str(temporary)} | start.env
+        words = [
+            *(*(room.entry if room else ()), self._bwrap, *_ALWAYS, *(() if room and room.entry else _APART)),
+            *("--proc", "/proc", "--dev", "/dev", *mounts.arguments(), "--remount-ro", "/"),
+            *(word for name, value in env.items() for word in ("--setenv", name, value)),
+            *("--chdir", str(start.cwd), "--", *_EXEC, *start.argv),
+        ]
+        return Start(words, start.cwd, {})
+
+    @contextlib.contextmanager
+    def room(self, family: Family, folder: Path) -> Iterator[Room]:
+        """It lasts as long as `family`. Its keeper runs nothing of the project's, and cannot be reached into."""
+        nsenter = shutil.which("nsenter", path=self._path)
+        if not nsenter:
+            raise UsageError("--sandbox needs nsenter for a control with `setup` or `teardown`. Install util-linux.")
+        keeper = [self._bwrap, *_ALWAYS, *_APART, "--dev-bind", "/", "/", "--proc", "/proc", "--info-fd", "1"]
+        said = bytearray()
+        start = Start([*keeper, "/bin/sh", "-c", "sleep 2000000000 &"], Path("/"), {"PATH": os.defpath})
+        if family.run(start, _START_LIMIT, said.extend) != 0:
+            raise _cannot_start(said.decode(errors="replace"))
+        pid = json.loads(said)["child-pid"]
+        with contextlib.ExitStack() as held:
+            # By descriptor, because a process id can pass to another process.
+            spaces = {flag: held.enter_context(open(f"/proc/{pid}/ns/{name}", "rb")) for name, flag in _SHARED.items()}
+            flags = (f"{flag}=/proc/{os.getpid()}/fd/{space.fileno()}" for flag, space in spaces.items())
+            yield Room(folder, (os.path.abspath(nsenter), "--preserve-credentials", *flags, "--"))
+
+
+@functools.cache
+def _bubblewrap(path: str | None) -> str:
+    """Its absolute path, once it has been seen to work."""
+    if not (found := shutil.which("bwrap", path=path)):
+        raise UsageError(
+            "--sandbox needs bubblewrap, and `bwrap` is not on PATH. Nothing was run. "
+            "Install the package bubblewrap (Linux only), or use your own container with `wrap:`."
+        )
+    mounts = ("--proc", "/proc", "--dev", "/dev", *Mounts.of_system().arguments())
+    trial = [found, *_ALWAYS, *_APART, *mounts, "/bin/sh", "-c", ":"]
+    try:
+        done = subprocess.run(trial, env={}, stdin=subprocess.DEVNULL, capture_output=True, timeout=_START_LIMIT)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise _cannot_start(str(error)) from error
+    if done.returncode:
+        raise _cannot_start(done.stderr.decode(errors="replace"))
+    return os.path.abspath(found)
+
+
+def _cannot_start(cause: str) -> UsageError:
+    return UsageError(
+        f"bubblewrap cannot start a sandbox here: {cause.strip()}\n"
+        "It needs user namespaces, which a container or a security policy may forbid. "
+        "Allow them, or use your own container with `wrap:`."
+    )
