@@ -1,0 +1,1 @@
+"""Write twins and keep them: nothing enters a registry before it is proved."""

@@ -1,0 +1,69 @@
+"""`run --learn`: give a red that nothing explains the `expect` that does."""
+
+from dataclasses import replace
+
+from twinhook.authoring.proposal import Entry
+from twinhook.authoring.proving import Proof, Prover
+from twinhook.engine import run as engine
+from twinhook.engine.progress import Progress
+from twinhook.engine.selection import choose
+from twinhook.registry import writer
+from twinhook.registry.model import Control, Registry
+from twinhook.registry.spelling import Spelling
+from twinhook.runners import log
+from twinhook.verdict.facts import Expect
+from twinhook.verdict.learning import expectation, stable_texts
+from twinhook.verdict.twin import RunResult, TwinResult
+
+_GUESSES = 3
+
+
+def guesses(proof: Proof) -> list[Entry]:
+    """Best first. A crash gets none: only the user can say that an exception is the defect."""
+    mutation = proof.twin.mutations[0]
+    if proof.trouble or mutation.reason != "unexpected" or mutation.trial.expect or not mutation.observation:
+        return []
+    seen, baseline = mutation.observation, proof.twin.facts.baseline[0]
+    if "output" not in (first := expectation(seen, baseline)):
+        return [first]
+    usual = log.read(baseline.log)
+    texts = dict.fromkeys(text for text in stable_texts(seen.lines) if text not in usual)
+    return [{"output": text} for text in texts][:_GUESSES] or [{"exit": seen.exit}]
+
+
+def learn(registry: Registry, result: RunResult, options: engine.Options, console: Progress) -> RunResult:
+    """Write each `expect` that a second run bears out. Gives the result with those twins judged afresh."""
+    if result.attention:
+        return result
+    controls, again = {control.id: control for control in registry.controls}, []
+    for twin in result.twins:
+        learned = _borne_out(registry, controls[twin.control], twin, options, console)
+        for id, expect in learned.items():
+            registry = writer.set_expect(registry, twin.control, id, expect)
+            console.notice(f"Learned for {twin.control}:{id}  expect: {Spelling().flow(expect)}")
+        if learned:
+            worlds = [f"{twin.control}:{trial.id}" for trial in (*twin.facts.mutations, *twin.facts.neutrals)]
+            again += worlds if twin.facts.partial else [twin.control]
+    if not again:
+        return result
+    rerun = engine.run(registry, choose(registry, again), replace(options, changed=False), console)
+    fresh = {twin.control: twin for twin in rerun.twins}
+    return RunResult(tuple(fresh.get(twin.control, twin) for twin in result.twins), rerun.attention)
+
+
+def _borne_out(
+    registry: Registry, control: Control, twin: TwinResult, options: engine.Options, console: Progress
+) -> dict[str, Entry]:
+    untried = {p.result.id: found for p in Proof.each(twin) if p.twin.mutations and (found := guesses(p))}
+    if not untried:
+        return {}
+    learned: dict[str, Entry] = {}
+    with Prover(registry, options, console) as prover:
+        while trying := {id: rest.pop(0) for id, rest in untried.items() if rest and id not in learned}:
+            proofs: list[Proof] = []
+            guessed = [replace(m, expect=Expect(**trying[m.id])) for m in control.mutations if m.id in trying]
+            prover.prove(control, guessed, proofs.append)
+            learned |= {proof.result.id: trying[proof.result.id] for proof in proofs if proof.holds}
+    for id in (id for id in untried if id not in learned):
+        console.notice(f"Nothing learned for {control.id}:{id}: a second run did not fail in the same words.")
+    return learned

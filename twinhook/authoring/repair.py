@@ -1,0 +1,81 @@
+"""`repair`: move a stale edit to its new place, if the control catches it there."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from twinhook.authoring import keeping
+from twinhook.authoring.places import new_place
+from twinhook.authoring.proposal import Proposal
+from twinhook.authoring.proving import Proof, Prover
+from twinhook.engine import trials
+from twinhook.engine.selection import Chosen
+from twinhook.errors import UsageError
+from twinhook.mutations import diff
+from twinhook.mutations.changes import Changes
+from twinhook.mutations.text import encode
+from twinhook.registry.model import Control, Mutation, Registry
+from twinhook.workspace import files
+
+
+@dataclass(frozen=True)
+class Repair:
+    control: Control
+    mutation: Mutation
+    cause: str
+    """Why it is stale."""
+    proposal: Proposal | None = None
+    changes: Changes = ()
+    proof: Proof | None = None
+    refusal: str | None = None
+    """Why the registry could not be changed."""
+
+    @property
+    def mended(self) -> bool:
+        return bool(self.proof and self.proof.holds and not self.refusal)
+
+    @property
+    def diff(self) -> str:
+        return encode(diff.unified(self.changes)).decode(errors="replace")
+
+
+def proposed(registry: Registry, chosen: Sequence[Chosen]) -> list[Repair]:
+    """One for each stale mutation and neutral. Nothing is run or written."""
+    read = functools.cache(files.reader(registry.root))
+    repairs = []
+    for twin in chosen:
+        for mutation in (*twin.mutations, *twin.neutrals):
+            if stale := trials.planned(mutation, read)[0].stale:
+                found = new_place(registry, twin.control, mutation, read)
+                changes = found.changes(registry, twin.control, read) if found else ()
+                repairs.append(Repair(twin.control, mutation, stale.message, found, changes))
+    return repairs
+
+
+def mend(prover: Prover, repairs: Sequence[Repair], done: Callable[[Repair], None]) -> None:
+    """Prove each proposal, with the `expect` that its mutation has, and write those that hold."""
+    for control in {repair.control.id: repair.control for repair in repairs}.values():
+        own = {repair.mutation.id: repair for repair in repairs if repair.control is control}
+        moved = {}
+        for id, repair in own.items():
+            if repair.proposal is None:
+                done(repair)
+                continue
+            prover.overlay |= repair.proposal.files(control)
+            moved[id] = replace(repair.mutation, edits=repair.proposal.mutation(prover.registry, control).edits)
+        proofs: list[Proof] = []
+        groups = [[moved[m.id] for m in group if m.id in moved] for group in (control.mutations, control.neutrals)]
+        if moved:
+            prover.prove(control, groups[0], proofs.append, groups[1])
+        for proof in proofs:
+            done(_written(prover.registry, replace(own[proof.result.id], proof=proof)))
+
+
+def _written(registry: Registry, repair: Repair) -> Repair:
+    assert repair.proposal
+    try:
+        if repair.mended:
+            keeping.replace_edit(registry, repair.control, repair.proposal)
+    except UsageError as error:
+        return replace(repair, refusal=str(error))
+    return repair

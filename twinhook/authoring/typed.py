@@ -1,0 +1,72 @@
+"""A defect that the user has typed into the work tree by hand."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from twinhook.errors import TreeError, UsageError
+from twinhook.git import staged, worktree
+from twinhook.git.past import Past
+from twinhook.mutations.changes import Blob, Change, Changes, Stale
+from twinhook.mutations.draft import trespass
+from twinhook.registry.model import Registry
+from twinhook.workspace import files
+from twinhook.workspace.shelf import Shelf
+from twinhook.workspace.stamps import Stamps
+from twinhook.workspace.state import State
+
+
+def changes(registry: Registry, paths: Sequence[Path]) -> Changes:
+    """Each file against the index or, if it is staged as it is, against HEAD."""
+    past = Past(registry.root)
+    try:
+        return tuple(_change(past, name) for name in dict.fromkeys(_name(registry, path) for path in paths))
+    except Stale as stale:
+        raise UsageError(f"{stale}. Name the files that you have edited.") from None
+
+
+def is_staged(root: Path, change: Change) -> bool:
+    return staged.content(root, change.path) == (change.after and change.after.data)
+
+
+def take_back(root: Path, change: Change) -> Path | None:
+    """Put the original in the place of what was typed, and give where that is now saved."""
+    path, stamps = root / change.path, Stamps()
+    saved = None
+    try:
+        if change.after:
+            files.write(saved := Shelf(State.of(root)).folder / change.path, change.after, durable=True)
+        stamps.remember(path)
+        files.write(path, change.before, durable=True) if change.before else path.unlink()
+        stamps.renew(path)
+    except OSError as error:
+        raise TreeError(f"{change.path} still holds the defect: {error.strerror}. Take it out by hand.") from None
+    return saved
+
+
+def _name(registry: Registry, path: Path) -> str:
+    name = os.path.relpath(os.path.realpath(path), registry.root)
+    if cause := trespass(name):
+        raise UsageError(f"{path} {cause}. Name a file in {registry.root}.")
+    if name in registry.files:
+        raise UsageError(f"{name} is the registry. Name the file that holds the defect.")
+    return name
+
+
+def _change(past: Past, name: str) -> Change:
+    typed = files.reader(past.root)(name)
+    original = staged.content(past.root, name)
+    if _same(original, typed) and (head := worktree.head(past.root)):
+        original = past.checked_out(head, name)
+    if _same(original, typed):
+        cause = "is as it was committed" if typed else "does not exist"
+        raise UsageError(f"{name} {cause}, so there is no edit to take. Type the defect into it first, and save it.")
+    if original is None:
+        return Change(name, None, typed)
+    if typed is None:
+        return Change(name, Blob(original, past.staged_mode(name)), None)
+    return Change(name, Blob(original, typed.mode), typed)
+
+
+def _same(data: bytes | None, blob: Blob | None) -> bool:
+    return data == (blob and blob.data)

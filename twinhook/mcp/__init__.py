@@ -1,0 +1,1 @@
+"""The server that lets a coding agent use twinhook."""

@@ -1,0 +1,90 @@
+"""The tools. None takes a command or a folder, and each that runs a control does so in a private copy."""
+
+import itertools
+import posixpath
+from typing import Annotated, Any
+
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import Field
+
+from twinhook import __version__
+from twinhook.errors import UsageError
+from twinhook.mcp.calls import Request, call
+
+_INSTRUCTIONS = """\
+twinhook proves that this project's checks can fail. After you write a test, show that it sees a defect: call `check` \
+if it comes with a bug fix, else `try_mutation` with the defect that it is meant to stop. Only the verdicts `verified` \
+and `caught` are proof. No tool changes the work tree."""
+_READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_RUNS = ToolAnnotations(destructive_hint=False)
+_MUTATION = """\
+One mutation as twinhook.yaml holds it, such as {"replace": {"file": "shop/stock.py", "old": "left < 1", \
+"new": "left < 0"}, "expect": {"test": "test_last_item"}}. The edits are replace, delete-line, threshold, create, \
+remove, move and patch, or a list of them under `edits`. `expect` is optional: test, raises, output, matches, exit."""
+
+Document = dict[str, Any]
+
+
+def server(registry: str | None, sandbox: bool) -> MCPServer:
+    app: MCPServer = MCPServer("twinhook", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
+    where = ["--json", *([f"--registry={registry}"] if registry else [])]
+    contained = ["--sandbox"] if sandbox else []
+
+    @app.tool(annotations=_READS)
+    async def coverage(context: Context) -> Document:
+        """List the project's controls, and which of them have a twin. Runs nothing."""
+        return await _answer(context, Request(arguments=["coverage", *where]))
+
+    @app.tool(annotations=_READS)
+    async def status(context: Context) -> Document:
+        """Give each twin's last verdict, and since when it holds. Runs nothing."""
+        return await _answer(context, Request(arguments=["status", *where]))
+
+    @app.tool(annotations=_RUNS)
+    async def run(
+        context: Context,
+        names: Annotated[tuple[str, ...], Field(description="CONTROL or CONTROL:MUTATION. Default: all.")] = (),
+        changed: Annotated[bool, Field(description="Skip verified twins whose files have not changed.")] = False,
+    ) -> Document:
+        """Put each declared defect back, and require its control to fail. Read `verdict`, then any `advice`."""
+        options = ["--isolate", *where, *contained, *["--changed"] * changed]
+        return await _answer(context, Request(arguments=["run", *options, "--", *names]))
+
+    @app.tool(annotations=_RUNS)
+    async def check(
+        context: Context,
+        revision: Annotated[str | None, Field(description="A commit, or A..B. Default: all uncommitted work.")] = None,
+        staged: Annotated[bool, Field(description="Check only what is staged.")] = False,
+        tests: Annotated[tuple[str, ...], Field(description="Test files or ids. Default: those it changes.")] = (),
+        raises: Annotated[tuple[str, ...], Field(description="Exception types that are the bug itself.")] = (),
+    ) -> Document:
+        """Prove the test of a bug fix: it must pass on the fix, and fail by an assertion on the code before it."""
+        for test in tests:
+            if posixpath.normpath(test).split("/")[0] in ("", "..") or test.startswith(("-", "@")):
+                raise ToolError(f"{test!r} is not a test of this project. Give a relative path, or a test's id.")
+        options = [*(f"--test={test}" for test in tests), *(f"--raises={kind}" for kind in raises)]
+        options += ["--staged"] * staged + (["--", revision] if revision else [])
+        request = Request(arguments=["check", *where, *contained, *options], uncommitted=not (revision or staged))
+        return await _answer(context, request)
+
+    @app.tool(annotations=_RUNS)
+    async def try_mutation(
+        context: Context,
+        mutation: Annotated[dict[str, Any], Field(description=_MUTATION)],
+        control: Annotated[str | None, Field(description="An id from `coverage`. Default: the test runner.")] = None,
+    ) -> Document:
+        """See whether a control catches one defect. Nothing is written; `entry` is what to add to the twin."""
+        request = Request(mutation=mutation, control=control, registry=registry, sandbox=sandbox)
+        return await _answer(context, request)
+
+    return app
+
+
+async def _answer(context: Context, request: Request) -> Document:
+    steps = itertools.count(1)
+    try:
+        return await call(request, lambda text: context.report_progress(next(steps), message=text))
+    except UsageError as error:
+        raise ToolError(str(error)) from None
