@@ -18,7 +18,7 @@ TEST_NAMES = {
 }
 """For each language, the usual names of the files that hold tests."""
 _TEST_FOLDERS = "tests?|testdata|test[-_]data|__tests__|__mocks__|__snapshots__|__fixtures__"
-_TESTS = rf"(?s)(?:.*/)?(?:(?:{_TEST_FOLDERS})/.*|conftest\.py|{'|'.join(TEST_NAMES.values())})\Z"
+_TESTS = rf"(?s:(?:.*/)?(?:(?:{_TEST_FOLDERS})/.*|conftest\.py|{'|'.join(TEST_NAMES.values())}))\Z"
 _TOOLING = r"(?s)(?:docs?/.*|(?:.*/)?(?:setup\.py|noxfile\.py|\.[^/]*|[^/]*\.config\.[cm]?[jt]s|[^/]*\.d\.ts))\Z"
 
 
@@ -41,9 +41,9 @@ class Kinds:
     """`tests` and `source` are regexes of root-relative paths; None is the default."""
 
     def __init__(self, tests: str | None = None, source: str | None = None) -> None:
-        self.tests = tests
+        self.tests = tests or _TESTS
         self.source = source
-        self._is_test = re.compile(tests or _TESTS).match
+        self._is_test = re.compile(self.tests).match
 
     @classmethod
     def of(cls, fixes: "Fixes") -> "Kinds":

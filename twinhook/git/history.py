@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from twinhook.errors import UsageError
-from twinhook.git import trees
+from twinhook.git import trees, worktree
+from twinhook.git.command import git, names
 
 try:
     from git import GitCommandError, Repo
@@ -55,6 +56,11 @@ class History:
             return self.parent(commit), commit
         end = end.removeprefix(".") or "HEAD"
         return self.merge_base(start or "HEAD", end), self.commit(end)
+
+    def unlike_work_tree(self, commit: str) -> set[str]:
+        """The paths that differ from it now, untracked files included."""
+        tracked = git(self.root, "diff-index", "--cached", "--name-only", "-z", commit, "--")
+        return {*names(tracked), *worktree.unlike_index(self.root)}
 
     def _peeled(self, revision: str, kind: str) -> str:
         verify = ("--quiet", "--verify", "--end-of-options")

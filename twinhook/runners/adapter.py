@@ -24,6 +24,8 @@ class Focus:
     """Test files, relative to the root."""
     tests: tuple[str, ...] = ()
     """Ids within those files; none means all of them."""
+    cases: tuple[tuple[str, tuple[str, ...], tuple[tuple[str, tuple[int, ...]], ...]], ...] = ()
+    """For pytest, before ids are known: a file, names within it, and the rows wanted of each table of cases."""
 
 
 @dataclass(frozen=True)

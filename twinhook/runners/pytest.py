@@ -51,6 +51,7 @@ class Pytest(Adapter):
             "borrowed_pythonpath": launch.route == 1,
             "files": [str(launch.root / file) for file in focus.files] if focus else [],
             "only": focus.tests if focus else shortcut.only,
+            "cases": focus.cases if focus else (),
             "shortened": bool(shortcut.only),
             "narrow": shortcut.narrow,
             "stop": stop and {"test": stop.test, "raises": stop.raises},

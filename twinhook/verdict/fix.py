@@ -71,14 +71,21 @@ class FixRun:
         return frozenset(self.tests)
 
     def report(self, test: str) -> list[Problem] | None:
-        """Empty if the test passed; None if the run does not say. What stops its file or its parent stops it too."""
+        """Empty if the test passed; None if the run does not say."""
         if test in self._reports:
             return self._reports[test]
+        joint = _SUBTEST.get(self.observation.runner)
+        if joint and (below := [p for p in self.observation.problems if p.id.startswith(test + joint)]):
+            return below
         ends = (at for at in range(len(test) - 1, 0, -1) if test.startswith(_NESTING, at))
         above = next((found for at in ends if (found := self._reports.get(test[:at]))), [])
-        return [problem for problem in above if problem.outcome != "timeout"] or None
+        # What stops its file or its suite stops it too, but is never its own catch.
+        stops = (problem for problem in above if problem.outcome != "timeout")
+        return [Problem(p.id, "broken" if p.outcome == "broken" else "crash", message=p.message) for p in stops] or None
 
 
+_SUBTEST = {"node-test": " / ", "go-test": "/"}
+"""These runners report the subtest that failed, and not the test around it."""
 _NESTING = ("::", " > ", " / ", " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} ", "/", ".")
 
 

@@ -40,6 +40,10 @@ def pytest_load_initial_conftests(early_config: Any) -> None:
         from twinhook_pytest_select import register_selection
 
         register_selection(early_config, request)
+    if request["cases"]:
+        from twinhook_pytest_cases import Cases
+
+        register(Cases(request["root"], request["cases"]), "twinhook-cases")
     if request["scout"]:
         from twinhook_pytest_scout import Scout
 

@@ -1,0 +1,1 @@
+"""One module a language: read a file into an outline, without running it."""

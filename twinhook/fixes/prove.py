@@ -1,0 +1,82 @@
+"""The worlds of one fix, in one private copy."""
+
+from collections.abc import Sequence
+
+from twinhook.engine.bench import Bench
+from twinhook.engine.session import Session
+from twinhook.fixes import candidates, ids
+from twinhook.fixes.candidates import Wanted
+from twinhook.fixes.change import Change
+from twinhook.fixes.suites import SUPPORTED, Suites, Unsupported, shown
+from twinhook.fixes.trial import BaseTrial, SuiteTrial
+from twinhook.registry.model import Fixes
+from twinhook.verdict.fix import FixFacts, FixPolicy, FixResult, FixWorld, Worlds, judge_fix
+from twinhook.workspace.copies import Copy, Snapshot
+
+
+def show(session: Session, copy: Copy, tree: str, head: str | None) -> None:
+    """Bring a copy to a tree. That also clears away what the last world's tests left in it."""
+    copy.snapshot = Snapshot(tree, head)
+    session.refresh(copy)
+
+
+class Proof:
+    def __init__(self, change: Change, worlds: Worlds, policy: FixPolicy) -> None:
+        self.change = change
+        self._worlds = worlds
+        self._policy = policy
+        named = [each for text in policy.tests for each in ids.named(text, change)]
+        self._base = [ids.named(text, change) for text in policy.base_tests]
+        change.named = {each.file for group in (named, *self._base) for each in group}
+        self.wanted: Sequence[Wanted] = named or candidates.find(change.test_side())
+
+    def run(self, session: Session, copy: Copy, head: str | None, fixes: Fixes) -> FixResult:
+        """`head` is what HEAD names in every world. Of `fixes`, only the command and its folder are read."""
+        if not self.wanted:
+            if foreign := self.change.foreign_tests:
+                raise Unsupported(f"The tests of {foreign[0]} cannot be run one by one. check works with {SUPPORTED}.")
+            return judge_fix(self._facts([]))
+        show(session, copy, self.change.fixed, head)
+        bench, suites = Bench(session, copy), Suites(self.change, fixes, copy.root, session.env)
+        plans = [(SuiteTrial, suite) for suite in suites.of(self.wanted)]
+        plans += [(BaseTrial, suite) for group in self._base for suite in suites.of(group)]
+        trials = [kind(bench, suite, number, self._policy.timeout) for number, (kind, suite) in enumerate(plans)]
+        trees = self._trees()
+        for attempt in range(1, self._policy.attempts + 1):
+            for world, tree in trees.items():
+                due = [trial for trial in trials if (attempt, world) == (1, "after") or not trial.is_idle]
+                if due and (attempt, world) != (1, "after"):
+                    show(session, copy, tree, head)
+                for trial in due:
+                    trial.run(world, attempt)
+                if world == "after" and (result := judge_fix(self._facts(trials, bench))).verdict == "dead":
+                    return result
+        for trial in (trial for trial in trials if trial.has_parts):
+            show(session, copy, self.change.fixed, head)
+            trial.confirm_parts()
+        return judge_fix(self._facts(trials, bench))
+
+    def _trees(self) -> dict[FixWorld, str]:
+        change = self.change
+        trees: dict[FixWorld, str] = {"after": change.fixed, "before": change.world()}
+        if self._worlds.neutral:
+            neutral = Change(change.root, self._worlds.neutral, change.fixed, change.kinds)
+            neutral.named, neutral.exact = change.named, True
+            trees["neutral"] = neutral.world()
+        return trees
+
+    def _facts(self, trials: Sequence[SuiteTrial], bench: Bench | None = None) -> FixFacts:
+        change, runs = self.change, tuple(run for trial in trials for run in trial.runs)
+        frames = {file for run in runs for problem in run.observation.problems for file in problem.frames}
+        known = (file for file in frames if file in change.entries or file in change.paths)
+        return FixFacts(
+            worlds=self._worlds,
+            policy=self._policy,
+            commands=tuple(shown(trial.control.run) for trial in trials),
+            isolation=bench.isolation(trials[0].control) if bench else "copy",
+            put_back=change.paths,
+            candidates=tuple(candidate for trial in trials for candidate in trial.candidates.values()),
+            runs=runs,
+            source=tuple(sorted(file for file in known if not change.is_test(file))),
+            notes=tuple(change.notes),
+        )
