@@ -38,8 +38,9 @@ def news(seen: Observation, baseline: Observation) -> list[Problem]:
 def attribute(seen: Observation, baseline: Observation, expect: Expect | None) -> Attribution:
     reported = [problem for problem in news(seen, baseline) if problem.kind != "script"]
     if seen.exit == 0:
-        lost = any(problem.outcome == "failure" or seen.outcome == "pass" for problem in reported)
-        return Attribution("survived", "swallowed" if lost and not seen.direct else "weak")
+        # A linter that itself exits 0 over a finding has only warned.
+        lost = any(problem.kind == "test" or not seen.direct for problem in reported)
+        return Attribution("survived", "swallowed" if lost else "weak")
     by = tuple(dict.fromkeys(problem.id for problem in witnesses(seen, baseline, expect)))
     if seen.outcome == "timeout":
         # A runner that has seen a test fail can no longer end green, whichever test hangs afterwards.
