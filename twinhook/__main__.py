@@ -6,9 +6,24 @@ import sys
 
 def main() -> None:
     _put_own_packages_first()
+    if _is_idle_hook(sys.argv[1:]):
+        return
     from twinhook.cli.main import main as command_line
 
     sys.exit(command_line(sys.argv[1:]))
+
+
+def _is_idle_hook(arguments: list[str]) -> bool:
+    """Most commits give a hook nothing to do, and importing click would take longer than finding that out."""
+    match arguments:
+        case ["hook", "pre-commit"] | ["hook", "commit-msg", _] if arguments[-1][:1] != "-":
+            try:
+                from twinhook.fixes.hooks.idle import is_idle
+
+                return is_idle(*arguments[1:])
+            except KeyboardInterrupt:
+                sys.exit(130)
+    return False
 
 
 def _put_own_packages_first() -> None:

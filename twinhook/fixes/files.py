@@ -6,6 +6,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from twinhook.registry.model import Fixes
 
+FIX_SUBJECT = r"(?i)\bfix(e[sd])?\b"
+"""The default of `fixes.message`, for a hook that has no registry to load."""
 _LANGUAGES = {
     "py": "python",
     "go": "go",

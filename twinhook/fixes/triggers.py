@@ -30,16 +30,20 @@ def patches(control: Control) -> set[str]:
     return {edit.file for edit in edits if isinstance(edit, Patch)}
 
 
-def trigger(control: Control, registry: Registry) -> tuple[list[str], list[str]]:
-    """The paths that affect a twin, whether they exist or not; and regexes of further ones."""
+def trigger(control: Control, registry: Registry) -> tuple[list[str], list[tuple[str, str]]]:
+    """The paths that affect a twin, whether they exist or not; and regexes of more, each after its fixed start."""
     edits = [edit for mutation in (*control.mutations, *control.neutrals) for edit in mutation.edits]
     commands = (control.run, control.setup, control.teardown)
     named = {path for command in commands for path in mentions(command, control.cwd)}
     if control.pre_commit:
         named |= {PRE_COMMIT_CONFIG, join(control.cwd, PRE_COMMIT_CONFIG)}
     paths = {*patches(control), *touched(edits, files.reader(registry.root)), *named, *_link_targets(named, registry)}
-    patterns = [globs.regex(control.inputs).pattern] if control.inputs else list(_test_files(control, registry))
-    return sorted(paths), patterns
+    patterns = [(_start(pattern), globs.regex((pattern,)).pattern) for pattern in control.inputs]
+    return sorted(paths), patterns or list(_test_files(control, registry))
+
+
+def _start(pattern: str) -> str:
+    return "" if pattern == "." else re.split(r"[*?\[{\\]", pattern)[0].rstrip("/")
 
 
 def affected(registry: Registry, earlier: Registry | None, changed: set[str]) -> list[Control]:
@@ -48,7 +52,9 @@ def affected(registry: Registry, earlier: Registry | None, changed: set[str]) ->
     found = []
     for control in registry.twinned:
         paths, patterns = trigger(control, registry)
-        hit = not changed.isdisjoint(paths) or any(re.match(p, path) for p in patterns for path in changed)
+        hit = not changed.isdisjoint(paths) or any(
+            path.startswith(start) and re.match(p, path) for start, p in patterns for path in changed
+        )
         if hit or control not in before:
             found.append(control)
     return found
@@ -60,7 +66,7 @@ def _link_targets(names: set[str], registry: Registry) -> Iterator[str]:
             yield path.resolve().relative_to(registry.root).as_posix()
 
 
-def _test_files(control: Control, registry: Registry) -> Iterator[str]:
+def _test_files(control: Control, registry: Registry) -> Iterator[tuple[str, str]]:
     """Those that a test runner could run: in the folders that it is given, else in all of its own."""
     root = registry.root
     programs = [program.words for program in started(control.run or (), root / control.cwd)]
@@ -72,13 +78,14 @@ def _test_files(control: Control, registry: Registry) -> Iterator[str]:
     given = [word.partition("::")[0] for words in programs if _runner(words) in _RUNS for word in _operands(words)]
     # By their spelling alone: the hook keeps this answer while files come and go.
     places = [join(control.cwd, word.removesuffix("...")) for word in given if _is_path(word)] or [control.cwd]
-    inside = globs.regex(tuple(place if glob.has_magic(place) else glob.escape(place) for place in places)).pattern
     # A conftest.py bears on every test below it, and a helper may lie anywhere among the tests.
     named = "|".join(TEST_NAMES.values())
     helper = rf"(?!(?:.*/)?(?:{named})\Z)(?={globs.regex((glob.escape(control.cwd),)).pattern})"
     own_language = rf"(?=.*(?:{'|'.join(sorted(endings))})\Z)"
-    yield rf"{own_language}(?={inside})(?:(?:.*/)?(?:{named})\Z|{is_test})"
-    yield f"{own_language}{helper}(?:{is_test})"
+    for place in places:
+        inside = globs.regex((place,)).pattern
+        yield _start(place), rf"{own_language}(?={inside})(?:(?:.*/)?(?:{named})\Z|{is_test})"
+    yield "", f"{own_language}{helper}(?:{is_test})"
 
 
 def _runner(words: tuple[str, ...]) -> str:

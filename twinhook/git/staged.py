@@ -14,6 +14,14 @@ def work_tree(start: Path) -> Path:
     raise UsageError(f"{start} is not in a git repository. Go to the project's work tree, or run `git init`.")
 
 
+def git_folder(root: Path) -> Path:
+    return root / (".git" if (root / ".git").is_dir() else line(git(root, "rev-parse", "--git-dir")))
+
+
+def parents(root: Path, commit: str) -> list[str]:
+    return line(git(root, "rev-parse", f"{commit}^@")).split()
+
+
 def _own_index() -> dict[str, str]:
     """`commit -a` and `commit PATH` stage into a temporary index, which git names to its hooks."""
     named = os.environ.get("GIT_INDEX_FILE")

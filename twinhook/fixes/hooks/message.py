@@ -1,0 +1,42 @@
+"""A commit message, as git will keep it. The idle hook imports this, so it stays light."""
+
+import os
+import re
+from pathlib import Path
+
+from twinhook.errors import UsageError
+from twinhook.git import staged
+
+_SCISSORS = r"(?m)^\S+ -{24} >8 -{24}$"
+_NO_FIX = (
+    r"""(fixup|squash|amend)! |(Revert|Reapply) "|[Rr]evert(\(.*?\))?!?: |Merge (branch|pull |remote|tag |commit )"""
+)
+
+
+class Message:
+    def __init__(self, root: Path, file: str) -> None:
+        try:
+            text = Path(file).read_text(encoding="utf-8-sig", errors="replace")
+        except OSError as error:
+            raise UsageError(f"Cannot read the commit message {file}: {error.strerror}. git passes it.") from error
+        lines = re.split(_SCISSORS, text, maxsplit=1)[0].strip().split("\n")
+        # With no editor, as under `-m`, git says so by GIT_EDITOR and keeps a line such as "#12 Fix it".
+        if not lines[0][:1].isalnum() and os.environ.get("GIT_EDITOR") != ":":
+            mark = staged.setting(root, "core.commentChar").replace("auto", "") or "#"
+            lines = [line for line in lines if line.strip() and not line.startswith(mark)] or [""]
+        self.subject = lines[0]
+        self._body = "\n".join(lines[1:])
+
+    def claims_a_fix(self, pattern: str) -> bool:
+        return bool(re.search(pattern, self.subject)) and not re.match(_NO_FIX, self.subject)
+
+    @property
+    def waiver(self) -> str | None:
+        found = re.search(r"(?im)^No-Twin:[ \t]*(\S.*)", self._body)
+        return found[1].strip() if found else None
+
+    @property
+    def raises(self) -> tuple[str, ...]:
+        """A sentence that starts with the word is no trailer."""
+        lists = re.findall(r"(?im)^Raises:[ \t]*([\w.]+(?:,[ \t]*[\w.]+)*)[ \t]*$", self._body)
+        return tuple(name.strip() for names in lists for name in names.split(","))
