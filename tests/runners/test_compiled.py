@@ -34,7 +34,10 @@ GO = {
 def test_go_tells_a_panic_and_an_exit_from_a_failed_test_and_prints_what_it_always_does(bench):
     require("go")
     bench.write(GO)
-    seen = bench.see("go test -vet=off ./...", Expect(output="UNSEEN", matches="a_test.go:8: SAID"))
+    seen = bench.see(
+        "go test -vet=off ./...",
+        Expect(output="UNSEEN", matches=r"FAIL: \S+is_wrong.*\n.*:8: SAID[\s\S]*^FAIL\sshop/a"),
+    )
     assert bench.results(seen) == {
         "shop/a::TestQuiet": "pass",
         "shop/a::TestTable/is_wrong": "failure",

@@ -154,7 +154,7 @@ def test_ava_calls_every_throw_an_assertion_error_and_is_not_believed(bench):
 def test_eslint_prints_the_users_format_and_a_warning_counts_only_past_the_limit(bench):
     require("eslint")
     bench.write({"eslint.config.mjs": 'export default [{ rules: { "no-var": "warn" } }];', "a.js": "var a;\n"})
-    seen = bench.see("eslint -f json --max-warnings 0 a.js")
-    assert json.loads(bench.log(seen).splitlines()[0])[0]["warningCount"] == 1
+    seen = bench.see("eslint -f json-with-metadata --max-warnings 0 a.js")
+    assert json.loads(bench.log(seen).splitlines()[0])["metadata"]["rulesMeta"].keys() == {"no-var"}
     assert bench.results(seen) == {"a.js: no-var": "failure"}
     assert bench.results(bench.see("eslint a.js && false")) == {"a.js: no-var": "failure?"}

@@ -16,7 +16,8 @@ from twinhook.verdict.facts import Passed, Problem
 _ASKED = ("-json", "-count=1")
 _SWITCHES = re.compile(r"--?(v|x|a|race|msan|asan|short|cover|failfast|json|benchmem|fullpath|trimpath|buildvcs)$")
 _KEPT = 20_000
-_FRAMING = re.compile(r"^\s*(=== [A-Z]+ |--- (FAIL|PASS|SKIP): ).*\n", re.MULTILINE)
+_FRAMING = re.compile(r"^ *(=== [A-Z]+ |--- (FAIL|PASS|SKIP): ).*\n", re.MULTILINE)
+_HEADING = re.compile(r"^ *--- FAIL: .*\n", re.MULTILINE)
 _PANIC = re.compile(r"(panic|fatal error): (.*?)( \[recovered.*)?$")
 _FRAME = re.compile(r"^\t(/.*\.go):\d+", re.MULTILINE)
 _UNBUILT = re.compile(r"FAIL\s+(\S+) \[(build|setup) failed\]")
@@ -32,6 +33,7 @@ class _Package:
     panic: re.Match[str] | None = None
     panicked_in: str = ""
     trace: str = ""
+    shown: bool = False
 
 
 class GoTest(Adapter):
@@ -104,8 +106,9 @@ class GoTest(Adapter):
             package.trace += text
         if not test:
             self._hear_build(text)
+            return (self._held_back(package) if text.startswith("FAIL") else "") + text
         package.output[test] = (package.output[test] + text)[-_KEPT:]
-        return text if self._verbose or not test else ""
+        return text if self._verbose else ""
 
     def _hear_test(self, event: dict[str, Any]) -> str:
         package, test, action = self._packages[event["Package"]], event["Test"], event["Action"]
@@ -129,9 +132,10 @@ class GoTest(Adapter):
         return self._held_back(package)
 
     def _held_back(self, package: _Package) -> str:
-        """Without -v, go prints only what failed tests said."""
-        said = "".join(text for test, text in package.output.items() if test)
-        return "" if self._verbose else re.sub(r"(?m)^=== .*\n", "", said)
+        """Without -v, go prints only what failed tests said, each under its name."""
+        shown, package.shown = package.shown or self._verbose, True
+        outputs = () if shown else package.output.values()
+        return "".join("".join(_HEADING.findall(text)) + _FRAMING.sub("", text) for text in outputs)
 
     def _problems(self, name: str, package: _Package, exit: int | None) -> Iterator[Problem]:
         failed, running = _innermost(package.failed, package.running), _innermost(list(package.running), {})

@@ -34,6 +34,7 @@ class NodeTest(Adapter):
     name = "node-test"
     ambient = True
     stumble = "twinhook_node_test.cjs'"
+    """Node cannot read the probe, as under --permission or in a container."""
 
     @classmethod
     def recognises(cls, words: Sequence[str]) -> bool:

@@ -45,6 +45,7 @@ def _all(control: Control, root: Path) -> Iterator[_Suspect]:
 
 def _in_script(script: Script) -> Iterator[_Suspect]:
     pipefail, errexit = script.pipefail, script.errexit
+    by_hand = any("PIPESTATUS" in text for _, text in script.lines)
     steps = [(number, text, call) for number, text in script.lines for call in calls(_as_shell(text, script))]
     for at, (number, text, call) in enumerate(steps):
         words = unwrapped(call.words[call.words[0] in _KEYWORDS :])[1]
@@ -55,7 +56,7 @@ def _in_script(script: Script) -> Iterator[_Suspect]:
             continue
         following = steps[at + 1][2] if at + 1 < len(steps) else None
         named = adapter_of(words) is not None
-        piped = call.then in ("|", "|&") and not pipefail and "PIPESTATUS" not in str(script.lines)
+        piped = call.then in ("|", "|&") and not pipefail and not by_hand
         ignored = script.recipe and "-" in text[: len(text) - len(text.lstrip("@+-"))]
         if piped or ignored or "--exit-zero" in words or _overruled(call, following, errexit, named):
             yield _Suspect(f"{script.file}:{number}: {text}", piped, named)

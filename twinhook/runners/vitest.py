@@ -41,7 +41,8 @@ class Vitest(Adapter):
                 found.append(self._result(event))
             else:
                 finished = True
-                found += [thrown("vitest", error, self.launch.root, in_body=False) for error in event["errors"]]
+                unhandled = event["errors"] if exit else ()  # A project may choose to ignore them.
+                found += [thrown("vitest", error, self.launch.root, in_body=False) for error in unhandled]
         return Reading.of_tests(found) if finished else None
 
     def _result(self, event: dict[str, Any]) -> Passed | Problem:
@@ -57,6 +58,7 @@ class Vitest(Adapter):
         if _TIMEOUT.match(error["message"]):
             return replace(problem, outcome="timeout")
         if event["suite"] and not event["inHook"]:
-            return replace(problem, outcome="broken", message=problem.message.partition("\n")[0])
+            cause = problem.message.replace(":\n", ": ", 1).partition("\n")[0]  # What follows quotes the source.
+            return replace(problem, outcome="broken", message=cause.replace(f"{self.launch.root}/", ""))
         doubtful = "node_modules" not in error["stack"] and _MAYBE_FIXTURE.search(error["stack"])
         return replace(problem, certain=False) if doubtful and problem.outcome == "failure" else problem

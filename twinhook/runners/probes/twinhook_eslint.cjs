@@ -15,8 +15,10 @@ module.exports = async (results, context) => {
     tooManyWarnings: Boolean(context?.maxWarningsExceeded),
   });
   const { ESLint } = createRequire(realpathSync(process.argv[1]))("eslint");
-  const formatter = await new ESLint().loadFormatter(chosen);
-  return formatter.format(results, { maxWarningsExceeded: context?.maxWarningsExceeded });
+  const eslint = new ESLint();
+  eslint.getRulesMetaForResults = () => context.rulesMeta; // Its own refuses the results of another instance.
+  const { color, maxWarningsExceeded } = context ?? {};
+  return (await eslint.loadFormatter(chosen)).format(results, { color, maxWarningsExceeded });
 };
 
 if (request && shared.isProgram("eslint")) {
