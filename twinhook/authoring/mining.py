@@ -23,7 +23,7 @@ from twinhook.verdict.twin import MutationResult
 _SORTS: dict[str, Sort] = {"caught": "caught", "survived": "survived", "unattributed": "unattributed"}
 _NO_BUG = re.compile(
     r'^Revert "|(?i:\bfix\w*\W+(\w+\W+){0,2}'
-    r"(lint(er|ing)?|flake8|pylint|ruff|eslint|mypy|pyright|type (hint|annotation)s?)\b)"
+    r"(lint(er|ing)?|flake8|[EFW]\d{3}|pylint|ruff|eslint|mypy|pyright|type (hint|annotation)s?)\b)"
 )
 """Undoing what a linter asked for brings no bug back, so it would only raise a false alarm."""
 

@@ -87,10 +87,13 @@ def _places(block: Block, lines: list[str], then: _Tokens, now: _Tokens, fewest:
         for above, below in _CONTEXTS:
             lead = _Tokens("".join(lines[max(anchored.start - above, 0) : anchored.start])).words
             sought = _Tokens("".join(lines[max(anchored.start - above, 0) : anchored.stop + below])).words
-            if len(sought) < fewest or sought[len(lead) : len(lead) + len(old.words)] != old.words:
+            if not old.words or len(sought) < fewest or sought[len(lead) : len(lead) + len(old.words)] != old.words:
                 continue
             if then.only_place(sought) is not None and (at := now.only_place(sought)) is not None:
-                yield _rewritten(old, _Tokens("".join(anchored.new)), now, at + len(lead))
+                if anchored is block:
+                    yield _rewritten(old, _Tokens("".join(block.new)), now, at + len(lead))
+                else:
+                    yield _inserted(old, block.new, now, at + len(lead), below=anchored.start < block.start)
 
 
 def _anchored(block: Block, lines: list[str]) -> Iterator[Block]:
@@ -99,9 +102,9 @@ def _anchored(block: Block, lines: list[str]) -> Iterator[Block]:
         yield block
         return
     if (up := next((at for at in reversed(range(block.start)) if lines[at].strip()), None)) is not None:
-        yield Block(up, block.stop, (*lines[up : block.start], *block.new))
+        yield Block(up, block.stop, block.new)
     if (down := next((at for at in range(block.stop, len(lines)) if lines[at].strip()), None)) is not None:
-        yield Block(block.start, down + 1, (*block.new, *lines[block.stop : down + 1]))
+        yield Block(block.start, down + 1, block.new)
 
 
 def _rewritten(old: _Tokens, new: _Tokens, now: _Tokens, at: int) -> Splice:
@@ -119,6 +122,18 @@ def _rewritten(old: _Tokens, new: _Tokens, now: _Tokens, at: int) -> Splice:
     return (line_start, rest.end()), "".join(_shifted(line, was, indent) for line in split_lines(new.text))
 
 
+def _inserted(anchor: _Tokens, new: tuple[str, ...], now: _Tokens, at: int, below: bool) -> Splice:
+    start, end = now.span(at, at + len(anchor.words))
+    line_start = now.text.rfind("\n", 0, start) + 1
+    was, indent = _indents(anchor.text)[0], _indents(now.text[line_start:end])[0]
+    text = "".join(_shifted(line, was, indent) for line in new)
+    if not below:
+        return (line_start, line_start), text
+    if (line_end := now.text.find("\n", end)) < 0:
+        return (len(now.text), len(now.text)), f"\n{text}"
+    return (line_end + 1, line_end + 1), text
+
+
 def _difference(old: list[str], new: list[str]) -> tuple[int, int, int]:
     """Where the tokens start to differ, and where they stop in each. Neither part is empty, if that can be helped."""
     head = shared(old, new)
@@ -129,7 +144,7 @@ def _difference(old: list[str], new: list[str]) -> tuple[int, int, int]:
 
 
 def _indents(text: str) -> list[str]:
-    return re.findall(r"^[ \t]*(?=\S)", text, re.MULTILINE)
+    return re.findall(r"^[^\S\n]*(?=\S)", text, re.MULTILINE)
 
 
 def _shifted(line: str, was: str, now: str) -> str:
@@ -137,7 +152,7 @@ def _shifted(line: str, was: str, now: str) -> str:
         return line
     if line.startswith(was):
         return now + line.removeprefix(was)
-    return now[: max(len(now) - len(was) + len(_indents(line)[0]), 0)] + line.lstrip(" \t")
+    return now[: max(len(now) - len(was) + len(_indents(line)[0]), 0)] + line.lstrip()
 
 
 def _reworded(block: Block, lines: list[str], today: str) -> Splice | None:

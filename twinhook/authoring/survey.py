@@ -14,7 +14,7 @@ from twinhook.fixes.files import language, named_as_test
 from twinhook.registry import discovery
 from twinhook.workspace.sharing import is_cache, is_installed
 
-_CHECKING = re.compile(r"(?i)(^|[-_:./])(tests?|lint|check|checks|verify|validate|typecheck|types|audit)($|[-_:./])")
+_CHECKING = re.compile(r"(?i)(^|[-_:./ ])(tests?|lint|check|checks|verify|validate|typecheck|types|audit)($|[-_:./ ])")
 _NOT_CHECKING = re.compile(r"(?i)fix|watch|update|write|clean|install|deploy|publish|release|upload|debug|serve|:ui")
 _FIXER = re.compile(r"format|fmt|fix|whitespace|black|isort|prettier|upgrade|reorder|sort|line-ending|lock$")
 _SCRIPTS = ("{scripts,script,bin,tools,ci,.ci}/{check,verify,lint,validate}*", "{check,verify,lint,validate}*.sh")

@@ -1,0 +1,76 @@
+import pytest
+
+
+@pytest.fixture
+def shop(guarded):
+    guarded.commit({"my rules.conf": b"a = good\r\nb = good\r\n"})
+    return guarded
+
+
+def test_a_typed_defect_is_proved_written_and_taken_back(shop):
+    typed = b"a = good\r\nb = bad_b\r\n"
+    shop.write({"my rules.conf": typed})
+    said = shop.twinhook("add", "guard", "b", "--from-edit", "my rules.conf", "--why", "Seen", writes=True).stdout
+    edit = {"file": "my rules.conf", "old": "b = good", "new": "b = bad_b"}
+    assert shop.twin() == {"b": {"why": "Seen", "replace": edit, "expect": {"output": "error: bad_b is forbidden"}}}
+    assert "# ours" in shop.read("twinhook.yaml")
+    assert shop.git("status", "--short") == "M twinhook.yaml"
+    assert (shop.root / said.partition("saved in ")[2].strip()).read_bytes() == typed
+    assert shop.verdicts() == ["caught"]
+
+
+def test_a_typed_defect_that_survives_is_left_and_not_written(shop):
+    shop.write({"my rules.conf": "a = other\n"})
+    said = shop.twinhook("add", "guard", "b", "--from-edit", "my rules.conf", exit=1).stdout
+    assert "survived" in said and "still as you typed it" in said
+
+
+def test_staged_new_and_deleted_files_make_one_patch_and_keep_leaves_them(shop):
+    shop.commit({"old.conf": "x\n"})
+    shop.stage({"my rules.conf": "a = bad_a\n"})
+    shop.write({"old.conf": None, "new.conf": "y\n"})
+    names = "my rules.conf", "old.conf", "new.conf"
+    said = shop.twinhook("add", "guard", "b", "--from-edit", *names, "--keep", writes=True).stdout
+    assert shop.twin()["b"]["patch"] == "twins/b.patch"
+    assert (shop.read("my rules.conf"), shop.read("new.conf")) == ("a = bad_a\n", "y\n")
+    assert "git restore --staged 'my rules.conf'" in said
+    shop.git("restore", "--staged", "--worktree", *names[:2])
+    shop.write({"new.conf": None})
+    assert shop.verdicts() == ["caught"]
+
+
+def test_typing_that_goes_on_during_the_proof_stays(shop):
+    shop.env["LIVE"] = str(shop.root / "my rules.conf")
+    shop.control('echo more > "$LIVE"; ./guard.sh')
+    shop.write({"my rules.conf": "a = bad_a\n"})
+    said = shop.twinhook("add", "check", "b", "--from-edit", "my rules.conf", writes=True).stdout
+    assert "changed again" in said and shop.read("my rules.conf") == "more\n"
+
+
+def test_a_fix_becomes_a_mutation_while_its_check_and_changelog_stay(guarded):
+    script = guarded.read("guard.sh")
+    guarded.commit({"a.conf": "a = bad_a\n", "guard.sh": "#!/bin/sh\n", "CHANGES.md": "one\n"})
+    fix = guarded.commit({"a.conf": "a = good\n", "guard.sh": script, "CHANGES.md": "two\n"}, "Mend a")
+    guarded.commit({"a.conf": "a = good\nb = good\n", "CHANGES.md": "three\n"})
+    guarded.twinhook("add", "guard", "a", "--from-commit", fix, writes=True)
+    assert guarded.twin()["a"]["why"] == "Mend a"
+    assert guarded.twin()["a"]["replace"] == {"file": "a.conf", "old": "a = good", "new": "a = bad_a"}
+    assert "already has" in guarded.twinhook("add", "guard", "a", "--from-commit", fix, exit=2).stderr
+    guarded.write({"a.conf": "all new\n"})
+    assert "rewritten" in guarded.twinhook("add", "guard", "b", "--from-commit", fix, exit=3).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["guard", "b"], "either --from-commit"),
+        (["gaurd", "b", "--from-commit", "HEAD"], "did you mean `guard`"),
+        (["guard", "a:b", "--from-commit", "HEAD"], "cannot be an id"),
+        (["guard", "b", "--from-commit", "nowhere"], "Unknown revision"),
+        (["guard", "b", "--from-edit", "my rules.conf"], "no edit to take"),
+        (["guard", "b", "--from-edit", "../x"], "leaves the project"),
+        (["guard", "b", "--from-edit", "twinhook.yaml"], "is the registry"),
+    ],
+)
+def test_a_bad_call_names_its_cause(shop, arguments, cause):
+    assert cause in shop.twinhook("add", *arguments, exit=2).stderr
