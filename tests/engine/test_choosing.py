@@ -95,7 +95,7 @@ def test_changed_never_reuses_a_bad_verdict(project):
 
 
 def test_mutations_of_one_twin_run_side_by_side(project):
-    meet = 'touch "$OUTSIDE/at-$(tr -dc 0-9 < shop.conf)"; until [ -e "$OUTSIDE/at-0" -a -e "$OUTSIDE/at-5" ]; do sleep 0.02; done'
+    meet = 'touch "$OUTSIDE/$(tr -dc 0-9 < shop.conf)"; until [ -e "$OUTSIDE/0" -a -e "$OUTSIDE/5" ]; do :; done'
     project.write(SCRIPT_SHOP)
     project.control(f"./check.sh || {{ {meet}; false; }}", NO_VAT, replace("shop.conf", "20", "5", exit=1), timeout=20)
     assert project.verdicts("--jobs", "2") == ["caught", "caught"]

@@ -3,8 +3,6 @@
 import os
 from pathlib import Path
 
-import pytest
-
 from project import replace, require
 from shop import NO_DISCOUNT, PRICES, PYTEST, PYTHON_SHOP, TYPO
 

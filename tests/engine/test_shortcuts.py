@@ -93,9 +93,7 @@ def test_the_whole_control_stops_at_an_assertion_and_not_at_a_crash(project):
             id="the exit code is lost",
         ),
         pytest.param(
-            {
-                "test_prices.py": "import prices\nSEEN = []\ndef test_one(): SEEN.append(1)\ndef test_bulk(): assert SEEN\n"
-            },
+            {"test_prices.py": "import prices\nS = []\ndef test_one(): S.append(1)\ndef test_bulk(): assert S\n"},
             [],
             "survived/weak",
             id="it fails alone with or without the mutation",
