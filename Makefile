@@ -1,31 +1,32 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 
 .PHONY: demo test lint twins bench soak
 
-demo: .venv/ready
+demo: $(VENV)/ready
 	$(BIN)/twinhook demo
 
-test: .venv/ready
+test: $(VENV)/ready
 	$(BIN)/pytest --numprocesses auto --dist worksteal
 
-lint: .venv/ready
+lint: $(VENV)/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-twins: .venv/ready
+twins: $(VENV)/ready
 	PATH="$(CURDIR)/$(BIN):$$PATH" twinhook coverage --strict
 	PATH="$(CURDIR)/$(BIN):$$PATH" twinhook run --jobs auto
 
-bench: .venv/ready
+bench: $(VENV)/ready
 	$(BIN)/python -m benchmarks
 
-soak: .venv/ready
+soak: $(VENV)/ready
 	$(BIN)/python tests/tree/soak.py
 
-.venv/ready: pyproject.toml
-	$(PYTHON) -m venv .venv
+$(VENV)/ready: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@
