@@ -10,8 +10,9 @@ from twinhook.cli import options, reporting
 from twinhook.cli.progress import Console
 from twinhook.evidence import manifest, merge
 from twinhook.evidence.ledger import Ledger, LedgerError
-from twinhook.reports import terminal
+from twinhook.reports.cases import counted
 from twinhook.reports.document import document
+from twinhook.reports.text import count
 from twinhook.workspace.state import State
 
 
@@ -44,8 +45,10 @@ def command(files: tuple[Path, ...], reports: reporting.Reports, as_json: bool, 
         console.planned([twin.control for twin in result.twins])
         for twin in result.twins:
             console.twin(replace(twin, since=since.get((twin.control, twin.verdict))))
-        console.say(terminal.summary(result))
+        for text in result.attention:
+            console.notice(text)
+        console.say(f"\n{counted(result)}. {count(len(shards), 'shard')} merged.")
     if as_json:
         options.print_json(document(result))
-    reports.write_run(result, registry, joined, joined.source.commit)
+    reports.write_run(result, registry, joined, joined.source)
     return result.exit

@@ -33,7 +33,7 @@ class Recording:
 
             selection = format.Selection(tuple(sorted(names)), tuple(sorted(tags)), since, share.index, share.count)
             made = manifest.of_run(result, self._registry, source, selection, self._times(result))
-        self._reports.write_run(result, self._registry, made, source.commit if source else None)
+        self._reports.write_run(result, self._registry, made, source)
 
     def _times(self, result: RunResult) -> dict[str, str]:
         """The ledger's own, so that a merge knows its records again, and so that a cached twin grows no younger."""

@@ -24,7 +24,7 @@ from twinhook.verdict.twin import RunResult
 from twinhook.workspace.state import State
 
 if TYPE_CHECKING:
-    from twinhook.evidence.format import Manifest
+    from twinhook.evidence.format import Manifest, Source
 
 Command = Callable[..., int]
 
@@ -66,7 +66,7 @@ class Reports:
             signature.sign("a trial", self.sign)
 
     def write_run(
-        self, result: RunResult, registry: Registry, manifest: "Manifest | None", commit: str | None = None
+        self, result: RunResult, registry: Registry, manifest: "Manifest | None", source: "Source | None" = None
     ) -> None:
         self._write_evidence(manifest, markdown.of_run)
         if self.junit:
@@ -78,7 +78,7 @@ class Reports:
 
             destinations.write("--sarif", self.sarif, sarif.render(result, registry.controls))
         if self.html:
-            destinations.write("--html", self.html, _page(result, registry, commit))
+            destinations.write("--html", self.html, _page(result, registry, source))
         _append_step_summary(markdown.of_run(result))
 
     def write_fix(self, result: FixResult, root: Path | None = None) -> None:
@@ -136,14 +136,14 @@ def history(registry: Registry, most: int) -> dict[str, list[Record]]:
         return {}
 
 
-def _page(result: RunResult, registry: Registry, commit: str | None) -> str:
+def _page(result: RunResult, registry: Registry, source: "Source | None") -> str:
     from twinhook.registry.coverage import coverage
     from twinhook.reports import html
     from twinhook.workspace.files import reader
 
     records = history(registry, _RUNS_SHOWN)
     covered = coverage(registry, reader(registry.root), {id: past[0].verdict for id, past in records.items() if past})
-    return html.render(result, covered, records, registry.root, commit)
+    return html.render(result, covered, records, registry.root, source)
 
 
 def _append_step_summary(pieces: Iterator[str]) -> None:

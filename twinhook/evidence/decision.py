@@ -27,11 +27,14 @@ def findings(result: Result) -> dict[str, str]:
 
 def disagreements(recorded: Result, again: Result) -> list[str]:
     then, now = findings(recorded), findings(again)
-    return [
+    answers = [
         f"{name}: {then.get(name, 'absent')} in the file, {now.get(name, 'absent')} now"
         for name in then | now
         if then.get(name) != now.get(name)
     ]
+    if answers or _declared(recorded) == _declared(again):
+        return answers
+    return ["the verdicts are the same, but not the edits or expectations that they are about"]
 
 
 def _of_twin(twin: TwinResult) -> Iterator[tuple[str, str]]:

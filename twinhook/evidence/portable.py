@@ -25,20 +25,27 @@ class Portable:
 
     def text(self, text: str) -> str:
         """Paths in the project become relative. Of others only the last part stays; `/api/users` is no path here."""
-        text = self._project.sub(lambda found: "" if found[1] else ".", text)
-        return _ABSOLUTE.sub(lambda path: f".../{path[0].rpartition('/')[2]}" if _is_folder(path[1]) else path[0], text)
+        return _ABSOLUTE.sub(_shortened, self._relative(text))
 
     def facts(self, facts: T, names: bool = True) -> T:
         """What the user declared, and the diffs, stay as they are. Without `names`, so do the ids of tests."""
-        keys = _SAID | _NAMES if names else _SAID
-        return msgspec.convert(self._walk(msgspec.to_builtins(facts), "", keys), type(facts))
+        return msgspec.convert(self._walk(msgspec.to_builtins(facts), "", names), type(facts))
 
-    def _walk(self, value: Any, key: str, keys: frozenset[str]) -> Any:
+    def _relative(self, text: str) -> str:
+        return self._project.sub(lambda found: "" if found[1] else ".", text)
+
+    def _walk(self, value: Any, key: str, names: bool) -> Any:
         if isinstance(value, dict):
-            return {name: self._walk(item, name, keys) for name, item in value.items()}
+            return {name: self._walk(item, name, names) for name, item in value.items()}
         if isinstance(value, list | tuple):
-            return [self._walk(item, key, keys) for item in value]
+            return [self._walk(item, key, names) for item in value]
         if isinstance(value, str):
             whole = value.encode(errors="backslashreplace").decode()
-            return None if key == "log" else self.text(whole) if key in keys else whole
+            if key in _NAMES and names:  # Any other path in a test's id is its data, and the same on every machine.
+                return self._relative(whole)
+            return None if key == "log" else self.text(whole) if key in _SAID else whole
         return round(value, 3) if isinstance(value, float) else value
+
+
+def _shortened(path: re.Match[str]) -> str:
+    return f".../{path[0].rpartition('/')[2]}" if path[1] != "/dev" and _is_folder(path[1]) else path[0]

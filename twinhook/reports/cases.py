@@ -57,3 +57,7 @@ def tally(result: RunResult) -> dict[str, int]:
     """How many twins have each verdict that occurs, worst first."""
     counts = Counter(twin.verdict for twin in result.twins)
     return {verdict: counts[verdict] for verdict in EXITS if counts[verdict]}
+
+
+def counted(result: RunResult) -> str:
+    return ", ".join(f"{number} {verdict}" for verdict, number in tally(result).items()) or "No twin was judged"

@@ -10,6 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from twinhook import __version__
+from twinhook.evidence.format import Source
 from twinhook.evidence.ledger import Record
 from twinhook.evidence.portable import Portable
 from twinhook.registry.coverage import STATUSES, Coverage
@@ -26,7 +27,7 @@ _DIFF_LINES = {"+": "added", "-": "removed", "@": "hunk"}
 
 
 def render(
-    result: RunResult, coverage: Coverage, history: Mapping[str, Sequence[Record]], root: Path, commit: str | None
+    result: RunResult, coverage: Coverage, history: Mapping[str, Sequence[Record]], root: Path, source: Source | None
 ) -> str:
     """`history` has each twin's records, newest first."""
     twins = [(twin, cases(twin)) for twin in worst_first(result)]
@@ -58,7 +59,7 @@ def render(
         statuses=STATUSES,
         history=history,
         project=root.name,
-        commit=commit,
+        source=source,
         version=__version__,
         written=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
         style=Markup(style),

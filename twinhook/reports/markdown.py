@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from twinhook.reports import text
-from twinhook.reports.cases import cases, caught, tally, worst_first
+from twinhook.reports import fix, text
+from twinhook.reports.cases import cases, caught, counted, worst_first
 from twinhook.reports.markup import block, code
 from twinhook.verdict.fix import FixResult
 from twinhook.verdict.twin import RunResult
@@ -14,8 +14,7 @@ _CUT = "\n\nCut short to fit. `twinhook run --html FILE` writes it all.\n"
 
 def of_run(result: RunResult) -> Iterator[str]:
     """In pieces, after any of which the text may end."""
-    counts = ", ".join(f"{number} {verdict}" for verdict, number in tally(result).items())
-    yield f"{TITLE}{result.verdict if result.twins else 'no twin to run'}\n\n{counts or 'Nothing was judged'}.\n"
+    yield f"{TITLE}{result.verdict if result.twins else 'no twin to run'}\n\n{counted(result)}.\n"
     if result.attention:
         yield "\n## The tree needs attention\n\n" + block("\n".join(result.attention)) + "\n"
     twins = worst_first(result)
@@ -35,6 +34,7 @@ def of_fix(result: FixResult) -> Iterator[str]:
     worlds, tests = result.facts.worlds, result.tests
     change = f"{code(worlds.before[:12])} to {code(worlds.after[:12])}"
     yield f"{TITLE}{result.verdict}\n\nThe fix from {change}, with {text.count(len(tests), 'candidate test')}.\n"
+    yield f"\n{block(str(fix.advice(result)))}\n"
     if tests:
         yield "\n| Test | Verdict | Before the fix | After it |\n|---|---|---|---|\n"
     for test in tests:

@@ -1,0 +1,94 @@
+# Every twin, every night, over several machines. Save this as .github/workflows/twins.yml.
+name: twins
+
+env:
+  # What pip installs twinhook from: git+URL@COMMIT, or a path.
+  TWINHOOK_SOURCE: ""
+  MAX_AGE: 2d
+
+on:
+  schedule:
+    - cron: "17 3 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+# Two runs at once would each extend their own copy of the ledger.
+concurrency: twins
+
+jobs:
+  shard:
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4]
+    steps:
+      - uses: actions/checkout@v4
+      - name: Install twinhook
+        run: |
+          python3 -m venv "$RUNNER_TEMP/twinhook"
+          "$RUNNER_TEMP/twinhook/bin/pip" install --quiet "${TWINHOOK_SOURCE:?Set it at the top of this workflow}"
+
+      # Set up what your controls need here, as in your test job.
+
+      - uses: actions/cache/restore@v4
+        with:
+          path: ${{ runner.temp }}/ledger
+          key: twinhook-ledger-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: twinhook-ledger-
+      - name: Run a shard
+        env:
+          SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
+        run: |
+          export TWINHOOK_LEDGER=$RUNNER_TEMP/ledger/ledger.sqlite
+          "$RUNNER_TEMP/twinhook/bin/twinhook" run --shard "$SHARD" --out "$RUNNER_TEMP/shard" --html "$RUNNER_TEMP/shard/twins.html"
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: shard-${{ matrix.shard }}
+          path: ${{ runner.temp }}/shard
+          overwrite: true
+
+  merge:
+    needs: shard
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - name: Install twinhook
+        run: |
+          python3 -m venv "$RUNNER_TEMP/twinhook"
+          "$RUNNER_TEMP/twinhook/bin/pip" install --quiet "${TWINHOOK_SOURCE:?Set it at the top of this workflow}"
+      - uses: actions/cache/restore@v4
+        with:
+          path: ${{ runner.temp }}/ledger
+          key: twinhook-ledger-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: twinhook-ledger-
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: shard-*
+          path: ${{ runner.temp }}/shards
+      - name: Merge the shards
+        run: |
+          export TWINHOOK_LEDGER=$RUNNER_TEMP/ledger/ledger.sqlite
+          report=$RUNNER_TEMP/report
+          "$RUNNER_TEMP/twinhook/bin/twinhook" merge "$RUNNER_TEMP"/shards/*/manifest.json \
+            --out "$report" --html "$report/twins.html" --junit "$report/twins.xml" --sarif "$report/twins.sarif"
+      - uses: actions/cache/save@v4
+        if: ${{ !cancelled() }}
+        with:
+          path: ${{ runner.temp }}/ledger
+          key: twinhook-ledger-${{ github.run_id }}-${{ github.run_attempt }}
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: twins
+          path: ${{ runner.temp }}/report
+          overwrite: true
+      - name: Require a recent proof of every twin
+        if: ${{ !cancelled() }}
+        run: |
+          export TWINHOOK_LEDGER=$RUNNER_TEMP/ledger/ledger.sqlite
+          "$RUNNER_TEMP/twinhook/bin/twinhook" status --max-age "$MAX_AGE"

@@ -1,0 +1,64 @@
+"""`twinhook replay --rerun`. The file says which worlds; the project alone says what is run in them."""
+
+from pathlib import Path
+
+from twinhook.cli import options
+from twinhook.cli.progress import Console
+from twinhook.engine import run as engine
+from twinhook.engine.selection import Chosen
+from twinhook.errors import TreeError, UsageError
+from twinhook.evidence import decision
+from twinhook.evidence import manifest as manifests
+from twinhook.evidence.format import FixManifest, Manifest, RunManifest
+from twinhook.registry.load import load
+from twinhook.registry.model import Control
+from twinhook.verdict.facts import TwinFacts
+from twinhook.verdict.twin import RunResult
+
+
+def disagreements(manifest: Manifest, registry: Path | None, run: str | None, sandbox: bool, quiet: bool) -> list[str]:
+    """With `quiet`, progress goes to standard error."""
+    options.own_the_process()
+    with Console(to_stderr=quiet) as console:
+        if isinstance(manifest, FixManifest):
+            again: Manifest = _fix(manifest, registry, run, sandbox, console)
+        elif run is None:
+            again = _twins(manifest, registry, sandbox, console)
+        else:
+            raise UsageError("--run is for the manifest of a fix. Twins run the commands of the registry.")
+    return decision.disagreements(manifests.derive(manifest), manifests.derive(again))
+
+
+def _fix(manifest: FixManifest, registry: Path | None, run: str | None, sandbox: bool, console: Console) -> FixManifest:
+    from twinhook.fixes.check import rerun
+    from twinhook.git.staged import work_tree
+
+    facts = manifest.facts
+    for test in (*facts.policy.tests, *facts.policy.base_tests):  # These become a runner's arguments.
+        if test.startswith(("-", "@", "/")) or ".." in test.partition("::")[0].split("/"):
+            raise UsageError(f"The manifest names {test!r} as a test of this project. It is none, so nothing was run.")
+    folder = Path.cwd() if registry is None else registry if registry.is_dir() else registry.parent
+    result = rerun(facts, folder, run, console, sandbox or facts.isolation == "sandbox")
+    return manifests.of_fix(result, work_tree(folder))
+
+
+def _twins(manifest: RunManifest, path: Path | None, sandbox: bool, console: Console) -> RunManifest:
+    registry = load(path)
+    source, recorded = manifests.source(registry), [twin.facts for twin in manifest.twins]
+    if source.commit != manifest.source.commit:
+        console.notice(f"The manifest is of commit {manifest.source.commit}. This runs the work tree as it is now.")
+    controls = {control.id: control for control in registry.twinned}
+    chosen = [_chosen(controls[facts.control], facts) for facts in recorded if facts.control in controls]
+    isolations = {facts.isolation for facts in recorded}
+    how = engine.Options(isolate="in-place" not in isolations, sandbox=sandbox or "sandbox" in isolations, record=False)
+    result = engine.run(registry, chosen, how, console) if chosen else RunResult(())
+    if result.attention:
+        raise TreeError("\n".join(result.attention))
+    return manifests.of_run(result, registry, source, manifest.selection, {})
+
+
+def _chosen(control: Control, facts: TwinFacts) -> Chosen:
+    if not facts.partial:
+        return Chosen.whole(control)
+    ids = {trial.id for trial in (*facts.mutations, *facts.neutrals)}
+    return Chosen(control, *(tuple(m for m in kind if m.id in ids) for kind in (control.mutations, control.neutrals)))
