@@ -102,10 +102,10 @@ def _go_tests(file: str, change: Change) -> Iterator[Wanted]:
 
 
 def _by_go_id(package: str, title: str, change: Change) -> Iterator[Wanted]:
-    declared = f"func {title.partition('/')[0]}(".encode(errors="replace")
+    declared = f"func {title.partition('/')[0]}("
     for path in sorted(change.test_code, key=lambda path: -path.count("/")):
         inside = f"/{package}".endswith(posixpath.dirname(f"/{path}").rstrip("/"))
-        if path.endswith(".go") and inside and declared in change.test_code[path].data:
+        if path.endswith(".go") and inside and declared in change.test_code[path].text:
             yield Wanted(path, (title,))
 
 

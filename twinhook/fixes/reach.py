@@ -10,6 +10,9 @@ from functools import cached_property
 from twinhook.fixes.files import language, named_as_test
 from twinhook.fixes.languages.outline import Code, Definition, Names, Outline, module_name, reader
 
+_ANY_FILE = r"""(?:/(?:[^"'`\n]*[*{%$][^"'`\n]*)?)?"""
+"""After a folder's name: nothing, or a glob or template."""
+
 
 @dataclass
 class TestFile:
@@ -25,6 +28,10 @@ class TestFile:
         found = reader(self.path)
         return found.outline(self.path, self.data) if found else None
 
+    @cached_property
+    def text(self) -> str:
+        return self.data.decode(errors="replace")
+
     @property
     def definitions(self) -> list[Definition]:
         return self.outline.definitions if self.outline else []
@@ -34,14 +41,12 @@ class Reach:
     def __init__(self, files: Mapping[str, TestFile], data: Iterable[str]) -> None:
         """`data` are the changed files that tests may read."""
         self.files = files
-        self._words = {word for path in data for word in self._names_for(path)}
-        self._mention = re.compile(
-            "|".join(rf"(?<![^/\\]){re.escape(word)}(?![^/\\])" for word in self._words) or "(?!)"
-        )
+        patterns = {pattern for path in data for pattern in self._mentions_of(path)}
+        self._mention = re.compile("|".join(patterns)) if patterns else None
 
     def spread(self, changed: Iterable[str]) -> list[TestFile]:
         """Gives every file that the changes may have come to."""
-        readers = (path for path, file in self.files.items() if any(w.encode() in file.data for w in self._words))
+        readers = (path for path, file in self.files.items() if self._mention and self._mention.search(file.text))
         reached = dict.fromkeys((*changed, *readers))
         waiting = list(reached)
         while waiting:
@@ -68,11 +73,11 @@ class Reach:
         return list(dict.fromkeys(found))
 
     def touches(self, code: Code, touched: set[str]) -> bool:
-        return not code.uses.isdisjoint(touched) or bool(self._words and any(map(self._mention.search, code.strings)))
+        return not code.uses.isdisjoint(touched) or bool(self._mention and any(map(self._mention.search, code.strings)))
 
     def find_class(self, file: TestFile, name: str) -> tuple[TestFile, Names] | None:
         """In the file itself, or in a test file that it names."""
-        named = (f for f in self.files.values() if name.encode() in f.data and self._may_import(file, f))
+        named = (f for f in self.files.values() if name in f.text and self._may_import(file, f))
         homes = (home for group in ([file], named) for home in group)
         return next(((home, (name,)) for home in homes if home.outline and (name,) in home.outline.bases), None)
 
@@ -84,9 +89,9 @@ class Reach:
         for other in self.files.values():
             if other is file or language(other.path) != language(file.path):
                 continue
-            given = {name for name in shared if name.encode() in other.data} if _shares(file, other) else set()
+            given = {name for name in shared if name in other.text} if _shares(file, other) else set()
             if self._may_import(other, file):
-                wanted = {name for name in names | heirs if name.encode() in other.data}
+                wanted = {name for name in names | heirs if name in other.text}
                 # An heir is only looked at. Its tests are judged one by one.
                 given |= {f"{module}.{name}" if name in names else f"heir of {name}" for name in wanted}
                 if names and (wanted or language(file.path) == "javascript"):
@@ -94,15 +99,20 @@ class Reach:
             yield other, given
 
     def _may_import(self, file: TestFile, other: TestFile) -> bool:
-        beside = other.path.endswith("__init__.py") and b"from ." in file.data
-        return beside or module_name(other.path).encode(errors="replace") in file.data
+        beside = other.path.endswith("__init__.py") and "from ." in file.text
+        return beside or module_name(other.path) in file.text
 
-    def _names_for(self, path: str) -> list[str]:
-        """What tests call a data file: its name or stem, else the nearest folder that one of them names."""
-        *folders, name = path.encode(errors="replace").decode().split("/")
-        for words in ([name, name.partition(".")[0]], *([folder] for folder in reversed(folders[1:] or folders))):
-            patterns = {word: re.compile(rb"""["'`/]%s["'`/]""" % re.escape(word.encode())) for word in words if word}
-            if used := [word for word, p in patterns.items() if any(p.search(f.data) for f in self.files.values())]:
+    def _mentions_of(self, path: str) -> list[str]:
+        """How tests speak of a data file: by its name or stem, else by the nearest folder that one of them lists."""
+        *folders, name = path.split("/")
+        own = [(word, "") for word in (name, name.partition(".")[0]) if word]
+        above = ([(folder, _ANY_FILE)] for folder in reversed(folders) if folder not in ("test", "tests"))
+        for group in (own, *above):
+            patterns = {word: rf"""(?<![^/"'`]){re.escape(word)}(?={more}["'`]|{more}$)""" for word, more in group}
+            texts = [file.text for file in self.files.values()]
+            if used := [
+                p for word, p in patterns.items() if any(word in text and re.search(p, text) for text in texts)
+            ]:
                 return used
         return []
 

@@ -96,7 +96,7 @@ class Suites:
             yield Control("check", self._javascript(cwd, files[0]), cwd=cwd, env=self._path(*tools))
 
     def _python(self, cwd: str, files: list[str]) -> Iterator[Control]:
-        """The active environment, then the project's own, then whatever is on PATH."""
+        """The project's own environment, then whatever is on PATH."""
         texts = [(self._copy / file).read_bytes() for file in files]
         plain = all(b"import pytest" not in text for text in texts) and any(b"unittest" in text for text in texts)
         folder = posixpath.dirname(files[0]) or "."
@@ -104,7 +104,7 @@ class Suites:
         start = ("discover", "-s", posixpath.join(".", posixpath.relpath(folder, cwd))) if loose else ()
         runners = [("pytest",), *([("unittest", *start)] if plain else [])]
         homes = [self._change.root / base / name for base in dict.fromkeys((cwd, ".")) for name in (".venv", "venv")]
-        for home in (*map(Path, filter(None, [self._env.get("VIRTUAL_ENV")])), *homes):
+        for home in homes:
             if (home / "bin/python").exists():
                 env = (*self._path(home / "bin"), ("VIRTUAL_ENV", str(home)))
                 yield from (Control("check", ("python", "-m", *runner), cwd=cwd, env=env) for runner in runners)
