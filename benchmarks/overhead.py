@@ -1,0 +1,87 @@
+"""What twinhook itself costs, on controls that cost almost nothing."""
+
+import json
+import sys
+import time
+from collections.abc import Iterator
+
+from benchmarks.harness import Lab, Row, medians, timed, write
+
+CHECK = '#!/bin/sh\ngrep -q "limit = 10" "$1" || { echo "the limit is wrong"; exit 1; }\n'
+PEAK_MEMORY = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+
+
+def _twins(count: int) -> dict[str, str]:
+    """Each control has a command and a file of its own, so none shares a baseline."""
+    lines = ["version: 1", "controls:"]
+    for n in range(count):
+        edit = f'replace: {{file: conf/{n}.conf, old: "10", new: "99"}}'
+        lines += [f"  c{n}:", f"    run: [./check.sh, conf/{n}.conf]", "    twin:", "      raised:"]
+        lines += [f"        {edit}", "        expect: {output: wrong}"]
+    files = {f"conf/{n}.conf": "limit = 10\n" for n in range(count)}
+    return {**files, "check.sh": CHECK, "twinhook.yaml": "\n".join(lines) + "\n"}
+
+
+def check(lab: Lab) -> Iterator[Row]:
+    root = lab.project("fix", {"parity.py": "def is_even(n):\n    return n % 2 == 1\n"})
+    test = "from parity import is_even\n\ndef test_two():\n    assert is_even(2)\n"
+    write(root, {"parity.py": "def is_even(n):\n    return n % 2 == 0\n", "test_parity.py": test})
+    lab.run(root, "git", "add", "-A")
+    plain, checked = medians(
+        9,
+        lambda: lab.run(root, "python", "-m", "pytest", "-q", "test_parity.py"),
+        lambda: lab.run(root, lab.twinhook, "check", "--attempts", "1"),
+    )
+    yield Row("`check --attempts 1`, one test", checked, f"{checked / plain:.1f} plain runs", "4", checked <= 4 * plain)
+
+
+def idle_hook(lab: Lab) -> Iterator[Row]:
+    root = lab.project("idle", _twins(67))
+    write(root, {"notes.txt": "Nothing reads this.\n"})
+    lab.run(root, "git", "add", "-A")
+    click, hook = medians(
+        31,
+        lambda: lab.run(root, lab.tools / "python", "-c", "import click"),
+        lambda: lab.run(root, lab.twinhook, "hook", "pre-commit"),
+    )
+    yield Row("Idle hook, 67 controls", hook, f"{hook / click:.1f}x `import click`", "2x", hook <= 2 * click)
+
+
+def many_twins(lab: Lab) -> Iterator[Row]:
+    seconds, said = {}, []
+    for count in (100, 1000):
+        root = lab.project(f"many-{count}", _twins(count))
+        argv = (sys.executable, "-c", PEAK_MEMORY, lab.twinhook, "run")
+        seconds[count] = timed(lambda root=root, argv=argv: said.append(lab.run(root, *argv)))
+    took, growth, megabytes = seconds[1000], seconds[1000] / seconds[100], int(said[-1]) / 1024
+    yield Row("1,000 twins of a script", took, f"{growth:.1f}x the time of 100", "12x", growth <= 12)
+    yield Row("The same", took, f"{took:.0f} ms a twin", "60 ms", took <= 60)
+    yield Row("The same", took, f"{megabytes:.0f} MB", "200 MB", megabytes <= 200)
+
+
+def busy_hook(lab: Lab) -> Iterator[Row]:
+    filler = {f"src/{n // 2000}/{n // 20}/{n}.txt": f"{n}\n" for n in range(20_000)}
+    root = lab.project("large", {**filler, **_twins(67)})
+    hook = (lab.twinhook, "hook", "pre-commit")
+    time.sleep(1)  # Or git would read every file again, as written in the same second as its index.
+    write(root, {"notes.txt": "Nothing reads this.\n"})
+    lab.run(root, "git", "add", "-A")
+    (idle,) = medians(15, lambda: lab.run(root, *hook))
+    write(root, {"conf/0.conf": "limit = 10\nburst = 2\n"})
+    lab.run(root, "git", "add", "-A")
+    verdict = json.JSONDecoder().raw_decode(lab.run(root, *hook, "--json"))[0]
+    if [twin["verdict"] for twin in verdict["twins"]] != ["verified"]:
+        sys.exit(f"The hook did not verify its one twin: {verdict}")
+    time.sleep(1)
+    status, control, busy = medians(
+        15,
+        lambda: lab.run(root, "git", "status"),
+        lambda: lab.run(root, "./check.sh", "conf/0.conf"),
+        lambda: lab.run(root, *hook),
+    )
+    allowed = 2 * status + 3 * control + idle
+    parts = f"`git status` {status * 1000:.0f} ms, 3 runs {3 * control * 1000:.0f} ms, idle {idle * 1000:.0f} ms"
+    yield Row("Hook, one twin, 20,000 files", busy, parts, f"{allowed * 1000:.0f} ms", busy <= allowed)
