@@ -1,6 +1,5 @@
 """What twinhook itself costs, on controls that cost almost nothing."""
 
-import json
 import sys
 import time
 from collections.abc import Iterator
@@ -72,9 +71,8 @@ def busy_hook(lab: Lab) -> Iterator[Row]:
     (idle,) = medians(15, lambda: lab.run(root, *hook))
     write(root, {"conf/0.conf": "limit = 10\nburst = 2\n"})
     lab.run(root, "git", "add", "-A")
-    verdict = json.JSONDecoder().raw_decode(lab.run(root, *hook, "--json"))[0]
-    if [twin["verdict"] for twin in verdict["twins"]] != ["verified"]:
-        sys.exit(f"The hook did not verify its one twin: {verdict}")
+    if (said := lab.run(root, *hook)).count("verified") != 1:
+        sys.exit(f"The hook did not verify its one twin:\n{said}")
     time.sleep(1)
     status, control, busy = medians(
         15,
