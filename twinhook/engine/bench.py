@@ -20,6 +20,7 @@ from twinhook.runners.adapter import Focus, Launch, Shortcut
 from twinhook.runners.log import Log
 from twinhook.runners.watch import Watch
 from twinhook.verdict.facts import Isolation, Observation, Sought
+from twinhook.workspace import files
 from twinhook.workspace.copies import Copy
 
 UNMEASURED_LIMIT = 3600.0
@@ -183,11 +184,15 @@ class Bench:
 @contextlib.contextmanager
 def _scratch() -> Iterator[Path]:
     try:
-        folder = tempfile.TemporaryDirectory(prefix="twinhook-", ignore_cleanup_errors=True)
+        folder = Path(tempfile.mkdtemp(prefix="twinhook-"))
     except OSError as error:
         raise UsageError(f"Cannot make a temporary folder: {error}. Free some space, or set TMPDIR.") from error
-    with folder as name:
-        yield Path(name)
+    try:
+        yield folder
+    finally:
+        # Before Python 3.11.8, TemporaryDirectory's own clean-up changes modes through links.
+        with contextlib.suppress(OSError, RecursionError):
+            files.delete(folder)
 
 
 def _failed_setup(status: int | None, log: Log) -> Observation:

@@ -23,8 +23,9 @@ def toolchain(env: Mapping[str, str], project: Path) -> set[Path]:
     for name in ("PYTHONPATH", "NODE_PATH", EXTRA):
         found.update(_listed(env, name))
     for folder in {*_listed(env, "PATH"), *(Path(prefix, "bin") for prefix in environments)}:
-        found.update(_around(folder), _linked_from(folder))
-    return {path for path in found if os.path.exists(path) and not home.is_relative_to(os.path.realpath(path))}
+        found.update(_around(folder), _linked_from(folder, project))
+    there = (path for path in found if os.path.exists(path) and _may_follow(path, project))
+    return {path for path in there if not home.is_relative_to(os.path.realpath(path))}
 
 
 def home_of(env: Mapping[str, str]) -> Path:
@@ -61,22 +62,35 @@ def _around(programs: Path) -> Iterator[Path]:
         yield from (prefix / part for part in _OF_VERSION_MANAGER)
     elif prefix.name == "node_modules" or os.path.isdir(prefix / "pkg/tool"):  # The second is a GOROOT.
         yield prefix
-    elif os.path.exists(prefix / "pyvenv.cfg") or os.path.exists(prefix / "conda-meta"):
+    elif _is_environment(prefix):
         yield from (prefix / part for part in _OF_ENVIRONMENT)
     elif programs.name == "bin":
         yield from (prefix / part for part in _OF_PREFIX)
 
 
-def _linked_from(programs: Path) -> Iterator[Path]:
+def _is_environment(prefix: Path) -> bool:
+    return os.path.exists(prefix / "pyvenv.cfg") or os.path.exists(prefix / "conda-meta")
+
+
+def _may_follow(path: Path, project: Path) -> bool:
+    """The project's own links are not trusted: one may leave it only for an interpreter or a venv."""
+    if not path.is_relative_to(project):
+        return True
+    real = Path(os.path.realpath(path))
+    is_interpreter = real.parent.name == "bin" and real.name.startswith(("python", "pypy"))
+    return real.is_relative_to(project) or is_interpreter or _is_environment(real.parent)
+
+
+def _linked_from(programs: Path, project: Path) -> Iterator[Path]:
     """pipx and uv link their tools into a folder on PATH, and a venv links its interpreter."""
     with contextlib.suppress(OSError):
         for link in [entry.path for entry in os.scandir(programs) if entry.is_symlink() and entry.is_file()]:
             target = Path(os.path.realpath(link))
-            if target.is_relative_to("/usr"):
+            if target.is_relative_to("/usr") or not _may_follow(Path(link), project):
                 continue
             yield Path(link)
             if target.parent.name == "bin":
                 yield from _around(target.parent)
-                if (python := target.with_name("python")).is_symlink():
+                if (python := target.with_name("python")).is_symlink() and _may_follow(python, project):
                     yield python
                     yield from _around(python.resolve().parent)

@@ -63,7 +63,7 @@ class Copy:
             except (GitError, OSError):  # A control may have wrecked the copy, and a new one is cheap.
                 files.delete(self.root)
                 self._refresh()
-        except OSError as error:
+        except (OSError, RecursionError) as error:
             raise _no_copy(error) from error
 
     def distrust(self) -> None:
@@ -173,7 +173,7 @@ def _home(origin: Path) -> Path:
     return home
 
 
-def _no_copy(error: OSError) -> UsageError:
+def _no_copy(error: Exception) -> UsageError:
     return UsageError(
         f"Cannot make a private copy in {cache_folder()}: {error}. "
         "Mend that, or set TWINHOOK_CACHE to a writable folder with enough room."

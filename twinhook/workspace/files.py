@@ -47,6 +47,8 @@ def reader(root: Path) -> Read:
 
 def _read(root: Path, name: str) -> Blob | None:
     path = root / name
+    if not Path(os.path.realpath(path.parent)).is_relative_to(os.path.realpath(root)):
+        raise Stale("missing-file", f"{name} leads out of the project")
     try:
         status = path.lstat()
         if stat.S_ISLNK(status.st_mode):

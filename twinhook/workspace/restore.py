@@ -41,8 +41,7 @@ class Restore:
 
     def overwriting(self, leave: frozenset[str] = frozenset(), save_outputs: bool = False) -> list[str]:
         """Restore all but the paths to `leave`; with none, end the journal. Gives what the user must know."""
-        failures = []
-        self._remove_new_outputs(save_outputs)
+        failures = self._remove_new_outputs(save_outputs)
         # Removals first: a mutant's file may stand where an original's folder was, or the other way round.
         for removing in (True, False):
             for number, entry in enumerate(self._record.entries):
@@ -142,19 +141,22 @@ class Restore:
                 "If the control itself changes the file, declare `rewrites: true`."
             )
 
-    def _remove_new_outputs(self, save_outputs: bool) -> None:
-        root, record = self._state.root, self._record
+    def _remove_new_outputs(self, save_outputs: bool) -> list[str]:
+        root, record, failures = self._state.root, self._record, []
         known = {entry.path for entry in record.entries}
         new = [name for name in output_files(root, record.outputs) if name not in known]
         for name in new:
-            with contextlib.suppress(OSError):
+            try:
                 if save_outputs:
                     self._shelf.put(root / name, name)
                     self._outputs_saved = True
                 (root / name).unlink(missing_ok=True)
                 drop_bytecode(root / name)
+            except OSError as error:
+                failures.append(f"Cannot remove the output {name}: {error.strerror}.")
         parents = {os.path.dirname(entry.path) for entry in record.entries if entry.original}
         restore_folders(root, record.outputs, {*record.output_folders, *parents}, map(os.path.dirname, new))
+        return failures
 
     def _remove_made_folders(self) -> None:
         for folder in filter(is_direct, (self._state.root / name for name in reversed(self._record.folders))):
