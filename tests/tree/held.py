@@ -15,7 +15,7 @@ RAISED = replace("app.conf", "5", "9", exit=1)
 CHECK = """
     #!/bin/bash
     grep -q 'limit = 5' app.conf && exit 0
-    echo $$ > "$OUTSIDE/pid" && mv "$OUTSIDE/pid" "$OUTSIDE/held"
+    echo $$ > "$OUTSIDE/$$" && mv "$OUTSIDE/$$" "$OUTSIDE/held"
     until [ -e "$OUTSIDE/go" ]; do sleep 0.02; done
     exit 1
 """

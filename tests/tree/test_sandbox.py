@@ -8,9 +8,9 @@ import sys
 
 import psutil
 import pytest
+from tree.held import ORIGINAL, RAISED, alive
 
 from project import replace, require, wait_for
-from tree.held import ORIGINAL, RAISED, alive
 
 GUARD = "grep -q 'limit = 5' app.conf"
 SERVE = """
@@ -79,7 +79,9 @@ def test_the_toolchain_is_there_and_the_credentials_beside_it_are_not(boxed):
         boxed.env.pop(name, None)
     boxed.env["PATH"] += "".join(f":{folder}" for folder in folders)
     boxed.env |= {"API_TOKEN": "secret", "TWINHOOK_SANDBOX_READ": str(home / "asked")}
-    boxed.git("config", "test.token", "secret")
+    for name, target in (("venv/bin/key", ".ssh/key"), ("venv/lib", ".ssh")):  # The project cannot ask for more.
+        (boxed.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (boxed.root / name).symlink_to(home / target)
     holds(
         boxed,
         "local-tool && nvm-tool && piped-tool && shimmed",
