@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from results import HOSTILE, registry_of, runs, saying
 
+from twinhook.cli.main import main
 from twinhook.cli.reporting import Reports
 from twinhook.reports import junit, markdown, sarif
 from twinhook.verdict.twin import RunResult
@@ -121,10 +122,12 @@ def test_the_step_summary_stays_within_githubs_limit(tmp_path, monkeypatch):
         (["--out", "r", "--dry-run"], "writes nothing"),
     ],
 )
-def test_a_bad_destination_is_refused_before_any_control_runs(project, options, cause):
+def test_a_bad_destination_is_refused_before_any_control_runs(project, options, cause, monkeypatch, capsys):
     if "Cannot sign" in cause:
         require("ssh-keygen")
-    project.control('touch "$OUTSIDE/ran"', {"remove": {"file": "limit.sh"}})
+    project.control("touch ran", {"remove": {"file": "limit.sh"}})
     project.write({"limit.sh": "x", "web/manifest.json": '{"name": "My app"}'})
-    assert cause in project.twinhook("run", *options, exit=2).stderr
-    assert not (project.outside / "ran").exists()
+    monkeypatch.chdir(project.root)
+    before = project.snapshot()
+    assert main(["run", *options]) == 2 and cause in capsys.readouterr().err
+    assert project.snapshot() == before

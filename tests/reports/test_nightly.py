@@ -50,11 +50,11 @@ def recorded(ledger):
         return sorted(db.execute("SELECT control, verdict FROM verdicts"))
 
 
-def github_job(origin, night, job, shard=0):
+def github_job(origin, night, job, shard=0, shards=2):
     """Gives the exit code of each step that has a name."""
     workflow, store = YAML(typ="safe").load(NIGHTLY / "github.yml"), origin.outside
     folder, temp = clone(origin, f"{night}-{job}-{shard}"), store / f"temp-{night}-{job}-{shard}"
-    context = {"runner.temp": temp, "matrix.shard": shard, "strategy.job-total": 2}
+    context = {"runner.temp": temp, "matrix.shard": shard, "strategy.job-total": shards}
     exits = {}
     for step in workflow["jobs"][job]["steps"]:
         if any(exits.values()) and step.get("if") != "${{ !cancelled() }}":
@@ -85,7 +85,7 @@ def test_the_templates_pass_their_linters(project):
 
 
 def test_the_github_workflow_merges_red_shards_and_keeps_the_ledger(origin):
-    assert [github_job(origin, "monday", "shard", n)["Run"] for n in (1, 2)] == [0, 0]
+    assert github_job(origin, "monday", "shard", 1, 1)["Run"] == 0
     assert github_job(origin, "monday", "merge") == {"Install": 0, "Merge": 0, "Require": 0}
     origin.commit({"one.sh": "#!/bin/sh\n", "two.sh": None})
     assert [github_job(origin, "tuesday", "shard", n)["Run"] for n in (1, 2)] == [1, 3]

@@ -80,13 +80,14 @@ def test_hostile_text_adds_no_element(tab, tmp_path):
 
 
 def test_one_of_a_thousand_twins_is_found_by_typing(tab, tmp_path):
-    twins = [saying("limit", f"control-{number:04}") for number in range(1000)]
+    facts = saying("limit").facts
+    twins = [judge(dataclasses.replace(facts, control=f"c-{n:04}", mutations=facts.mutations[:1])) for n in range(1000)]
     history = {twin.control: [Record("verified", "2026-01-02T03:04:05+00:00", "2026-01-02")] * 20 for twin in twins}
     tab.open(page(tmp_path, twins, history))
     assert tab.value("document.querySelectorAll('.twin[open]').length") == 10
     tab.value("document.querySelector('input').focus()")
     tab.send("Input.insertText", text="LIMIT 0777")
-    assert tab.value(SHOWN) == ["control-0777"]
+    assert tab.value(SHOWN) == ["c-0777"]
     assert tab.value("document.querySelector('output').value") == "1 of 1000 shown"
 
 
