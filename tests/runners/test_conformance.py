@@ -113,8 +113,8 @@ AVA = {
     "package.json": "{}",
     "stock.js": JS,
     "stock.test.js": """
-        const test = require("ava"), stock = require("./stock");
-        test.beforeEach((t) => t.true(stock.READY));
+        const test = require("ava").default ?? require("ava"), stock = require("./stock");
+        test.beforeEach("open", (t) => t.true(stock.READY));
         test("oversells", (t) => t.is(stock.take(1, 2), 1));
     """,
 }

@@ -130,7 +130,7 @@ def test_vitest_tells_bodies_from_hooks_and_fixtures_under_a_wrapper_script(benc
 def test_ava_calls_every_throw_an_assertion_error_and_is_not_believed(bench):
     require("ava")
     tests = """
-        const test = require("ava");
+        const test = require("ava").default ?? require("ava");
         test("throws", (t) => require("./lib/stock").take());
         test("node asserts", (t) => require("assert").ok(false));
         test("does not throw", (t) => { t.throws(() => {}); });

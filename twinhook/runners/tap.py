@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from twinhook.runners.accidents import Accidents
 from twinhook.runners.adapter import Adapter, Focus, Launch, Reading, cut_short
+from twinhook.runners.events import events
 from twinhook.runners.javascript import own_files, preload
 from twinhook.runners.shell import without
 from twinhook.verdict.facts import Passed, Problem
@@ -21,7 +22,6 @@ _BATS_FIXTURE = re.compile(r"^# [( ]from function `(setup|teardown)(_file|_suite
 _BATS_CHECK = re.compile(
     r"(?:@test .*? \{ )?(?:run [^;]*; )?(\[\[? |\(\(|(test|assert\w*|refute\w*|fail)\b|run (-\d|!))"
 )
-_AVA_HOOK = re.compile(r"\b(before|after)(Each)?(\.always)? hook\b")
 _AVA_THROWN = re.compile(r"^ +'(?:Error thrown in test|Rejected promise returned by test).*\n +(\w+)", re.MULTILINE)
 _AVA_ASSERTS = re.compile(r"^    (assertion: |message: (Assertion failed|Planned for \d))", re.MULTILINE)
 _AVA_EXITED = re.compile(r" exited (with a non-zero exit code|due to)|^No tests found in |Failed to exit")
@@ -53,7 +53,9 @@ class Tap(Adapter):
         self._points = 0
         self._focus = launch.focus or Focus()
         self._files = [str(launch.root / file) for file in self._focus.files]
-        preload(launch, "ava", {"files": self._files})
+        self._ava_report = launch.scratch / "ava.jsonl"
+        self._ava_titles: dict[str, set[str]] = {"test-failed": set(), "hook-failed": set()}
+        preload(launch, "ava", {"files": self._files, "report": str(self._ava_report)})
         self.edit_arguments(self._bats_arguments, program="bats")
 
     def _bats_arguments(self, args: list[str]) -> list[str]:
@@ -92,6 +94,8 @@ class Tap(Adapter):
     def read(self, exit: int | None) -> Reading | None:
         if self._planned is None and not self._points and not self._stopped:
             return None
+        for event in events(self._ava_report):
+            self._ava_titles[event["event"]].add(event["title"])
         problems = [self._problem(failed) for failed in self._failed] + ([self._stopped] if self._stopped else [])
         # AVA's plan counts tests, and its points count hooks and errors too; so only too few points are a doubt.
         short = self._planned is None or self._points < self._planned
@@ -114,14 +118,16 @@ class Tap(Adapter):
     def _from_ava(self, failed: _Failed, crash: Problem) -> Problem:
         if _AVA_EXITED.search(failed.name):
             return replace(crash, outcome="broken")
-        if _AVA_HOOK.search(failed.name) or re.match(r"\w*Error\b.*: ", failed.name):
+        in_hook = any(title in failed.name for title in self._ava_titles["hook-failed"])
+        if in_hook or re.match(r"\w*Error\b.*: ", failed.name):
             return crash
         if thrown := _AVA_THROWN.search(failed.notes):
             place = failed.notes.partition("\n    at: ")[2].partition("\n  ...")[0].removeprefix(">-")
             stack = "at " + re.sub(r"\n +", " ", place).strip(" '")  # One frame, as a folded or quoted YAML scalar.
             crash = replace(crash, raises=(thrown[1], "Error"), frames=own_files(stack, self.launch.root))
         asserts = thrown[1] == "AssertionError" if thrown else _AVA_ASSERTS.search(failed.notes)
-        return replace(crash, outcome="failure") if asserts else crash
+        in_body = any(title in failed.name for title in self._ava_titles["test-failed"])
+        return replace(crash, outcome="failure", certain=in_body) if asserts else crash
 
     def _from_shell(self, failed: _Failed, doubtful: Problem) -> Problem:
         accidents = Accidents(self.launch.root, self.launch.cwd)
