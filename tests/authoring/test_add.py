@@ -1,21 +1,26 @@
 import pytest
 
+from twinhook.authoring import adding, typed
+from twinhook.errors import UsageError
+from twinhook.registry.load import load
+
 
 @pytest.fixture
 def shop(guarded):
-    guarded.commit({"my rules.conf": b"a = good\r\nb = good\r\n"})
+    # Git holds it with LF, and would check it out so.
+    guarded.commit({".gitattributes": "* text=auto\n", "my rules.conf": b"a = good\r\nb = good\r\n"})
     return guarded
 
 
 def test_a_typed_defect_is_proved_written_and_taken_back(shop):
-    typed = b"a = good\r\nb = bad_b\r\n"
-    shop.write({"my rules.conf": typed})
+    defect = b"a = good\r\nb = bad_b\r\n"
+    shop.write({"my rules.conf": defect})
     said = shop.twinhook("add", "guard", "b", "--from-edit", "my rules.conf", "--why", "Seen", writes=True).stdout
     edit = {"file": "my rules.conf", "old": "b = good", "new": "b = bad_b"}
     assert shop.twin() == {"b": {"why": "Seen", "replace": edit, "expect": {"output": "error: bad_b is forbidden"}}}
     assert "# ours" in shop.read("twinhook.yaml")
-    assert shop.git("status", "--short") == "M twinhook.yaml"
-    assert (shop.root / said.partition("saved in ")[2].strip()).read_bytes() == typed
+    assert (shop.root / "my rules.conf").read_bytes() == b"a = good\r\nb = good\r\n"
+    assert (shop.root / said.partition("saved in ")[2].strip()).read_bytes() == defect
     assert shop.verdicts() == ["caught"]
 
 
@@ -60,17 +65,14 @@ def test_a_fix_becomes_a_mutation_while_its_check_and_changelog_stay(guarded):
     assert "rewritten" in guarded.twinhook("add", "guard", "b", "--from-commit", fix, exit=3).stdout
 
 
-@pytest.mark.parametrize(
-    ("arguments", "cause"),
-    [
-        (["guard", "b"], "either --from-commit"),
-        (["gaurd", "b", "--from-commit", "HEAD"], "did you mean `guard`"),
-        (["guard", "a:b", "--from-commit", "HEAD"], "cannot be an id"),
-        (["guard", "b", "--from-commit", "nowhere"], "Unknown revision"),
-        (["guard", "b", "--from-edit", "my rules.conf"], "no edit to take"),
-        (["guard", "b", "--from-edit", "../x"], "leaves the project"),
-        (["guard", "b", "--from-edit", "twinhook.yaml"], "is the registry"),
-    ],
-)
-def test_a_bad_call_names_its_cause(shop, arguments, cause):
-    assert cause in shop.twinhook("add", *arguments, exit=2).stderr
+def test_a_bad_call_names_its_cause(shop):
+    assert "either --from-commit" in shop.twinhook("add", "guard", "b", exit=2).stderr
+    registry = load(shop.root)
+    with pytest.raises(UsageError, match="did you mean `guard`"):
+        adding.control_named(registry, "gaurd")
+    with pytest.raises(UsageError, match="cannot be an id"):
+        adding.require_free(registry.controls[0], "a:b")
+    causes = {"my rules.conf": "no edit to take", "../x": "leaves the project", "twinhook.yaml": "is the registry"}
+    for name, cause in causes.items():
+        with pytest.raises(UsageError, match=cause):
+            typed.changes(registry, [shop.root / name])

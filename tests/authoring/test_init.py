@@ -4,7 +4,10 @@ import jsonschema
 import pytest
 from ruamel.yaml import YAML
 
+from twinhook.authoring.starting import start
 from twinhook.authoring.survey import survey
+from twinhook.errors import UsageError
+from twinhook.registry.discovery import unregistered
 
 UNITTEST = "import unittest\n"
 
@@ -25,7 +28,10 @@ def test_a_src_layout_goes_from_nothing_to_a_verified_twin(project):
 @pytest.mark.parametrize(("name", "cwd"), [("twinhook.yaml", "."), ("twinhook.yaml", "sub"), ("twinhook.yml", ".")])
 def test_init_never_overwrites_or_hides_a_registry(project, name, cwd):
     project.write({name: "mine", "sub/a": ""})
-    assert "left as it is" in project.twinhook("init", exit=2, cwd=cwd).stderr
+    before = project.snapshot()
+    with pytest.raises(UsageError, match="left as it is"):
+        start(project.root / cwd)
+    assert project.snapshot() == before
 
 
 def test_an_empty_project_gets_a_registry_that_loads(project):
@@ -61,8 +67,10 @@ def test_checks_are_found_and_other_tasks_are_not(project):
         "hook-lint": {"pre-commit": "lint"},
         "black": {"pre-commit": "black", "rewrites": True},
     }
-    project.twinhook("init", writes=True)
-    assert project.json("coverage")["totals"]["unregistered"] == 0
+    registry = start(project.root)
+    assert unregistered(registry) == ()
+    project.write({"scripts/check-new.sh": ""})
+    assert [found.id for found in unregistered(registry)] == ["scripts/check-new.sh"]
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,17 @@ def test_raises_is_written_only_where_the_fixs_own_test_fails_that_way(project):
     assert "Old." not in project.read("twinhook.yaml")
 
 
+def test_a_bug_that_was_fixed_twice_is_written_once_and_other_projects_are_left_out(project):
+    control = {"run": "! grep bad a.conf"}
+    project.write({"one/twinhook.yaml": json.dumps({"version": 1, "controls": {"guard": control}})})
+    for name, subject in (("one", "Fix it"), ("one", "Fix it again"), ("two", "Fix another")):
+        project.commit({f"{name}/a.conf": "bad\n"})
+        project.commit({f"{name}/a.conf": "good\n"}, subject)
+    document = project.json("mine", "--write", cwd="one", writes=True)
+    assert sorts(document) == {"Fix it again": "caught", "Fix it": "not-applicable"}
+    assert project.verdicts(cwd="one") == ["caught"]
+
+
 def test_a_hang_costs_one_verdict(guarded):
     guarded.control("./guard.sh", timeout=1)
     fixed(guarded, a="bad_a", b="hang")

@@ -34,7 +34,9 @@ def test_stale_edits_follow_their_code_if_the_control_catches_them_there(guarded
     repairs = guarded.json("repair", exit=3, writes=True)["repairs"]
     assert {one["id"]: one["verdict"] for one in repairs} == {
         **dict.fromkeys(("renamed", "moved", "patched"), "caught"),
-        "unchecked": "survived", "gone": None, "note": "green",
+        "unchecked": "survived",
+        "gone": None,
+        "note": "green",
     }
     now = guarded.twin()
     assert now["renamed"]["threshold"] == twin["renamed"]["threshold"] | {"file": "new.conf"}

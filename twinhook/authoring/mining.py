@@ -90,13 +90,15 @@ class Mine:
         """The commits looked at. Those that need no run are sorted at once."""
         read, left = functools.cache(self._prover.read), self._dig.limit
         ids = [mutation.id for mutation in self._control.mutations]
-        made = {trials.planned(mutation, read)[1]: mutation.id for mutation in self._control.mutations}
+        made = {planned: m.id for m in self._control.mutations if (planned := trials.planned(m, read)[1])}
         for fix in self._past_fixes():
             commit, id = fix.commit, _id(fix.commit)
             yield commit.id
             try:
                 known = next((taken for taken in ids if taken.endswith(commit.id[:7])), None)
                 changes: Changes = () if known else fix.put_back(read)
+                if made.get(changes) in self._fixes:
+                    raise Stale("no-change", f"it comes to the same change as {made[changes]}")
                 if known := known or made.get(changes):
                     self._finds[commit.id] = Find(commit, "known", known)
                 else:

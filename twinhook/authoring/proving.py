@@ -139,6 +139,8 @@ class Prover(Session):
 
         with Records(self) as records:
             prove(self._pool(control), batches, finish, records, self._options.shortcuts)
+        while self.attention:
+            self.progress.notice(self.attention.pop(0))
 
     def _pool(self, control: Control) -> Pool:
         jobs = self._options.jobs

@@ -10,7 +10,7 @@ from twinhook.authoring import learn
 from twinhook.authoring.carrying import Carrier
 from twinhook.authoring.proposal import Entry
 from twinhook.authoring.proving import Proof
-from twinhook.authoring.relocation import applied, blocks
+from twinhook.authoring.relocation import Block, applied, blocks
 from twinhook.fixes import candidates
 from twinhook.fixes.change import Change as Split
 from twinhook.fixes.files import Kinds
@@ -27,8 +27,7 @@ from twinhook.verdict.facts import Problem
 _RECORDS = re.compile(r"(?i)(.*/)?(change(log|s)|news|history|releases?)(\.(md|rst|txt))?$|.*\.patch$")
 _ASIDE = re.compile(r"(?i)docs?/|(.*/)?\.|.*\.(md|rst|txt|lock)$")
 """Prose and the settings of tools. A control that reads them says so in its `inputs`."""
-_MOST_BLOCKS = 40
-"""Past this, comments are not sifted out of a fix: each block costs a parse of its file."""
+_TOP = re.compile(r"[A-Za-z_@]")
 
 
 def runs_tests(registry: Registry, control: Control) -> bool:
@@ -43,6 +42,7 @@ class Subject:
         self.kinds = Kinds.of(registry.fixes)
         self._registry = registry
         self._inputs = control.inputs
+        self._home = posixpath.join(posixpath.dirname(control.position.file), "")
         self._own = set(named_files(control, registry.root))
         self._any_language = not (control.inputs or registry.fixes.source or runs_tests(registry, control))
 
@@ -56,8 +56,9 @@ class Subject:
 
     def _covers(self, path: str) -> bool:
         code = self.kinds.is_source(path) or (path.endswith(".rs") and not self._registry.fixes.source)
-        other = globs.matches(path, self._inputs) or (self._any_language and not _ASIDE.match(path))
-        return (code or other) and self._may_hold_defects(path)
+        # In a repository of several projects, the fixes of one say nothing of another's control.
+        own = path.startswith(self._home) and (code or (self._any_language and not _ASIDE.match(path)))
+        return (own or globs.matches(path, self._inputs)) and self._may_hold_defects(path)
 
 
 class PastFix:
@@ -124,8 +125,18 @@ def _code_only(path: str, fixed: bytes, faulty: bytes) -> bytes:
     """The faulty code with the fix's comments and docstrings, which would only make the edit longer and frailer."""
     lines = split_lines(decode(fixed))
     found, language = blocks(lines, split_lines(decode(faulty))), reader(path)
-    if language is None or not 1 < len(found) <= _MOST_BLOCKS:
+    if language is None or len(found) < 2:
         return faulty
-    code = [block for block in found if not language.same_code(path, fixed, encode(applied(lines, [block])))]
+    # One definition at a time, because parsing a long file for each block takes seconds.
+    tops = [0, *(at for at in range(1, len(lines)) if _TOP.match(lines[at]) and lines[at - 1].isspace()), len(lines)]
+
+    def is_code(block: Block) -> bool:
+        start = max(top for top in tops if top <= block.start)
+        stop = min((top for top in tops if top >= block.stop and top > start), default=len(lines))
+        undone = [*lines[start : block.start], *block.new, *lines[block.stop : stop]]
+        return not language.same_code(path, encode("".join(lines[start:stop])), encode("".join(undone)))
+
+    if len(code := list(filter(is_code, found))) == len(found):
+        return faulty
     sifted = encode(applied(lines, code))
     return sifted if language.same_code(path, sifted, faulty) else faulty

@@ -39,9 +39,7 @@ def survey(folder: Path) -> Survey:
         names = (id, f"{kind}-{id}", *(f"{kind}-{id}-{number}" for number in range(2, len(controls) + 3)))
         if entry not in controls.values():
             controls[next(free for free in names if free not in controls)] = entry
-    patterns = (
-        re.sub(r"(check|verify|lint|validate)[^/]*?(\.\w+)?$", r"\1*\2", name) for name in _script_files(folder)
-    )
+    patterns = (re.sub(r"(?<=[-_ ])[^/]*?(\.\w+)?$", r"*\1", name) for name in _script_files(folder))
     return Survey(controls, tuple(dict.fromkeys(patterns)))
 
 

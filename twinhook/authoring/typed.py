@@ -55,9 +55,9 @@ def _name(registry: Registry, path: Path) -> str:
 
 def _change(past: Past, name: str) -> Change:
     typed = files.reader(past.root)(name)
-    original = staged.content(past.root, name)
+    original = _saved_like(typed, staged.content(past.root, name), past.root, name)
     if _same(original, typed) and (head := worktree.head(past.root)):
-        original = past.checked_out(head, name)
+        original = _saved_like(typed, past.checked_out(head, name), past.root, name)
     if _same(original, typed):
         cause = "is as it was committed" if typed else "does not exist"
         raise UsageError(f"{name} {cause}, so there is no edit to take. Type the defect into it first, and save it.")
@@ -66,6 +66,15 @@ def _change(past: Past, name: str) -> Change:
     if typed is None:
         return Change(name, Blob(original, past.staged_mode(name)), None)
     return Change(name, Blob(original, typed.mode), typed)
+
+
+def _saved_like(typed: Blob | None, original: bytes | None, root: Path, name: str) -> bytes | None:
+    """Where git converts line ends, a checkout's may not be the work tree's. That is no part of the defect."""
+    if not (typed and original):
+        return original
+    alike = original.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n" if b"\r\n" in typed.data else b"\n")
+    same_to_git = alike == original or worktree.blob_id(root, name, alike) == worktree.blob_id(root, name, original)
+    return alike if same_to_git else original
 
 
 def _same(data: bytes | None, blob: Blob | None) -> bool:
