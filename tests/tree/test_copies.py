@@ -70,6 +70,7 @@ def test_what_a_mutant_builds_stays_in_the_copy(project, copied, monkeypatch, la
     targets = "build/a data/deep/a .mypy_cache/3/a node_modules/.cache/a latest.o"
     shell(project, root, f"for f in {targets}; do mkdir -p $(dirname $f); echo new > $f; done; rm -r node_modules/*")
     assert project.snapshot() == before and project.read(".mypy_cache/3/a") == "old"
+    assert shell(project, copied(), "ls -A node_modules; cat node_modules/left/a data/deep/a") == "left\noldold"
 
 
 def test_a_workspace_package_is_the_copys_own(project, copied):

@@ -97,6 +97,13 @@ def test_nothing_is_read_or_written_through_a_link_that_leaves_the_project(proje
     assert not (project.outside / "app.conf").exists() and not (project.outside / "new").exists()
 
 
+def test_what_lies_behind_a_link_that_a_control_made_is_not_its_output(project, tree):
+    project.write({"src/a": "work"})
+    with tree.applied("baseline", (), ["latest/*"]):
+        (project.root / "latest").symlink_to("src")
+    assert project.read("src/a") == "work"
+
+
 @pytest.mark.parametrize(
     "script",
     [

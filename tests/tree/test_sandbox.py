@@ -136,7 +136,7 @@ def test_nothing_that_sandboxed_code_leaves_meets_a_later_run(boxed):
 
 def test_a_link_made_in_the_sandbox_does_not_lead_a_restore_out_of_it(boxed):
     put(boxed.outside / "papers/thesis")
-    holds(boxed, f"ln -sfn '{boxed.outside}/papers' build", outputs=["build/**"])
+    holds(boxed, f"ln -sfn '{boxed.outside}/papers' build", outputs=["build/*"])
     assert (boxed.outside / "papers/thesis").exists()
 
 

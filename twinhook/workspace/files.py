@@ -109,6 +109,13 @@ def _replace(path: Path, fill: Callable[[Path], object], durable: bool) -> None:
         raise
 
 
+def make_folder(path: Path) -> None:
+    """In place of whatever else is there."""
+    if path.is_symlink() or not path.is_dir():
+        delete(path)
+        path.mkdir()
+
+
 def flush(path: Path) -> None:
     """Put a file, or a folder's list of names, on the disk."""
     descriptor = os.open(path, os.O_RDONLY)

@@ -61,7 +61,6 @@ class Mirror:
             return False
         with contextlib.suppress(*_OUT_OF_REACH):
             if (way := sharing.way(source)) == "link":
-                files.delete(self._copy / name)
                 sharing.link(self._origin, self._copy, name, self._outputs)
                 return True
             return way == "copy" and self._entry(name, shared=True)
@@ -105,9 +104,7 @@ class Mirror:
         try:
             status = os.lstat(source)
             if stat.S_ISDIR(status.st_mode):
-                if os.path.islink(place) or not os.path.isdir(place):
-                    files.delete(Path(place))
-                    os.mkdir(place)
+                files.make_folder(Path(place))
                 self._folder(f"{name}/", shared)
             elif stat.S_ISLNK(status.st_mode) or stat.S_ISREG(status.st_mode):
                 self._file(name, place, f"{_version(status)} {shared}", shared)

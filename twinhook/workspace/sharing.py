@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from twinhook import globs
+from twinhook.workspace import files
 
 MOST_FILES_COPIED = 10_000
 MOST_BYTES_COPIED = 256 << 20
@@ -70,19 +71,30 @@ def _is_large(source: Path) -> bool:
 
 
 def link(origin: Path, copy: Path, name: str, outputs: Sequence[str]) -> None:
-    """One link, or a folder of links where the copy will write or must differ."""
+    """One link, or a folder of links where the copy will write or must differ. It replaces what is there."""
     source, place = origin / name, copy / name
-    if globs.matches(name, outputs):
-        return
     if source.is_symlink():
-        place.symlink_to(_workspace_package(origin, copy, source) or source)
+        _point(place, _workspace_package(origin, copy, source) or source)
     elif (_holds_packages(source) or _may_hold_outputs(source, name, outputs)) and source.is_dir():
-        place.mkdir()
-        for child in os.listdir(source):
-            if not (source.name == "node_modules" and child in _WRITTEN_AMONG_PACKAGES):
-                link(origin, copy, f"{name}/{child}", outputs)
+        files.make_folder(place)
+        left_out = _WRITTEN_AMONG_PACKAGES if source.name == "node_modules" else ()
+        children = [c for c in os.scandir(source) if c.name not in left_out]
+        children = [c for c in children if not (outputs and globs.matches(f"{name}/{c.name}", outputs))]
+        for extra in set(os.listdir(place)) - {child.name for child in children}:
+            files.delete(place / extra)
+        for child in children:
+            if outputs or child.is_symlink() or child.name[0] in ".@":
+                link(origin, copy, f"{name}/{child.name}", outputs)
+            else:  # A thousand packages, at every commit.
+                _point(f"{place}/{child.name}", child.path)
     else:
-        place.symlink_to(source)
+        _point(place, source)
+
+
+def _point(place: Path | str, target: Path | str) -> None:
+    if not os.path.islink(place) or os.readlink(place) != str(target):
+        files.delete(Path(place))
+        os.symlink(target, place)
 
 
 def _holds_packages(path: Path) -> bool:
