@@ -84,4 +84,5 @@ class Pool:
 
 
 def needs_copy(control: Control) -> bool:
-    return control.rewrites or bool(control.wrap)
+    """Any pre-commit hook may be a fixer, and it is given every file."""
+    return control.rewrites or bool(control.wrap or control.pre_commit)
