@@ -1,5 +1,6 @@
 """A control's output on disk. However much is printed, only its start and its end are kept."""
 
+import re
 from pathlib import Path
 
 KEPT = 2 << 20
@@ -21,9 +22,10 @@ class Log:
         self._tail = tail[-KEPT:]
 
     def last(self) -> tuple[str, ...]:
-        """The last few lines that are not blank."""
+        """The last few lines that are neither blank nor frames of a stack."""
         end = (self._head[-8000:] + self._tail[-8000:])[-8000:]
-        return tuple(line[:300] for line in end.splitlines() if line.strip())[-8:]
+        lines = (line for line in end.splitlines() if line.strip() and not re.match(r"\s+at .*:\d+", line))
+        return tuple(line[:300] for line in lines)[-8:]
 
     def save(self) -> str | None:
         """Give the file's path, or None if it could not be written: a lost log must not cost a verdict."""
