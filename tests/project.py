@@ -17,12 +17,13 @@ LITTER = {".git", ".twinhook", "__pycache__", ".pytest_cache", ".ruff_cache", ".
 
 
 def require(*programs):
-    """Skip when a toolchain is missing, except in CI, where it has to be there."""
-    missing = [name for name in programs if not shutil.which(name, path=search_path())]
-    if missing and os.environ.get("CI"):
-        pytest.fail(f"CI needs {', '.join(missing)}")
-    if missing:
-        pytest.skip(f"needs {', '.join(missing)}")
+    if missing := [name for name in programs if not shutil.which(name, path=search_path())]:
+        lacking(", ".join(missing))
+
+
+def lacking(what):
+    """Skip for want of a toolchain, except in CI, where it has to be there."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
 
 
 def search_path():

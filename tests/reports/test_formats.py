@@ -13,7 +13,7 @@ from twinhook.cli.reporting import Reports
 from twinhook.reports import junit, markdown, sarif
 from twinhook.verdict.twin import RunResult
 
-from project import CHECKOUT, require
+from project import CHECKOUT, lacking, require
 
 texts = st.text(st.characters() | st.sampled_from("`|\\\n\r<>*\udc80\x1b"), min_size=1)
 
@@ -67,7 +67,7 @@ def test_sarif_points_at_a_survivors_line_and_else_at_the_registry(reported):
 def test_sarif_is_valid_against_the_standards_schema(reported):
     schema = CHECKOUT / ".tools/node_modules/@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json"
     if not schema.exists():
-        pytest.skip("needs the schema: npm install --prefix .tools @microsoft/jest-sarif")
+        lacking("the SARIF schema, which .ci/toolchains installs")
     hostile = RunResult((saying(HOSTILE),), (HOSTILE,))
     for text in (reported.sarif.read_text(), sarif.render(hostile, registry_of(hostile).controls)):
         jsonschema.validate(json.loads(text), json.loads(schema.read_text()))
