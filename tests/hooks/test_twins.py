@@ -120,3 +120,24 @@ def test_ctrl_c_in_a_hook_ends_the_control_and_changes_nothing(guarded):
     assert b"Traceback" not in commit.communicate(timeout=20)[1]
     assert commit.returncode != 0 and guarded.snapshot() == before
     wait_for(lambda: not psutil.pid_exists(int((guarded.outside / "pid").read_text())))
+
+
+def test_a_changed_patch_or_a_new_included_registry_outdates_the_table(hooked):
+    patch = "--- a/%s\n+++ b/%s\n@@ -1 +1 @@\n-1\n+2\n"
+    hooked.registry({"a": {"run": "true", "twin": {"m": {"patch": "m.diff"}}}}, include=["more/*.yml"])
+    hooked.commit({"m.diff": patch % ("one", "one"), "one": "1\n", "two": "1\n", "three": "1\n"})
+    included = "version: 1\ncontrols: {b: {run: 'true', twin: {m: {remove: {file: ../three}}}}}"
+    for files, path in (({"m.diff": patch % ("two", "two")}, "two"), ({"more/b.yml": included}, "three")):
+        hooked.stage({path: "1\n\n"})
+        assert hooked.twinhook("hook", "pre-commit").text == ""
+        hooked.commit(files)
+        hooked.stage({path: "1\n\n\n"})
+        assert "survived" in hooked.twinhook("hook", "pre-commit").text
+        hooked.commit()
+
+
+def test_a_damaged_cache_is_made_anew(guarded):
+    guarded.stage({"app.conf": "limit = 10\nmore\n"})
+    for name in ("triggers.json", "registries.pickle", "triggers.json"):
+        guarded.write({f".git/twinhook/{name}": "[1"})
+        assert "verified" in guarded.twinhook("hook", "pre-commit").text

@@ -108,7 +108,7 @@ class _Finder:
         for home, level in lineage:
             for base in _outline(home).bases.get(level, ()):
                 found = self.reach.find_class(home, base)
-                if found and not any(found[0] is known and found[1] == name for known, name in lineage):
+                if found and found not in lineage:
                     lineage.append(found)
         return lineage
 

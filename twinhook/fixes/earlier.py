@@ -7,7 +7,6 @@ from pathlib import Path
 from twinhook.errors import UsageError
 from twinhook.git import trees
 from twinhook.mutations.changes import Blob
-from twinhook.registry.load import load_file
 from twinhook.registry.model import Registry
 from twinhook.workspace import files
 
@@ -16,6 +15,8 @@ def registry_at(root: Path, commit: str | None, now: Registry, changed: set[str]
     """None if it had none that loads. `changed` are the paths that differ since."""
     if changed.isdisjoint(now.files):
         return now
+    from twinhook.registry.load import load_file  # Late: most commits leave the registry alone.
+
     entries = trees.entries(root, commit) if commit else {}
     own = [entries[name] for name in now.files if name in entries]
     blobs = trees.blobs(root, (entry.id for entry in own))

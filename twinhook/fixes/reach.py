@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 from twinhook.fixes.files import language, named_as_test
 from twinhook.fixes.languages.outline import Code, Definition, Names, Outline, module_name, reader
@@ -14,7 +14,7 @@ _ANY_FILE = r"""(?:/(?:[^"'`\n]*[*{%$][^"'`\n]*)?)?"""
 """After a folder's name: nothing, or a glob or template."""
 
 
-@dataclass
+@dataclass(eq=False)
 class TestFile:
     path: str
     data: bytes
@@ -41,6 +41,7 @@ class Reach:
     def __init__(self, files: Mapping[str, TestFile], data: Iterable[str]) -> None:
         """`data` are the changed files that tests may read."""
         self.files = files
+        self.find_class = cache(self._find_class)
         patterns = {pattern for path in data for pattern in self._mentions_of(path)}
         self._mention = re.compile("|".join(patterns)) if patterns else None
 
@@ -75,7 +76,7 @@ class Reach:
     def touches(self, code: Code, touched: set[str]) -> bool:
         return not code.uses.isdisjoint(touched) or bool(self._mention and any(map(self._mention.search, code.strings)))
 
-    def find_class(self, file: TestFile, name: str) -> tuple[TestFile, Names] | None:
+    def _find_class(self, file: TestFile, name: str) -> tuple[TestFile, Names] | None:
         """In the file itself, or in a test file that it names."""
         named = (f for f in self.files.values() if name in f.text and self._may_import(file, f))
         homes = (home for group in ([file], named) for home in group)

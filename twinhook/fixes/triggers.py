@@ -14,6 +14,9 @@ from twinhook.registry.model import Control, Registry
 from twinhook.runners.wrappers import started
 from twinhook.workspace import files
 
+Trigger = tuple[list[str], list[tuple[str, str]]]
+"""The paths that affect a twin, whether they exist or not; and regexes of more, each after its fixed start."""
+
 _JAVASCRIPT = r"\.[cm]?[jt]sx?"
 _RUNS = {
     **dict.fromkeys(("pytest", "py.test", "pytest-3", "unittest"), r"\.py"),
@@ -30,8 +33,11 @@ def patches(control: Control) -> set[str]:
     return {edit.file for edit in edits if isinstance(edit, Patch)}
 
 
-def trigger(control: Control, registry: Registry) -> tuple[list[str], list[tuple[str, str]]]:
-    """The paths that affect a twin, whether they exist or not; and regexes of more, each after its fixed start."""
+def of(registry: Registry) -> dict[str, Trigger]:
+    return {control.id: _trigger(control, registry) for control in registry.twinned}
+
+
+def _trigger(control: Control, registry: Registry) -> Trigger:
     edits = [edit for mutation in (*control.mutations, *control.neutrals) for edit in mutation.edits]
     commands = (control.run, control.setup, control.teardown)
     named = {path for command in commands for path in mentions(command, control.cwd)}
@@ -46,12 +52,14 @@ def _start(pattern: str) -> str:
     return "" if pattern == "." else re.split(r"[*?\[{\\]", pattern)[0].rstrip("/")
 
 
-def affected(registry: Registry, earlier: Registry | None, changed: set[str]) -> list[Control]:
+def affected(
+    registry: Registry, earlier: Registry | None, changed: set[str], known: dict[str, Trigger] | None = None
+) -> list[Control]:
     """`earlier` is the registry before the change, if there was one that can be read."""
     before = set(earlier.controls if earlier else ())
-    found = []
+    found, known = [], known or of(registry)
     for control in registry.twinned:
-        paths, patterns = trigger(control, registry)
+        paths, patterns = known[control.id]
         hit = not changed.isdisjoint(paths) or any(
             path.startswith(start) and re.match(p, path) for start, p in patterns for path in changed
         )

@@ -11,10 +11,12 @@ import psutil
 
 from twinhook.engine.session import Session
 from twinhook.errors import Exit, RegistryError
+from twinhook.fixes import triggers
 from twinhook.fixes.files import Kinds
 from twinhook.fixes.hooks import idle, table
 from twinhook.git import staged, trees, worktree
 from twinhook.registry.model import Fixes, Registry
+from twinhook.reports.text import printable
 from twinhook.workspace.copies import Copy, Snapshot
 
 
@@ -34,32 +36,41 @@ class Commit:
         self.tree = trees.of_index(root)
         self.head = worktree.head(root)
         self.paths = set(staged.paths(root))
-        self.registries: list[Registry] = []
-        """As staged. Their root is the copy's."""
+        self.loaded: list[table.Loaded] = []
+        """The registries as staged."""
+        self._refreshed = False
 
     @cached_property
     def copy(self) -> Copy:
         return self.session.copy(Snapshot(self.tree, self.head))
 
+    def staged_copy(self) -> Copy:
+        if not self._refreshed:
+            self.session.refresh(self.copy)
+            self._refreshed = True
+        return self.copy
+
     def load(self) -> Iterator[Finding]:
         """Read the staged registries. One that was broken before this commit does not block it."""
         if not (names := idle.registries(self.rows)):
             return
+        if recalled := table.recall(self.session.state, self.rows):
+            self.loaded = recalled
+            return
         from twinhook.registry.load import load_file
 
-        self.session.refresh(self.copy)
-        try:
-            for name in names:
-                if all(name not in registry.files for registry in self.registries):
-                    self.registries.append(load_file(self.copy.root, name))
-        except RegistryError as error:
-            if error.file in self.paths or not self._was_broken(name):
-                yield Finding(str(error), error.exit)
-            else:
-                yield Finding(f"warning: no twin was run, because the registry is broken, as on HEAD.\n  {error}")
-            self.registries = []
-            return
-        table.save(self.session.state, self.registries, self.rows)
+        registries: list[Registry] = []
+        for name in names:
+            try:
+                if all(name not in registry.files for registry in registries):
+                    registries.append(load_file(self.staged_copy().root, name))
+            except RegistryError as error:
+                old, cause = error.file not in self.paths and self._was_broken(name), printable(str(error))
+                warning = Finding(f"warning: no twin was run, because the registry is broken, as on HEAD.\n  {cause}")
+                yield warning if old else Finding(cause, error.exit)
+                return
+        self.loaded = [table.Loaded(registry, triggers.of(registry)) for registry in registries]
+        table.save(self.session.state, self.loaded, self.rows)
 
     def _was_broken(self, name: str) -> bool:
         from twinhook.registry.load import load_file
@@ -75,7 +86,7 @@ class Commit:
 
     @property
     def fixes(self) -> Fixes:
-        return self.registries[0].fixes if self.registries else Fixes()
+        return self.loaded[0].registry.fixes if self.loaded else Fixes()
 
     @cached_property
     def kinds(self) -> Kinds:
@@ -83,7 +94,7 @@ class Commit:
 
     @property
     def budget(self) -> float:
-        return self.registries[0].hook_budget if self.registries else Registry.hook_budget
+        return self.loaded[0].registry.hook_budget if self.loaded else Registry.hook_budget
 
     def start_budget(self) -> None:
         self.session.stop.deadline = time.monotonic() + self.budget

@@ -40,7 +40,7 @@ def _is_idle(root: Path, file: str | None) -> bool:
     if not paths:
         return True
     state = staged.git_folder(root) / "twinhook"
-    table = _table(state, staged.rows(root))
+    table = current_table(state, staged.rows(root))
     kinds = Kinds(*table["kinds"])
     source, tests = any(map(kinds.is_source, paths)), any(kinds.is_test(path) and language(path) for path in paths)
     if file is not None:
@@ -56,7 +56,7 @@ def _is_idle(root: Path, file: str | None) -> bool:
     return not any(re.match(pattern, path) for pattern, path in fitting)
 
 
-def _table(state: Path, rows: list[str]) -> "dict[str, Any]":
+def current_table(state: Path, rows: list[str]) -> "dict[str, Any]":
     if not registries(rows):
         return _NO_REGISTRY
     table: dict[str, Any] = json.loads((state / TABLE).read_bytes())

@@ -22,10 +22,10 @@ def pre_commit(session: Session) -> Iterator[Finding]:
         return
     yield from commit.load()
     commit.start_budget()
-    for registry in commit.registries:
+    for loaded in commit.loaded:
         from twinhook.fixes.hooks import twins
 
-        yield from twins.judge(commit, registry)
+        yield from twins.judge(commit, loaded)
     tests = any(commit.kinds.is_test(path) and language(path) for path in commit.paths)
     source = any(map(commit.kinds.is_source, commit.paths))
     if tests and source and commit.fixes.weak != "off" and commit.head and commit.may_be_a_fix:

@@ -11,19 +11,22 @@ from twinhook.engine.selection import Chosen
 from twinhook.errors import UsageError
 from twinhook.fixes.earlier import registry_at
 from twinhook.fixes.hooks.commit import Commit, Finding
+from twinhook.fixes.hooks.table import Loaded
 from twinhook.fixes.triggers import affected
 from twinhook.process.stop import OutOfTime
-from twinhook.registry.load import load_file
 from twinhook.registry.model import Control, Registry
 from twinhook.reports import terminal, text
 from twinhook.verdict.twin import EXITS, TwinResult
 from twinhook.workspace.copies import Copy, Snapshot
 
 
-def judge(commit: Commit, registry: Registry) -> Iterator[Finding]:
+def judge(commit: Commit, loaded: Loaded) -> Iterator[Finding]:
+    registry = loaded.registry
     earlier = registry_at(commit.root, commit.head, registry, commit.paths)
-    due = [control for control in affected(registry, earlier, commit.paths) if control.hook]
-    results = _prove(commit, commit.copy, due)
+    due = [control for control in affected(registry, earlier, commit.paths, loaded.triggers) if control.hook]
+    results: dict[str, TwinResult] = {}
+    with contextlib.suppress(OutOfTime):
+        results = _prove(commit, commit.staged_copy(), due) if due else {}
     failed = [result for result in results.values() if result.verdict != "verified"]
     on_head = _on_head(commit, registry, {result.control for result in failed}) if failed else {}
     for result in results.values():
@@ -57,6 +60,8 @@ def _prove(commit: Commit, copy: Copy, controls: Sequence[Control]) -> dict[str,
 
 def _on_head(commit: Commit, registry: Registry, ids: set[str]) -> dict[str, TwinResult]:
     """With a budget of its own, because an old fault must not block a commit for want of time."""
+    from twinhook.registry.load import load_file
+
     if commit.head is None:
         return {}
     session, deadline = commit.session, commit.session.stop.deadline
