@@ -1,16 +1,20 @@
 """The `twinhook` command."""
 
+import gc
 import os
 import sys
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Importing makes many objects and no garbage.
     _put_own_packages_first()
     if _is_idle_hook(sys.argv[1:]):
         return
     from twinhook.cli.main import main as command_line
 
-    sys.exit(command_line(sys.argv[1:]))
+    status = command_line(sys.argv[1:])
+    gc.freeze()  # Or Python would walk every object once more on its way out.
+    sys.exit(status)
 
 
 def _is_idle_hook(arguments: list[str]) -> bool:
