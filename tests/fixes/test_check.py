@@ -155,6 +155,21 @@ def test_a_javascript_runner_is_detected_in_its_package(project, runner, imports
     }
 
 
+def test_a_node_test_that_blocks_its_process_hides_no_other_candidate(project):
+    require("node")
+    project.commit({"parity.js": "exports.even = (n) => n % 2 == 1;"})
+    tests = """
+        const test = require("node:test"), assert = require("node:assert"), { even } = require("./parity.js");
+        test("hangs", () => even(2) || Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0));
+        test("it's (two)", () => assert.ok(even(2)));
+    """
+    project.stage({"parity.js": "exports.even = (n) => n % 2 == 0;", "a.test.js": tests})
+    assert outcomes(project, "--timeout", "4") == {
+        "a.test.js::hangs": ("inconclusive", "timeout"),
+        "a.test.js::it's (two)": ("caught", "failure"),
+    }
+
+
 def test_a_go_panic_hides_no_other_candidate(project):
     require("go")
     source = "package parity\nfunc Even(n int) bool { return n%%2 == %d }\n"

@@ -11,7 +11,9 @@ HANG = Observation("timeout", None, "pytest")
 
 
 def red(outcome, id=TEST, exit=1, **facts):
-    return Observation(outcome, exit, "pytest", problems=(Problem(id, outcome, **facts),))
+    return Observation(
+        "timeout" if exit is None else outcome, exit, "pytest", problems=(Problem(id, outcome, **facts),)
+    )
 
 
 def facts(before, after=(PASS,), neutral=(), base=(), raises=()):
@@ -37,6 +39,7 @@ THROWN = red("crash", raises=("KeyError", "LookupError"), frames=("t.py", "s.py"
         (facts([FAIL], neutral=[FAIL]), "rejected", "on the neutral"),
         (facts([FAIL, PASS]), "inconclusive", "fails by assertion, then passes"),
         (facts([HANG]), "inconclusive", "A hang is no catch"),
+        (facts([red("crash", exit=None, raises=("Error",))], raises=("Error",)), "inconclusive", "timed out"),
         (facts([PASS]), "rejected", "pass without the fix"),
         (facts([red("failure", exit=0)]), "rejected", "loses its exit code"),
         (facts([red("broken", "t.py")], raises=("source",)), "rejected", "cannot be loaded"),

@@ -110,7 +110,7 @@ class SuiteTrial:
             return []
         # A whole file may have been stopped by a test that is no candidate.
         others = whole and seen.outcome != "broken" and (seen.runner != "pytest" and self._suite.language != "go")
-        if missing != group or (others and seen.exit is not None):
+        if missing != group or (others and (seen.exit is not None or len(group) == 1)):
             return [missing]
         files = {self.candidates[test].file: None for test in group}
         if len(files) > 1 and self._suite.language != "go":

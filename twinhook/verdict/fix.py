@@ -61,10 +61,17 @@ class FixRun:
     @cached_property
     def _reports(self) -> dict[str, list[Problem]]:
         reports: dict[str, list[Problem]] = {test.id: [] for test in self.observation.passed}
-        for problem in self.observation.problems:
-            if problem.kind == "test":
-                reports.setdefault(problem.id, []).append(problem)
+        for problem in self._problems:
+            reports.setdefault(problem.id, []).append(problem)
         return reports
+
+    @cached_property
+    def _problems(self) -> list[Problem]:
+        """A runner that is ended at the time limit may report what was still running as crashed or broken."""
+        trusted = ("failure", "timeout", *(() if self.observation.exit is None else ("crash", "broken")))
+        return [
+            problem for problem in self.observation.problems if problem.kind == "test" and problem.outcome in trusted
+        ]
 
     @cached_property
     def asked(self) -> frozenset[str]:
@@ -75,7 +82,7 @@ class FixRun:
         if test in self._reports:
             return self._reports[test]
         joint = _SUBTEST.get(self.observation.runner)
-        if joint and (below := [p for p in self.observation.problems if p.id.startswith(test + joint)]):
+        if joint and (below := [p for p in self._problems if p.id.startswith(test + joint)]):
             return below
         ends = (at for at in range(len(test) - 1, 0, -1) if test.startswith(_NESTING, at))
         above = next((found for at in ends if (found := self._reports.get(test[:at]))), [])
