@@ -125,7 +125,7 @@ _SHARED = {
     "resources": Key(_NAMES, "No two worlds that share one run at the same time."),
     "hook": Key(Flag(), "`false` if it is too slow for a commit. Default `true`."),
 }
-_WRAP = Key(Command(), "A command prefix, such as a container runtime. `{copy}` is the private copy's path.")
+_WRAP = Key(Command(), "A command prefix, such as a container runtime, with placeholders such as `{copy}`.")
 CONTROL = Record(
     "a control",
     {

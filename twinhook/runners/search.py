@@ -15,10 +15,12 @@ class Search:
         self._overlap = ""
         self.found: list[Sought] = []
 
+    @property
+    def wanting(self) -> bool:
+        return bool(self._missing)
+
     def feed(self, text: str) -> None:
         """Take the next piece of one stream."""
-        if not self._missing:
-            return
         window = self._overlap + text
         # From 1, so that `^` does not take the cut for the start of a line.
         self.look_in(window, start=1 if len(self._overlap) > SPAN else 0)

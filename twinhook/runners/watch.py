@@ -1,6 +1,7 @@
 """Follow one run of a control, and read it into an observation."""
 
 import codecs
+from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -17,6 +18,8 @@ from twinhook.verdict.facts import Observation, Sought
 
 _BATCH = 1 << 20
 _LONGEST_REPORT_LINE = 64 << 20
+_READ_CLOSELY = 32 << 20
+"""Past this many characters only the end is searched for accidents: that takes dozens of passes over the text."""
 _UNKNOWN_FORM = (LookupError, TypeError, ValueError, AttributeError)
 """What an adapter raises on a report that lacks a field, or has one of another type."""
 
@@ -38,6 +41,8 @@ class Watch:
         self._echo = EchoFilter()
         self._search = Search(sought)
         self._accidents = Accidents(launch.root, launch.cwd)
+        self._shown = 0
+        self._latest: deque[str] = deque(maxlen=4)
 
     @property
     def stumbled(self) -> bool:
@@ -61,6 +66,7 @@ class Watch:
         readings = {adapter: found for adapter in self._adapters if (found := self._read(adapter, exit)) is not None}
         reading = self._trusted(readings, exit)
         self._show(plain(reading.said))
+        self._read_closely("".join(self._latest))
         for problem in reading.problems:
             self._search.look_in(plain(problem.message))
         usual = {problem.id for problem in baseline.problems} if baseline else set()
@@ -121,9 +127,17 @@ class Watch:
 
     def _show(self, text: str) -> None:
         self._log.write(text)
+        if self._search.wanting:
+            self._search.feed(self._echo.said(text))
+        if self._shown < _READ_CLOSELY:
+            self._read_closely(text)
+        elif text:
+            self._latest.append(text)
+        self._shown += len(text)
+
+    def _read_closely(self, text: str) -> None:
         self._stumbles.feed(text)
         self._accidents.feed(text)
-        self._search.feed(self._echo.said(text))
 
 
 def _joined(readings: list[Reading]) -> Reading:
