@@ -4,6 +4,7 @@ import contextlib
 import functools
 from collections.abc import Iterator
 from dataclasses import asdict, replace
+from pathlib import PurePosixPath
 
 from twinhook.authoring import wording
 from twinhook.authoring.carrying import Carrier
@@ -18,16 +19,16 @@ from twinhook.mutations.edits import DeleteLine, Edit, Move, Patch, Replace
 from twinhook.mutations.plan import plan, touched
 from twinhook.mutations.text import decode, encode
 from twinhook.registry.model import Control, Mutation, Registry
-from twinhook.workspace.state import git_dir
 
 
-def new_place(registry: Registry, control: Control, mutation: Mutation, read: Read) -> Proposal | None:
+def new_place(
+    registry: Registry, control: Control, mutation: Mutation, read: Read, past: Past | None
+) -> Proposal | None:
     def worded(changes: Changes) -> Proposal:
         name = _own_patch(registry, control, mutation)
         return wording.propose(registry, control, mutation.id, changes, read, name)
 
     with contextlib.suppress(Stale, UsageError):
-        past = Past(registry.root) if git_dir(registry.root) else None
         if past is None or (last := _last_applied(past, mutation, read)) is None:
             return worded(_by_its_own_text(mutation, read))
         carrier = Carrier(past, last[0], read, loosely=True)
@@ -41,9 +42,13 @@ def new_place(registry: Registry, control: Control, mutation: Mutation, read: Re
 
 def _last_applied(past: Past, mutation: Mutation, read: Read) -> tuple[str, Changes] | None:
     patches = {edit.file: read(edit.file) for edit in mutation.edits if isinstance(edit, Patch)}
-    for commit in past.versions(paths) if (paths := touched(mutation.edits, read)) else ():
+    paths = touched(mutation.edits, read)
+    # Edits ask about each folder on the way, in case it is a link. That is not worth a call of git in every commit.
+    folders = (str(folder) for path in (*paths, *patches) for folder in PurePosixPath(path).parents)
+    known = patches | dict.fromkeys(folders)
+    for commit in past.versions(paths) if paths else ():
         with contextlib.suppress(Stale):
-            return commit, plan(mutation.edits, overlaid(functools.partial(past.read, commit), patches))
+            return commit, plan(mutation.edits, overlaid(functools.partial(past.read, commit), known))
     return None
 
 

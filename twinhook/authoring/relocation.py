@@ -1,5 +1,6 @@
 """Make an edit again in text that has since been moved, re-indented or reformatted. Pure."""
 
+import functools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -64,10 +65,13 @@ def relocate(before: str, after: str, today: str, *, loosely: bool = False, else
 
     `loosely` accepts a line that was reworded around the edit. `elsewhere` says that `today` is another file.
     """
-    then, now = _Tokens(Text(before).plain), Text(today)
-    lines, tokens = split_lines(then.text), _Tokens(now.plain)
-    splices = []
-    for block in blocks(lines, split_lines(Text(after).plain)):
+    then, lines, edit = _edit(before, after)
+    removed = "".join(line for block in edit for line in lines[block.start : block.stop])
+    if not loosely and not all(word in today for word in set(re.findall(r"\w+", removed))):
+        return None
+    now = Text(today)
+    tokens, splices = _Tokens(now.plain), []
+    for block in edit:
         if not "".join([*lines[block.start : block.stop], *block.new]).strip():
             continue
         found = next(_places(block, lines, then, tokens, _DISTINCTIVE if elsewhere else 1), None)
@@ -78,6 +82,14 @@ def relocate(before: str, after: str, today: str, *, loosely: bool = False, else
     if any(one[0][1] > following[0][0] for one, following in pairwise(splices)):
         return None
     return result if (result := now.splice(splices)) != today else None
+
+
+@functools.lru_cache(1)
+def _edit(before: str, after: str) -> tuple[_Tokens, list[str], list[Block]]:
+    """Kept, because one edit is looked for in many files."""
+    then = _Tokens(Text(before).plain)
+    lines = split_lines(then.text)
+    return then, lines, blocks(lines, split_lines(Text(after).plain))
 
 
 def _places(block: Block, lines: list[str], then: _Tokens, now: _Tokens, fewest: int) -> Iterator[Splice]:

@@ -11,11 +11,13 @@ from twinhook.authoring.proving import Proof, Prover
 from twinhook.engine import trials
 from twinhook.engine.selection import Chosen
 from twinhook.errors import UsageError
+from twinhook.git.past import Past
 from twinhook.mutations import diff
 from twinhook.mutations.changes import Changes
 from twinhook.mutations.text import encode
 from twinhook.registry.model import Control, Mutation, Registry
 from twinhook.workspace import files
+from twinhook.workspace.state import git_dir
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,12 @@ class Repair:
 def proposed(registry: Registry, chosen: Sequence[Chosen]) -> list[Repair]:
     """One for each stale mutation and neutral. Nothing is run or written."""
     read = functools.cache(files.reader(registry.root))
+    past = Past(registry.root) if git_dir(registry.root) else None
     repairs = []
     for twin in chosen:
         for mutation in (*twin.mutations, *twin.neutrals):
             if stale := trials.planned(mutation, read)[0].stale:
-                found = new_place(registry, twin.control, mutation, read)
+                found = new_place(registry, twin.control, mutation, read, past)
                 changes = found.changes(registry, twin.control, read) if found else ()
                 repairs.append(Repair(twin.control, mutation, stale.message, found, changes))
     return repairs

@@ -1,6 +1,7 @@
 """What the code used to be, and what has become of it."""
 
 import contextlib
+import functools
 import os
 import shutil
 import tempfile
@@ -17,6 +18,7 @@ from twinhook.mutations.changes import Blob, Stale
 
 _SETTINGS = ("core.splitIndex=false", "core.fsmonitor=false", f"core.hooksPath={os.devnull}", "log.showSignature=false")
 _PLAIN = [word for setting in _SETTINGS for word in ("-c", setting)]
+_KEPT = 256
 _LOOKED_BACK = 200
 """Commits of a file in which `repair` looks for the last version that an edit fitted."""
 
@@ -38,6 +40,12 @@ class Moves:
 
 
 class Past(History):
+    def __init__(self, root: Path) -> None:
+        super().__init__(root)
+        # Stale edits of one file look through the same versions.
+        self._row = functools.cache(functools.partial(self._git, "ls-tree", "-z"))
+        self._blob = functools.lru_cache(_KEPT)(functools.partial(self._git, "cat-file", "blob"))
+
     @property
     def is_shallow(self) -> bool:
         return Path(self.repo.common_dir, "shallow").exists()
@@ -59,18 +67,17 @@ class Past(History):
         """Commits that hold each earlier version of these files, newest first."""
         if head := worktree.head(self.root):
             yield head
-            listed = self._git("rev-list", f"-{_LOOKED_BACK}", head, "--", *paths)
-            for commit in listed.decode().split():
-                # The very parent, and not the previous change: as little as possible has moved since then.
-                yield from self._git("rev-parse", f"{commit}^@").decode().split()
+            # The very parent of each change, and not the change before: as little as possible has moved since then.
+            parents = self._git("log", f"-{_LOOKED_BACK}", "--format=%P", head, "--", *paths)
+            yield from dict.fromkeys(parents.decode().split())
 
     def read(self, commit: str, path: str) -> Blob | None:
-        if not (row := self._git("ls-tree", "-z", commit, "--", path)):
+        if not (row := self._row(commit, "--", path)):
             return None
         mode, kind, id = row.partition(b"\t")[0].decode().split()
         if kind != "blob":
             raise Stale("missing-file", f"{path} is not a file")
-        return Blob(self._git("cat-file", "blob", id), int(mode, 8))
+        return Blob(self._blob(id), int(mode, 8))
 
     def checked_out(self, commit: str, path: str) -> bytes | None:
         """With the line ends and filters that it would have in the work tree."""
