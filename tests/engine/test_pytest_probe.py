@@ -89,3 +89,10 @@ def test_the_probes_work_on_python_3_8(project, request):
     project.control(PYTEST, replace("prices.py", "count * 9", "count * 8"), TYPO)
     first, second = project.json("run", "--isolate", exit=1)["twins"][0]["mutations"]
     assert (first["verdict"], first["executed"], second["reason"]) == ("caught", 1, "crash")
+
+
+def test_a_suite_that_skips_everything_is_dead(project):
+    project.write({"prices.py": PRICES, "test_off.py": "import pytest\ndef test_it():\n    pytest.skip()\n"})
+    project.control(PYTEST, NO_DISCOUNT)
+    (twin,) = project.json("run", exit=3)["twins"]
+    assert (twin["verdict"], twin["baseline"]["outcome"]) == ("dead", "empty")
