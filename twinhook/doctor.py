@@ -15,10 +15,10 @@ from twinhook.engine.session import Session
 from twinhook.fixes.hooks.installing import installed
 from twinhook.registry.discovery import pre_commit_hooks
 from twinhook.registry.model import Control, Registry
+from twinhook.registry.shell import calls
 from twinhook.reports.text import command, count
 from twinhook.runners.detect import detect
 from twinhook.runners.scripts import scripts
-from twinhook.runners.shell import calls
 from twinhook.runners.swallowing import unguarded_pipes
 from twinhook.runners.wrappers import unwrapped
 from twinhook.workspace import files

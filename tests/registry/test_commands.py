@@ -1,21 +1,9 @@
 import pytest
 
-from twinhook.registry.commands import named_files, words
+from twinhook.registry.commands import named_files
 from twinhook.registry.model import Control
 
 FILES = ["a.sh", "my file", "t/a.py", "tool/__main__.py", "Makefile", "package.json", "web/package.json", "web/a.sh"]
-
-
-@pytest.mark.parametrize(
-    ("command", "result"),
-    [
-        (("a b", "|"), ("a b", "|")),
-        ("a 'b c'|d&&e # f's\ng#h \\\n ''", ("a", "b c", "|", "d", "&&", "e", "g#h", "")),
-        ("echo it's", ("echo", "it's")),
-    ],
-)
-def test_a_command_is_split_as_the_shell_would(command, result):
-    assert words(command) == result
 
 
 @pytest.mark.parametrize(
@@ -28,6 +16,8 @@ def test_a_command_is_split_as_the_shell_would(command, result):
         ({"run": "CI=1 make -j2 check"}, ["Makefile"]),
         ({"run": "npm --prefix web test"}, ["web/package.json"]),
         ({"run": ("bash", "-ec", "cd web && ./a.sh")}, ["web/a.sh"]),
+        ({"run": "pushd web >/dev/null && ./a.sh"}, ["web/a.sh"]),
+        ({"run": "out=$(./a.sh)"}, ["a.sh"]),
         ({"run": "yarn x ../a.sh", "cwd": "web"}, ["a.sh", "web/package.json"]),
         ({"pre_commit": "ruff"}, [".pre-commit-config.yaml"]),
     ],

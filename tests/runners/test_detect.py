@@ -1,16 +1,11 @@
 import json
-import shlex
-import subprocess
 import sys
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from twinhook.registry.definition import RUNNERS
 from twinhook.registry.model import Control
-from twinhook.runners.detect import ADAPTERS, detect
-from twinhook.runners.shell import calls, replaced
+from twinhook.runners.detect import _PROGRAMS, detect, named
 
 SCRIPTS = {
     "test": "cross-env NODE_OPTIONS=--no-warnings jest --ci",
@@ -86,12 +81,18 @@ def test_anything_more_than_one_tool_is_a_script_whose_tools_are_still_read(foun
 
 def test_runner_overrides_the_command(found):
     assert found("pytest", runner="script").adapters == ()
-    named = found("./ci.sh", runner="jest")
-    assert (named.tool.name, named.direct) == ("jest", False)
+    chosen = found("./ci.sh", runner="jest")
+    assert (chosen.tool.name, chosen.direct) == ("jest", False)
+
+
+@pytest.mark.parametrize("text", ["{", "[]", '{"scripts": ["test"]}', "[" * 100_000], ids=lambda text: text[:20])
+def test_a_package_json_that_cannot_be_read_has_no_scripts(found, tmp_path, text):
+    (tmp_path / "package.json").write_text(text)
+    assert found("npm test").tool is None
 
 
 def test_every_runner_of_the_registry_has_an_adapter():
-    assert {adapter.name for adapter in ADAPTERS} == set(RUNNERS) - {"script"}
+    assert {named(runner).name for runner in _PROGRAMS} == set(RUNNERS) - {"script"}
 
 
 def test_a_script_imports_only_the_ambient_adapters(project):
@@ -100,23 +101,3 @@ def test_a_script_imports_only_the_ambient_adapters(project):
         "detect(Control('c'), './check.sh', pathlib.Path()); print(sorted(a.name for a in Adapter.__subclasses__()))"
     )
     assert project.run(sys.executable, "-c", code).text == "['node-test', 'pytest']\n"
-
-
-@given(st.lists(st.text(), min_size=1))
-def test_quoted_words_come_back_as_they_were(words):
-    assert [call.words for call in calls(shlex.join(words))] == [words]
-
-
-@given(st.text("ab '\"\\$()|&;<>#\n`="))
-def test_putting_back_a_calls_own_words_changes_no_call(command):
-    before = calls(command)
-    for call in before:
-        assert [each.words for each in calls(replaced(command, call, call.words))] == [each.words for each in before]
-
-
-def test_an_edited_command_keeps_its_globs_and_the_rest_of_its_line(tmp_path):
-    (tmp_path / "a.sh").touch()
-    command = 'echo *.sh "$0" 2>&1 && echo end'
-    call = calls(command)[0]
-    edited = replaced(command, call, [*call.words, "a  b;"])
-    assert subprocess.check_output(["bash", "-c", edited], cwd=tmp_path, text=True) == "a.sh bash a  b;\nend\n"

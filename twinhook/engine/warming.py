@@ -14,8 +14,8 @@ from twinhook.engine.session import Session
 from twinhook.process.family import Spawn, Start, spawn
 from twinhook.process.warm import Warm
 from twinhook.registry.model import Control
+from twinhook.registry.shell import simple_words
 from twinhook.runners.adapter import PROBES
-from twinhook.runners.detect import simple_words
 
 _PYTHON = re.compile(r"(.*/)?python[\d.]*")
 _BYTECODE_KEPT = 7 * 24 * 3600

@@ -1,7 +1,5 @@
 """Group the wanted tests by the command that runs them, and detect that command."""
 
-import contextlib
-import json
 import os
 import posixpath
 import shlex
@@ -14,9 +12,10 @@ from twinhook.fixes.candidates import Wanted
 from twinhook.fixes.change import Change
 from twinhook.fixes.files import language
 from twinhook.registry.model import Command, Control, Fixes
+from twinhook.registry.shell import calls
 from twinhook.runners.detect import adapter_of, detect
-from twinhook.runners.shell import calls
-from twinhook.runners.wrappers import package_scripts, unwrapped
+from twinhook.runners.packages import package_scripts, uses
+from twinhook.runners.wrappers import unwrapped
 
 _LANGUAGE_OF = {
     **dict.fromkeys(("pytest", "unittest"), "python"),
@@ -134,11 +133,5 @@ class Suites:
         raise Unsupported(f"No test runner was detected for {file}. check works with {SUPPORTED}; name one with --run.")
 
     def _is_set_up(self, cwd: str, runner: str) -> bool:
-        for folder in (self._copy / each for each in (Path(cwd), *Path(cwd).parents)):
-            if any(folder.glob(f"{runner}.config.*")):
-                return True
-            with contextlib.suppress(OSError, ValueError, TypeError, AttributeError):
-                package = json.loads((folder / "package.json").read_bytes())
-                if runner in {**package, **package.get("dependencies", {}), **package.get("devDependencies", {})}:
-                    return True
-        return False
+        folders = (self._copy / each for each in (Path(cwd), *Path(cwd).parents))
+        return any(any(folder.glob(f"{runner}.config.*")) or uses(folder, runner) for folder in folders)

@@ -9,7 +9,7 @@ from twinhook import globs
 from twinhook.fixes.files import TEST_NAMES, Kinds
 from twinhook.mutations.edits import Patch
 from twinhook.mutations.plan import touched
-from twinhook.registry.commands import PRE_COMMIT_CONFIG, join, mentions
+from twinhook.registry.commands import join, named_paths
 from twinhook.registry.model import Control, Registry
 from twinhook.runners.wrappers import started
 from twinhook.workspace import files
@@ -26,6 +26,7 @@ _RUNS = {
     "bats": r"\.bats",
 }
 """For each test runner, how the names of its files end."""
+_VALUED = ("--ignore", "--deselect", "--config", "--rootdir", "--cov", "--import", "--require", "-c", "-k", "-m", "-p")
 
 
 def patches(control: Control) -> set[str]:
@@ -39,10 +40,7 @@ def of(registry: Registry) -> dict[str, Trigger]:
 
 def _trigger(control: Control, registry: Registry) -> Trigger:
     edits = [edit for mutation in (*control.mutations, *control.neutrals) for edit in mutation.edits]
-    commands = (control.run, control.setup, control.teardown)
-    named = {path for command in commands for path in mentions(command, control.cwd)}
-    if control.pre_commit:
-        named |= {PRE_COMMIT_CONFIG, join(control.cwd, PRE_COMMIT_CONFIG)}
+    named = set(named_paths(control))
     paths = {*patches(control), *touched(edits, files.reader(registry.root)), *named, *_link_targets(named, registry)}
     patterns = [(_start(pattern), globs.regex((pattern,)).pattern) for pattern in control.inputs]
     return sorted(paths), patterns or list(_test_files(control, registry))
@@ -61,7 +59,7 @@ def affected(
     for control in registry.twinned:
         paths, patterns = known[control.id]
         hit = not changed.isdisjoint(paths) or any(
-            path.startswith(start) and re.match(p, path) for start, p in patterns for path in changed
+            path.startswith(start) and re.match(regex, path) for start, regex in patterns for path in changed
         )
         if hit or control not in before:
             found.append(control)
@@ -105,20 +103,7 @@ def _runner(words: tuple[str, ...]) -> str:
 def _operands(words: tuple[str, ...]) -> list[str]:
     """A word after a long option may be its value, such as a folder to ignore."""
     pairs = pairwise(words[1:] if words[0] in ("go", "cargo") else words)
-    valued = (
-        "--ignore",
-        "--deselect",
-        "--config",
-        "--rootdir",
-        "--cov",
-        "--import",
-        "--require",
-        "-c",
-        "-k",
-        "-m",
-        "-p",
-    )
-    return [word for before, word in pairs if not word.startswith("-") and before not in valued]
+    return [word for before, word in pairs if not word.startswith("-") and before not in _VALUED]
 
 
 def _is_path(word: str) -> bool:

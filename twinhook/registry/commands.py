@@ -3,59 +3,33 @@
 import os
 import posixpath
 import re
-import shlex
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
 from twinhook.mutations.draft import trespass
 from twinhook.registry.model import Command, Control
+from twinhook.registry.shell import skimmed
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 MAKES = ("make", "gmake")
 PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 PRE_COMMIT_CONFIG = ".pre-commit-config.yaml"
 
-_OPERATOR = re.compile(r"[();|&\n]+")
 _FOLDER_OPTIONS = ("-C", "--directory", "--prefix", "--dir", "--cwd")
 
 
-def words(command: Command | None) -> tuple[str, ...]:
-    """A command's words, unquoted. In a string, shell operators such as `&&` and `|` are words of their own."""
-    return tuple(word.strip("\n") for word in _tokens(command) if not word or word.strip("\n"))
-
-
-def _tokens(command: Command | None) -> tuple[str, ...]:
-    if not isinstance(command, str):
-        return command or ()
-    # shlex would end a word at any `#`, and swallow the line end after a comment.
-    kept = r"""'[^']*'|"(?:[^"\\]|\\.)*+"|\\[^\n]"""
-    line = re.sub(rf"({kept})|\\\n|(?<!\S)#[^\n]*", lambda found: found[1] or "", command, flags=re.DOTALL)
-    lexer = shlex.shlex(line, posix=True, punctuation_chars="();<>|&\n")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    try:
-        return tuple(lexer)
-    except ValueError:  # An odd quote, as in a here-document.
-        return tuple(line.split())
-
-
-def calls(command: Command | None, cwd: str, depth: int = 0) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """Each simple command with the root-relative folder that it runs in, through `cd` and `bash -c`."""
-    parts: list[list[str]] = [[]]
-    for word in _tokens(command):
-        if isinstance(command, str) and _OPERATOR.fullmatch(word):
-            parts.append([])
-        else:
-            parts[-1].append(word)
-    for argv in filter(None, parts):
+def located(command: Command | None, cwd: str, depth: int = 0) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each call with the root-relative folder that it runs in, through `cd` and `bash -c`."""
+    for argv in map(tuple, skimmed(command or ())):
         if argv[0] in ("cd", "pushd") and len(argv) > 1:
             cwd = join(cwd, argv[-1])
             continue
-        yield cwd, tuple(argv)
-        if depth < 3 and (shell := arguments(tuple(argv), ("bash", "sh", "zsh", "dash"))):
+        yield cwd, argv
+        if depth < 3 and (shell := arguments(argv, ("bash", "sh", "zsh", "dash"))):
             for option, script in pairwise(shell):
                 if re.fullmatch("-[a-z]*c", option):
-                    yield from calls(script, cwd, depth + 1)
+                    yield from located(script, cwd, depth + 1)
 
 
 def arguments(argv: tuple[str, ...], programs: tuple[str, ...]) -> tuple[str, ...] | None:
@@ -78,7 +52,7 @@ def join(folder: str, name: str) -> str:
 
 def mentions(command: Command | None, cwd: str) -> Iterator[str]:
     """Every root-relative path that a command may mean, whether it exists or not."""
-    for folder, argv in calls(command, cwd):
+    for folder, argv in located(command, cwd):
         for before, word in pairwise(("", *argv)):
             word = re.sub(r"^\$(PWD|\{PWD\})/", "", word)
             names = [word, word.partition("::")[0], word.partition("=")[2]]
@@ -100,11 +74,15 @@ def _module_files(module: str) -> list[str]:
     return [path + end for path in paths for end in (".py", "/__main__.py")] if all(parts) else []
 
 
-def named_files(control: Control, root: Path) -> tuple[str, ...]:
-    """The existing files of the project that the control's `run`, `setup` and `teardown` name."""
-    paths = [
-        path for command in (control.run, control.setup, control.teardown) for path in mentions(command, control.cwd)
-    ]
+def named_paths(control: Control) -> list[str]:
+    """All that the control's `run`, `setup` and `teardown` may name, whether it exists or not."""
+    commands = (control.run, control.setup, control.teardown)
+    paths = [path for command in commands for path in mentions(command, control.cwd)]
     if control.pre_commit:
         paths += [PRE_COMMIT_CONFIG, join(control.cwd, PRE_COMMIT_CONFIG)]
-    return tuple(path for path in dict.fromkeys(paths) if not trespass(path) and os.path.isfile(root / path))
+    return list(dict.fromkeys(paths))
+
+
+def named_files(control: Control, root: Path) -> tuple[str, ...]:
+    """Those of `named_paths` that are files of the project."""
+    return tuple(path for path in named_paths(control) if not trespass(path) and os.path.isfile(root / path))

@@ -12,7 +12,7 @@ from twinhook import globs
 from twinhook.errors import RegistryError, UsageError
 from twinhook.mutations.text import Text, decode
 from twinhook.mutations.yamltree import Mapping, Node, Scalar, Sequence
-from twinhook.registry import commands, makefile
+from twinhook.registry import commands, makefile, shell
 from twinhook.registry.commands import MAKEFILES, PRE_COMMIT_CONFIG, join
 from twinhook.registry.model import Control, Discover, Registry
 from twinhook.registry.source import Source
@@ -105,15 +105,15 @@ def pre_commit_hooks(root: Path, folder: str = ".") -> list[Hook]:
 
 
 def _runs_twinhook(entry: str) -> bool:
-    args = commands.arguments(commands.words(entry), ("twinhook",))
-    return bool(args and args[0] in ("hook", "coverage", "run", "check", "status"))
+    called = (commands.arguments(tuple(words), ("twinhook",)) for words in shell.skimmed(entry))
+    return any(args[0] in ("hook", "coverage", "run", "check", "status") for args in called if args)
 
 
 def _named(control: Control, root: Path) -> Iterator[Found]:
     yield from (Found("file", path) for path in commands.mentions(control.run, control.cwd))
     if control.pre_commit:
         yield Found("pre-commit", control.pre_commit)
-    for cwd, argv in commands.calls(control.run, control.cwd):
+    for cwd, argv in commands.located(control.run, control.cwd):
         if (args := commands.arguments(argv, commands.MAKES)) is not None:
             folder = commands.work_folder(cwd, args)
             yield from (Found("make", name, folder) for name in _goals(args) or make_targets(root, folder)[:1])

@@ -20,7 +20,7 @@ _ACTIONS = {
 def document(coverage: Coverage, shortfalls: tuple[str, ...] = ()) -> dict[str, Any]:
     totals = {
         "controls": len(coverage.controls),
-        **{status: len(coverage.having(status)) for status in STATUSES},
+        **{str(status): len(coverage.having(status)) for status in STATUSES},
         "mutations": sum(control.mutations for control in coverage.controls),
     }
     controls = [asdict(control) for control in coverage.controls]
@@ -38,7 +38,7 @@ def terminal(coverage: Coverage, shortfalls: tuple[str, ...] = ()) -> str:
 
 def _rows(control: Covered, width: int) -> list[str]:
     colour = "red" if control.critical and not control.mutations else _COLOURS[control.status]
-    details = "; ".join(["critical"] * control.critical + [_detail(control)])
+    details = f"critical; {_detail(control)}" if control.critical else _detail(control)
     row = f"{printable(control.id):{width}}  {styled(control.status.ljust(12), colour)}  {details}"
     return [row, *(f"  No mutation touches its input {printable(glob)}" for glob in control.untouched)]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from twinhook.registry.model import Command, Control
-from twinhook.runners.shell import replaced
+from twinhook.registry.shell import replaced
 from twinhook.runners.wrappers import own_calls
 from twinhook.verdict.facts import Expect, Passed, Problem
 
@@ -118,8 +118,6 @@ class Adapter:
 
     name: ClassVar[str]
     runs_tests: ClassVar[bool] = True
-    ambient: ClassVar[bool] = False
-    """It works through the environment alone, so it is also prepared for scripts that may start the tool."""
     listens: ClassVar[bool] = False
     """It needs `hear` called with every line of output."""
     reshapes: ClassVar[bool] = False

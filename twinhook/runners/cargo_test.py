@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from twinhook.registry.shell import without
 from twinhook.runners.adapter import Adapter, Launch, Reading, cut_short
-from twinhook.runners.shell import without
 from twinhook.verdict.facts import Passed, Problem
 
 _BEGIN = re.compile(r"running \d+ tests?$")

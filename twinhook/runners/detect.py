@@ -1,12 +1,9 @@
 """Find the adapters that read a command."""
 
-import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from twinhook.errors import UsageError
 from twinhook.registry.model import Command, Control
@@ -35,15 +32,7 @@ _PROGRAMS = {
 }
 _RUNNER_OF = {program: runner for runner, programs in _PROGRAMS.items() for program in programs}
 _AMBIENT: tuple[type[Adapter], ...] = (Pytest, NodeTest)
-
-if TYPE_CHECKING:
-    ADAPTERS: tuple[type[Adapter], ...]
-else:
-
-    def __getattr__(name: str) -> tuple[type[Adapter], ...]:
-        if name != "ADAPTERS":
-            raise AttributeError(name)
-        return tuple(map(named, _PROGRAMS))
+"""They work through the environment alone, so they are prepared for every script that may start their tool."""
 
 
 @dataclass(frozen=True)
@@ -86,15 +75,3 @@ def adapter_of(words: Sequence[str]) -> type[Adapter] | None:
     """For a program whose wrappers are gone."""
     runner = _RUNNER_OF.get(words[0])
     return adapter if runner and (adapter := named(runner)).recognises(words) else None
-
-
-def simple_words(command: Command) -> tuple[str, ...] | None:
-    """The argv of a command, or None if a shell would do more with it than split it."""
-    if not isinstance(command, str):
-        return command
-    if re.search(r"[|&;<>()$`*?\[{~#\n]", command.strip()):
-        return None
-    try:
-        return tuple(shlex.split(command))
-    except ValueError:
-        return None

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from twinhook.registry.shell import without
 from twinhook.runners.adapter import Adapter, Launch, Reading, cut_short
 from twinhook.runners.events import parsed
-from twinhook.runners.shell import without
 from twinhook.verdict.facts import Passed, Problem
 
 _ASKED = ("-json", "-count=1")

@@ -6,10 +6,10 @@ JSON is not asked for here, because it hides the closing "no issues found in 3 s
 import re
 from dataclasses import replace
 
+from twinhook.registry.shell import without
 from twinhook.runners.adapter import Launch
 from twinhook.runners.events import parsed
 from twinhook.runners.linter import Linter
-from twinhook.runners.shell import without
 
 _ERROR = re.compile(r"(?P<file>.+?)(?::\d+)*: error: (?P<message>.*?)(?:  \[(?P<code>[\w-]+)\])?$")
 _UNLOADABLE = ("syntax", "import", "import-not-found")

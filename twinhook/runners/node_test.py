@@ -32,7 +32,6 @@ class _Node:
 
 class NodeTest(Adapter):
     name = "node-test"
-    ambient = True
     stumble = "twinhook_node_test.cjs'"
     """Node cannot read the probe, as under --permission or in a container."""
 

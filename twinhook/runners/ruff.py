@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from twinhook.registry.shell import without
 from twinhook.runners.adapter import Launch, Reading
 from twinhook.runners.events import parsed
 from twinhook.runners.linter import Linter
-from twinhook.runners.shell import without
 
 _UNLOADABLE = (None, "invalid-syntax", "E999", "E902")
 _FORMAT_SWITCHES = ("--statistics", "--silent", "-s")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from twinhook.registry import commands
 from twinhook.registry.model import Command, Control
-from twinhook.runners.wrappers import package_scripts
+from twinhook.runners.packages import package_scripts
 
 _SHELL_SCRIPT = re.compile(r"#!.*\b(ba|da|k|z)?sh\b")
 _RULE = re.compile(r"([^\s#=:][^#=:]*)::?(?!=)([^;#]*)")
@@ -32,8 +32,9 @@ def scripts(control: Control, root: Path) -> list[Script]:
     found = []
     if isinstance(run, str):
         found.append(Script(place.file, tuple((place.line, text) for _, text in _lines(run)), pipefail=True))
-    for _, argv in commands.calls(run, control.cwd):
-        if len(shell := commands.arguments(argv, ("sh", "bash")) or ()) > 1 and re.fullmatch("-[a-z]*c", shell[-2]):
+    for _, argv in commands.located(run, control.cwd):
+        shell = commands.arguments(argv, ("sh", "bash")) or ()
+        if len(shell) > 1 and re.fullmatch("-[a-z]*c", shell[-2]):
             found.append(Script(place.file, ((place.line, shell[-1]),), "pipefail" in shell, "e" in shell[0]))
     pending: list[tuple[Command | None, str]] = [(run, control.cwd)]
     for command, cwd in pending:
@@ -48,9 +49,8 @@ def _started_by(command: Command | None, cwd: str, root: Path) -> Iterator[tuple
     for file in dict.fromkeys(commands.mentions(command, cwd)):
         text = _read(root, file)
         if text and (file.endswith((".sh", ".bash")) or _SHELL_SCRIPT.match(text)):
-            options = re.match(r"#!.*|", text)
-            yield Script(file, _lines(text), errexit=bool(options and re.search(r" -\w*e", options[0]))), cwd
-    for folder, argv in commands.calls(command, cwd):
+            yield Script(file, _lines(text), errexit=bool(re.match(r"#!.* -\w*e", text))), cwd
+    for folder, argv in commands.located(command, cwd):
         if (args := commands.arguments(argv, commands.MAKES)) is not None:
             home = commands.work_folder(folder, args)
             files = [commands.join(home, name) for name in commands.MAKEFILES]

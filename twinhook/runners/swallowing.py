@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from twinhook.registry.model import Control
+from twinhook.registry.shell import Call, calls
 from twinhook.runners.detect import adapter_of
 from twinhook.runners.scripts import Script, scripts
-from twinhook.runners.shell import Call, calls
 from twinhook.runners.wrappers import unwrapped
 
 _NO_CHECKS = {

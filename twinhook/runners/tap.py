@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from twinhook.registry.shell import without
 from twinhook.runners.accidents import Accidents
 from twinhook.runners.adapter import Adapter, Focus, Launch, Reading, cut_short
 from twinhook.runners.events import events
 from twinhook.runners.javascript import own_files, preload
-from twinhook.runners.shell import without
 from twinhook.verdict.facts import Passed, Problem
 
 _PLAN = re.compile(r"1\.\.(\d+)")

@@ -1,14 +1,15 @@
 """See through the programs that only start another: `env`, `npx`, `uv run`, `python -m`, `npm test`."""
 
-import json
 import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from twinhook.registry.commands import PACKAGE_MANAGERS
 from twinhook.registry.model import Command
-from twinhook.runners.shell import Call, calls, replaced
+from twinhook.registry.shell import Call, calls, replaced
+from twinhook.runners.packages import package_scripts
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _PYTHON = re.compile(r"(python|pypy)[\d.]*t?$")
@@ -31,7 +32,6 @@ _WRAPPERS = {
     **dict.fromkeys(("poetry run", "pdm run", "pipenv run", "rye run", "pipx run"), "--spec -p -C"),
     **dict.fromkeys(("c8", "nyc"), _NODE_COVERAGE),
 }
-_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _FOLDER_OPTIONS = ("--prefix", "-C", "--dir", "--cwd")
 _OTHER_PACKAGES = ("-w", "--workspace", "--workspaces", "-ws", "-r", "--recursive", "--filter", "-F")
 _PREAMBLE = ("cd", "export", "set")
@@ -68,9 +68,10 @@ def started(command: Command, cwd: Path, depth: int = 0) -> Iterator[Started]:
         inner, folder = _inner_commands(words, cwd) if depth < _DEEPEST else ([], cwd)
         if not inner:
             yield Started(words, assigned, last, call.consumed)
-        for each in (each for script in inner for each in started(script, folder, depth + 1)):
-            only = last and each.alone and len(inner) == 1
-            yield Started(each.words, assigned | each.assigned, only, call.consumed or each.consumed)
+        for script in inner:
+            for each in started(script, folder, depth + 1):
+                only = last and each.alone and len(inner) == 1
+                yield Started(each.words, assigned | each.assigned, only, call.consumed or each.consumed)
 
 
 def unwrapped(words: Sequence[str]) -> tuple[int, tuple[str, ...]]:
@@ -114,7 +115,7 @@ def _inner_commands(words: tuple[str, ...], cwd: Path) -> tuple[list[Command], P
     """What `sh -c` or a package manager runs, with the scripts before and after it, and in which folder."""
     if words[0] in ("sh", "bash") and len(words) == 3 and re.fullmatch(r"-[a-z]*c", words[1]):
         return [words[2]], cwd
-    if words[0] not in _PACKAGE_MANAGERS:
+    if words[0] not in PACKAGE_MANAGERS:
         return [], cwd
     own = words[: words.index("--")] if "--" in words else words
     for word, following in zip(own, (*own[1:], "."), strict=True):
@@ -140,19 +141,6 @@ def _script(manager: str, name: str, args: Sequence[str], cwd: Path) -> list[Com
     if len(parts := calls(main)) == 1:
         main = replaced(main, parts[0], [*parts[0].words, *(arg for arg in args if arg != "--")])
     return [script for script in (scripts.get(f"pre{name}"), main, scripts.get(f"post{name}")) if script]
-
-
-def package_file(cwd: Path) -> Path | None:
-    return next((file for folder in (cwd, *cwd.parents) if (file := folder / "package.json").is_file()), None)
-
-
-def package_scripts(cwd: Path) -> dict[str, str]:
-    """Nothing if package.json cannot be read: the package manager will say why."""
-    try:
-        scripts = json.loads(file.read_bytes())["scripts"] if (file := package_file(cwd)) else {}
-        return {name: script for name, script in scripts.items() if isinstance(script, str)}
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        return {}
 
 
 def own_calls(command: Command) -> Iterator[tuple[Call, int, tuple[str, ...]]]:
