@@ -64,7 +64,7 @@ def _change(past: Past, name: str) -> Change:
     if original is None:
         return Change(name, None, typed)
     if typed is None:
-        return Change(name, Blob(original, past.staged_mode(name)), None)
+        return Change(name, Blob(original, staged.mode(past.root, name)), None)
     return Change(name, Blob(original, typed.mode), typed)
 
 

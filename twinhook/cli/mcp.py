@@ -54,11 +54,10 @@ def _work(commands: click.Command) -> int:
         return exit
     with contextlib.ExitStack() as held:
         if request.uncommitted:
-            from twinhook.git import staged
-            from twinhook.git.past import Past
+            from twinhook.git import staged, trees
 
             root = staged.work_tree(Path.cwd())
-            os.environ |= held.enter_context(Past(root).with_all_added())
+            os.environ |= held.enter_context(trees.all_added(root))
             if not staged.paths(root):
                 raise UsageError("There is no uncommitted work to check. Give a `revision`, such as HEAD.")
         return int(commands.main(request.arguments, "twinhook", standalone_mode=False) or 0)

@@ -23,6 +23,10 @@ class History:
         except GitError as error:
             raise UsageError(f"{root} is not a git repository. This command reads its history.") from error
 
+    @property
+    def is_shallow(self) -> bool:
+        return Path(self.repo.common_dir, "shallow").exists()
+
     def commit(self, revision: str) -> str:
         """Its full id."""
         return self._peeled(revision, "commit")
@@ -72,5 +76,4 @@ class History:
             raise UsageError(f"Unknown revision `{revision}`. {self._hint()}") from None
 
     def _hint(self) -> str:
-        shallow = Path(self.repo.common_dir, "shallow").exists()
-        return _DEEPEN if shallow else "Check the spelling with `git log`, or fetch it."
+        return _DEEPEN if self.is_shallow else "Check the spelling with `git log`, or fetch it."

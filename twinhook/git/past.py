@@ -1,23 +1,16 @@
 """What the code used to be, and what has become of it."""
 
-import contextlib
 import functools
-import os
-import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from twinhook.git import worktree
-from twinhook.git.command import GitError, names
+from twinhook.git import staged, trees, worktree
+from twinhook.git.command import GitError, git, names
 from twinhook.git.history import History
-from twinhook.git.staged import index_file
 from twinhook.mutations.changes import Blob, Stale
 
-_SETTINGS = ("core.splitIndex=false", "core.fsmonitor=false", f"core.hooksPath={os.devnull}", "log.showSignature=false")
-_PLAIN = [word for setting in _SETTINGS for word in ("-c", setting)]
 _KEPT = 256
 _LOOKED_BACK = 200
 """Commits of a file in which `repair` looks for the last version that an edit fitted."""
@@ -46,10 +39,6 @@ class Past(History):
         self._row = functools.cache(functools.partial(self._git, "ls-tree", "-z"))
         self._blob = functools.lru_cache(_KEPT)(functools.partial(self._git, "cat-file", "blob"))
 
-    @property
-    def is_shallow(self) -> bool:
-        return Path(self.repo.common_dir, "shallow").exists()
-
     def commits(self, since: str | None = None) -> list[Commit]:
         """Newest first, without merges."""
         if worktree.head(self.root) is None:
@@ -58,7 +47,7 @@ class Past(History):
 
     def has_parent(self, commit: str) -> bool:
         """False for a first commit, and at the edge of a shallow clone."""
-        return bool(self._git("rev-parse", f"{commit}^@"))
+        return bool(staged.parents(self.root, commit))
 
     def described(self, revision: str) -> Commit:
         return self._log("-1", self.commit(revision))[0]
@@ -83,22 +72,9 @@ class Past(History):
         """With the line ends and filters that it would have in the work tree."""
         return self._git("cat-file", "--filters", f"{commit}:{path}") if self.read(commit, path) else None
 
-    def staged_mode(self, path: str) -> int:
-        return int(self._git("ls-files", "--stage", "--", path)[:6] or b"100644", 8)
-
-    @contextlib.contextmanager
-    def with_all_added(self, *options: str) -> Iterator[dict[str, str]]:
-        """The environment that names a copy of the index, after `git add --all`. The user's index is only read."""
-        with tempfile.TemporaryDirectory(prefix="twinhook-") as folder:
-            env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-            if os.path.exists(own := index_file(self.root)):
-                shutil.copy2(own, env["GIT_INDEX_FILE"])
-            self._git("add", "--all", "--ignore-errors", *options, env=env, may_fail=True)
-            yield env
-
     def moves(self, commit: str) -> Moves:
         """Files that are not yet added count too, so a plain `mv` is followed."""
-        with self.with_all_added("--intent-to-add") as env:
+        with trees.all_added(self.root, "--intent-to-add") as env:
             fields = iter(names(self._git("diff", "-z", "--name-status", "-M40%", commit, "--", env=env)))
         renamed, changed = {}, []
         for status, path in zip(fields, fields, strict=False):
@@ -123,17 +99,5 @@ class Past(History):
         listed = self._git("log", "-z", "--encoding=UTF-8", "--format=%H %cs %s", *args, "--")
         return [Commit(*row.split(" ", 2)) for row in listed.decode(errors="replace").split("\0")[:-1]]
 
-    def _git(self, *args: str, env: dict[str, str] | None = None, may_fail: bool = False) -> bytes:
-        execute: Any = self.repo.git.execute
-        status, output, error = execute(
-            ["git", *_PLAIN, "--literal-pathspecs", *args],
-            env=env,
-            stdout_as_string=False,
-            strip_newline_in_stdout=False,
-            with_extended_output=True,
-            with_exceptions=False,
-            start_new_session=True,  # So that Ctrl-C is not taken for a conflict.
-        )
-        if status and not may_fail:
-            raise GitError(f"`git {args[0]}` failed in {self.root}: {error}")
-        return bytes(output)
+    def _git(self, *args: str, env: dict[str, str] | None = None) -> bytes:
+        return git(self.root, *args, env=env, plain=True)

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from twinhook.errors import UsageError
 from twinhook.git.command import git, line, names
+from twinhook.registry import locate
 
 
 def work_tree(start: Path) -> Path:
-    for folder in (start.resolve(), *start.resolve().parents):
-        if os.path.lexists(folder / ".git"):
-            return folder
+    if root := locate.work_tree(start):
+        return root
     raise UsageError(f"{start} is not in a git repository. Go to the project's work tree, or run `git init`.")
 
 
@@ -49,6 +49,11 @@ def content(root: Path, path: str) -> bytes | None:
         return git(root, "cat-file", "--filters", f":0:{path}", env=_own_index())
     except UsageError:
         return None
+
+
+def mode(root: Path, path: str) -> int:
+    """That of a plain file, if the index lacks it."""
+    return int(git(root, "ls-files", "--stage", "--", path, env=_own_index())[:6] or b"100644", 8)
 
 
 def setting(root: Path, name: str) -> str:

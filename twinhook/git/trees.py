@@ -1,14 +1,15 @@
 """Read and compose trees. The user's index is only ever read, through a copy of it."""
 
+import contextlib
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from twinhook.errors import UsageError
-from twinhook.git.command import git, line, listing, names
+from twinhook.git.command import GitError, git, line, listing, names
 from twinhook.git.staged import index_file
 
 
@@ -39,12 +40,28 @@ def empty(root: Path) -> str:
     return line(git(root, "hash-object", "-t", "tree", "--stdin"))
 
 
+@contextlib.contextmanager
+def _spare_index(like: str | None = None) -> Iterator[dict[str, str]]:
+    """The environment that names a temporary index: a copy of `like`, or an empty one."""
+    with tempfile.TemporaryDirectory(prefix="twinhook-") as folder:
+        spare = os.path.join(folder, "index")
+        if like and os.path.exists(like):
+            shutil.copy2(like, spare)  # With its time, by which git knows which entries it cannot trust.
+        yield {"GIT_INDEX_FILE": spare}
+
+
+@contextlib.contextmanager
+def all_added(root: Path, *options: str) -> Iterator[dict[str, str]]:
+    """The environment that names a copy of the index, after `git add --all` of all that can be added."""
+    with _spare_index(index_file(root)) as env:
+        with contextlib.suppress(GitError):
+            git(root, "add", "--all", "--ignore-errors", *options, env=env, plain=True)
+        yield env
+
+
 def of_index(root: Path) -> str:
     """The id of the tree that a commit would now have."""
-    with tempfile.TemporaryDirectory(prefix="twinhook-") as folder:
-        env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-        if os.path.exists(index := index_file(root)):
-            shutil.copyfile(index, env["GIT_INDEX_FILE"])
+    with _spare_index(index_file(root)) as env:
         try:
             return line(git(root, "write-tree", env=env))
         except UsageError:
@@ -88,9 +105,7 @@ def blobs(root: Path, ids: Iterable[str]) -> dict[str, bytes]:
 def edited(root: Path, tree: str, removed: Sequence[Entry], written: Sequence[Entry]) -> str:
     """The id of `tree` less some files and with others. Like `git stash create`, it leaves unreferenced objects."""
     rows = [*(f"0 {e.id}\t{e.path}" for e in removed), *(f"{e.mode} {e.id}\t{e.path}" for e in written)]
-    with tempfile.TemporaryDirectory(prefix="twinhook-") as folder:
-        env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-        plain = ("-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
-        git(root, *plain, "read-tree", tree, env=env)
-        git(root, *plain, "update-index", "-z", "--index-info", input=listing(rows), env=env)
-        return line(git(root, *plain, "write-tree", env=env))
+    with _spare_index() as env:
+        git(root, "read-tree", tree, env=env, plain=True)
+        git(root, "update-index", "-z", "--index-info", input=listing(rows), env=env, plain=True)
+        return line(git(root, "write-tree", env=env, plain=True))

@@ -17,7 +17,12 @@ def find(start: Path) -> Path | None:
     return None
 
 
+def work_tree(start: Path) -> Path | None:
+    """The top of the git work tree that holds `start`."""
+    start = start.resolve()
+    return next((folder for folder in (start, *start.parents) if os.path.lexists(folder / ".git")), None)
+
+
 def project_root(registry_file: Path) -> Path:
     """The git work tree that holds the registry, else the registry's folder."""
-    own = registry_file.parent.resolve()
-    return next((folder for folder in (own, *own.parents) if os.path.lexists(folder / ".git")), own)
+    return work_tree(registry_file.parent) or registry_file.parent.resolve()
