@@ -26,6 +26,7 @@ from twinhook.workspace.state import git_dir
 
 Level = Literal["ok", "warning", "problem"]
 
+_PYTHON = re.compile(r"python[\d.]*$")
 # Prints each of the named modules that would come from outside the copy. It imports none of them.
 _WHERE = """
 import importlib.util, os, sys
@@ -96,7 +97,7 @@ def _command(bench: Bench, control: Control) -> Finding:
     if not _ask(bench, control, ask)[0]:
         level: Level = "warning" if control.setup else "problem"  # `setup` may build it.
         return Finding("command", level, f"`{words[0]}` is missing or not executable; install it, or correct `run`")
-    if words[1:2] == ("-m",) and words[2:] and re.search(r"python[\d.]*$", words[0]):
+    if words[1:2] == ("-m",) and words[2:] and _PYTHON.search(words[0]):
         find = "import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1].partition('.')[0]))"
         if not _ask(bench, control, (words[0], "-c", find, words[2]))[0]:
             return Finding("command", "problem", f"`{words[0]}` has no module {words[2]}; activate its environment")
@@ -113,7 +114,8 @@ def _first_command(control: Control) -> tuple[str, ...]:
 
 def _own_code(bench: Bench, control: Control) -> Finding:
     root = bench.session.root
-    texts = [*(control.run or () if not isinstance(control.run, str) else ()), *dict(control.env).values()]
+    argv = control.run if isinstance(control.run, tuple) else ()  # A string is the first of its scripts.
+    texts = [*argv, *dict(control.env).values()]
     texts += [text for script in scripts(control, root) for _, text in script.lines]
     if named := next((text for text in texts if re.search(re.escape(f"{root}/") + r"(?!\.?venv/)", text)), None):
         return Finding("copy", "warning", f"it names your tree, even from a copy; make the path relative: {named}")
@@ -135,7 +137,7 @@ def _top_module(root: Path, file: str) -> str | None:
 
 def _interpreter(bench: Bench, control: Control) -> str | None:
     words = _first_command(control)
-    if words and re.search(r"python[\d.]*$", words[0]):
+    if words and _PYTHON.search(words[0]):
         return words[0]
     tool = unwrapped(words)[1][:1]
     path = os.pathsep.join(os.get_exec_path(bench.session.env))

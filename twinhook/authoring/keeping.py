@@ -32,6 +32,9 @@ def _with_files(registry: Registry, control: Control, proposal: Proposal) -> Ite
                 files.write(path, blob, durable=True)
             except OSError as error:
                 raise UsageError(f"Cannot write {name}: {error.strerror}. The registry was left as it is.") from None
-            undo.callback(files.write, path, former) if former else undo.callback(path.unlink)
+            if former:
+                undo.callback(files.write, path, former)
+            else:
+                undo.callback(path.unlink)
         yield
         undo.pop_all()

@@ -107,7 +107,8 @@ class Mine:
             except (Stale, UsageError) as error:
                 self._finds[commit.id] = Find(commit, "not-applicable", id, advice=Advice(str(error)))
                 continue
-            if not (left := left - 1):
+            left -= 1
+            if not left:
                 return
 
     def _past_fixes(self) -> Iterator[PastFix]:

@@ -92,10 +92,14 @@ class Prover(Session):
     def refresh(self, copy: Copy, outputs: Sequence[str] = ()) -> None:
         super().refresh(copy, outputs)
         for name, blob in self.overlay.items():
+            path = copy.root / name
             copy.own(name)
-            copy.tree.stamps.remember(copy.root / name)
-            files.write(copy.root / name, blob) if blob else files.delete(copy.root / name)
-            copy.tree.stamps.renew(copy.root / name)
+            copy.tree.stamps.remember(path)
+            if blob:
+                files.write(path, blob)
+            else:
+                files.delete(path)
+            copy.tree.stamps.renew(path)
 
     def settle(
         self, control: Control, proposals: Sequence[Proposal], guess: Guess, done: Callable[[Proposal, Proof], None]
@@ -143,8 +147,9 @@ class Prover(Session):
             self.progress.notice(self.attention.pop(0))
 
     def _pool(self, control: Control) -> Pool:
-        jobs = self._options.jobs
-        count = min(1 if jobs is None else jobs or os.cpu_count() or 1, len(control.mutations + control.neutrals))
+        asked = self._options.jobs
+        jobs = 1 if asked is None else (asked or os.cpu_count() or 1)
+        count = min(jobs, len(control.mutations + control.neutrals))
         self._copies += [self.copy() for _ in range(count - len(self._copies))]
         for copy in self._copies[:count]:
             self.refresh(copy, outputs_of([control]))

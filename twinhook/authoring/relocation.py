@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import pairwise, product
 
-from twinhook.mutations.text import Span, Text, shared, split_lines
+from twinhook.mutations.text import Span, Text, shared_ends, split_lines
 
 _TOKEN = re.compile(r"\w+|(?!,\s*[)\]}])\S")
 """A comma before a closing bracket is a formatter's, and no token."""
@@ -46,8 +46,7 @@ class _Tokens:
 
 
 def blocks(before: list[str], after: list[str]) -> list[Block]:
-    head = shared(before, after)
-    tail = shared(before[head:][::-1], after[head:][::-1])
+    head, tail = shared_ends(before, after)
     old, new = before[head : len(before) - tail], after[head : len(after) - tail]
     codes = SequenceMatcher(None, old, new).get_opcodes()
     return [Block(head + a, head + b, tuple(new[c:d])) for tag, a, b, c, d in codes if tag != "equal"]
@@ -148,8 +147,7 @@ def _inserted(anchor: _Tokens, new: tuple[str, ...], now: _Tokens, at: int, belo
 
 def _difference(old: list[str], new: list[str]) -> tuple[int, int, int]:
     """Where the tokens start to differ, and where they stop in each. Neither part is empty, if that can be helped."""
-    head = shared(old, new)
-    tail = shared(old[head:][::-1], new[head:][::-1])
+    head, tail = shared_ends(old, new)
     if head + tail == min(len(old), len(new)):
         head, tail = (head - 1, tail) if head else (head, max(tail - 1, 0))
     return head, len(old) - tail, len(new) - tail

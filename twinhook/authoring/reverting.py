@@ -91,11 +91,8 @@ class PastFix:
 
     def _is_the_bug(self, problem: Problem) -> bool:
         # A missing name comes from undoing a fix that later code builds on, not from the old defect.
-        if (
-            not problem.raises
-            or problem.raises[0] in ("NameError", "ReferenceError")
-            or "ImportError" in problem.raises
-        ):
+        raises = problem.raises
+        if not raises or raises[0] in ("NameError", "ReferenceError") or "ImportError" in raises:
             return False
         in_source = not all(map(self._split.is_test, problem.frames))
         return in_source and any(_names(test, problem.id) for test in self._own_tests)

@@ -82,7 +82,9 @@ def _python(folder: Path, tests: list[Path]) -> Entry:
 def _interpreter(folder: Path) -> str:
     """The project's own environment, if it has one and none is active."""
     own = next((name for name in (".venv/bin/python", "venv/bin/python") if (folder / name).exists()), None)
-    return own if own and not os.environ.get("VIRTUAL_ENV") else "python" if shutil.which("python") else "python3"
+    if own and not os.environ.get("VIRTUAL_ENV"):
+        return own
+    return "python" if shutil.which("python") else "python3"
 
 
 def _tasks(folder: Path) -> Iterator[tuple[str, str, Entry]]:

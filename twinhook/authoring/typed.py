@@ -35,9 +35,13 @@ def take_back(root: Path, change: Change) -> Path | None:
     saved = None
     try:
         if change.after:
-            files.write(saved := Shelf(State.of(root)).folder / change.path, change.after, durable=True)
+            saved = Shelf(State.of(root)).folder / change.path
+            files.write(saved, change.after, durable=True)
         stamps.remember(path)
-        files.write(path, change.before, durable=True) if change.before else path.unlink()
+        if change.before:
+            files.write(path, change.before, durable=True)
+        else:
+            path.unlink()
         stamps.renew(path)
     except OSError as error:
         raise TreeError(f"{change.path} still holds the defect: {error.strerror}. Take it out by hand.") from None

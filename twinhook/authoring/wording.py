@@ -10,7 +10,7 @@ from twinhook.authoring.proposal import Entry, Proposal, free_patch_name, relati
 from twinhook.errors import UsageError
 from twinhook.mutations import diff
 from twinhook.mutations.changes import Change, Changes, Read, Stale
-from twinhook.mutations.text import Text, decode, encode, shared, split_lines
+from twinhook.mutations.text import Text, decode, encode, shared_ends, split_lines
 from twinhook.registry.model import Control, Registry
 
 _MOST_LINES = 8
@@ -50,8 +50,7 @@ def _edits(change: Change) -> Iterator[Entry]:
 
 def _replacements(before: list[str], after: list[str]) -> Iterator[tuple[str, str]]:
     """The lines that differ, with more and more of those around them."""
-    head = shared(before, after)
-    tail = shared(before[head:][::-1], after[head:][::-1])
+    head, tail = shared_ends(before, after)
     for extra in range(_MOST_LINES):
         start, rest = max(head - (extra + 1) // 2, 0), max(tail - extra // 2, 0)
         old, new = "".join(before[start : len(before) - rest]), "".join(after[start : len(after) - rest])

@@ -43,7 +43,9 @@ class Portable:
             whole = value.encode(errors="backslashreplace").decode()
             if key in _NAMES and names:  # Any other path in a test's id is its data, and the same on every machine.
                 return self._relative(whole)
-            return None if key == "log" else self.text(whole) if key in _SAID else whole
+            if key == "log":
+                return None
+            return self.text(whole) if key in _SAID else whole
         return round(value, 3) if isinstance(value, float) else value
 
 

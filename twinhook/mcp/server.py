@@ -49,7 +49,7 @@ def server(registry: str | None, sandbox: bool) -> MCPServer:
         changed: Annotated[bool, Field(description="Skip verified twins whose files have not changed.")] = False,
     ) -> Document:
         """Put each declared defect back, and require its control to fail. Read `verdict`, then any `advice`."""
-        options = ["--isolate", *where, *contained, *["--changed"] * changed]
+        options = ["--isolate", *where, *contained, *(["--changed"] if changed else [])]
         return await _answer(context, Request(arguments=["run", *options, "--", *names]))
 
     @app.tool(annotations=_RUNS)
@@ -65,7 +65,7 @@ def server(registry: str | None, sandbox: bool) -> MCPServer:
             if posixpath.normpath(test).split("/")[0] in ("", "..") or test.startswith(("-", "@")):
                 raise ToolError(f"{test!r} is not a test of this project. Give a relative path, or a test's id.")
         options = [*(f"--test={test}" for test in tests), *(f"--raises={kind}" for kind in raises)]
-        options += ["--staged"] * staged + (["--", revision] if revision else [])
+        options += (["--staged"] if staged else []) + (["--", revision] if revision else [])
         request = Request(arguments=["check", *where, *contained, *options], uncommitted=not (revision or staged))
         return await _answer(context, request)
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from twinhook.mutations.changes import Blob, Change, Changes
-from twinhook.mutations.text import decode, encode, shared, split_lines
+from twinhook.mutations.text import decode, encode, shared, shared_ends, split_lines
 
 CONTEXT = 3
 MAX_COMPARED = 250_000
@@ -77,8 +77,7 @@ def _blocks(old: list[str], new: list[str]) -> Iterator[Block]:
     landmarks = _landmarks(old, new) if len(old) * len(new) > MAX_COMPARED else []
     for stop, new_stop in [*landmarks, (len(old), len(new))]:
         before, after = old[start:stop], new[new_start:new_stop]
-        head = shared(before, after)
-        tail = shared(before[head:][::-1], after[head:][::-1])
+        head, tail = shared_ends(before, after)
         before, after = before[head : len(before) - tail], after[head : len(after) - tail]
         start, new_start = start + head, new_start + head
         if len(before) * len(after) > MAX_COMPARED:

@@ -33,6 +33,12 @@ def shared(old: Sequence[str], new: Sequence[str]) -> int:
     return next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
 
 
+def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+    """How many both start with, and how many of the rest both end with."""
+    head = shared(old, new)
+    return head, shared(old[head:][::-1], new[head:][::-1])
+
+
 def excerpt(text: str) -> str:
     """A user's text, quoted and short enough for one line of a message."""
     return repr(text if len(text) <= 120 else text[:117] + "...")
@@ -53,8 +59,7 @@ class Text:
         for (start, end), new in replacements:
             # What old and new share stays as it was saved, so that mixed line ends survive.
             old = self.plain[start:end]
-            head = shared(old, new)
-            tail = shared(old[head:][::-1], new[head:][::-1])
+            head, tail = shared_ends(old, new)
             if new[: len(new) - tail].endswith("\r") and tail and new[-tail] == "\n":
                 tail -= 1
             pieces.append(self._saved[done : self._saved_offset(start + head)])

@@ -97,18 +97,16 @@ def _death(seen: Observation) -> str:
 
 def _stale(twin: TwinResult, trial: Trial) -> Advice:
     assert trial.stale
-    return Advice(
-        trial.stale.message, actions=(f"Update the edit, or try:  {command('repair', f'{twin.control}:{trial.id}')}",)
-    )
+    repair = command("repair", f"{twin.control}:{trial.id}")
+    return Advice(trial.stale.message, actions=(f"Update the edit, or try:  {repair}",))
 
 
 def _change(trial: Trial) -> tuple[str, ...]:
     body = trial.diff.partition("\n@@")[2].partition("\ndiff --git")[0].splitlines()[1:]
     changed = [f"{line[0]} {line[1:].strip()[:160]}" for line in body if line.startswith(("+", "-"))]
     place = f"{trial.file}:{trial.line}"
-    return tuple(f"{' ' * len(place) if number else place}  {line}" for number, line in enumerate(changed[:4])) or (
-        place,
-    )
+    shown = (f"{' ' * len(place) if number else place}  {line}" for number, line in enumerate(changed[:4]))
+    return tuple(shown) if changed else (place,)
 
 
 def _survival(mutation: MutationResult, seen: Observation) -> tuple[str, ...]:

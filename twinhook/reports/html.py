@@ -70,7 +70,9 @@ def render(
 
 def _output(case: Case) -> str:
     """A manifest holds only the last lines, and so does a cached record whose log is gone."""
-    return log.read(case.seen.log) or "\n".join(case.seen.lines) if case.seen else ""
+    if case.seen is None:
+        return ""
+    return log.read(case.seen.log) or "\n".join(case.seen.lines)
 
 
 def _excerpt(whole: str, room: int) -> str:

@@ -1,23 +1,19 @@
 """A report that a tired person can act on."""
 
-from collections import Counter
-
 from twinhook.reports import advice, text
 from twinhook.reports.advice import Advice
+from twinhook.reports.cases import caught, tally
 from twinhook.reports.text import printable, styled
-from twinhook.verdict.twin import EXITS, RunResult, TwinResult
+from twinhook.verdict.twin import RunResult, TwinResult
 
 
 def twin(result: TwinResult, width: int = 10) -> str:
     trouble = advice.for_twin(result)
     if result.verdict == "dead" and trouble:
-        lasted = text.age(result.since) if result.since else "0 seconds"
-        summary = trouble.cause + ("" if lasted.split()[1].startswith("second") else f", for {lasted}")
+        summary = trouble.cause + _lasted(result.since)
     else:
-        caught = sum(mutation.verdict == "caught" for mutation in result.mutations)
-        summary = f"{caught} of {len(result.mutations)} caught" + (
-            ", a part of the twin" if result.facts.partial else ""
-        )
+        part = ", a part of the twin" if result.facts.partial else ""
+        summary = f"{caught(result)} of {len(result.mutations)} caught{part}"
     took = "cached" if result.cached else f"{result.facts.seconds:.1f}s"
     heading = f"{printable(result.control):{width}}  {text.verdict(result.verdict, 12)}"
     lines = [f"{heading}  {summary:42} {styled(took, dim=True)}"]
@@ -32,6 +28,12 @@ def twin(result: TwinResult, width: int = 10) -> str:
     return "\n".join(lines)
 
 
+def _lasted(since: str | None) -> str:
+    """Seconds are not worth telling."""
+    age = text.age(since) if since else ""
+    return f", for {age}" if age and "second" not in age else ""
+
+
 def explained(heading: str | None, found: Advice) -> list[str]:
     lines = [f"  {heading} {printable(found.cause)}"] if heading else []
     lines += [f"    {printable(line)}" for line in found.evidence]
@@ -40,8 +42,7 @@ def explained(heading: str | None, found: Advice) -> list[str]:
 
 
 def summary(result: RunResult) -> str:
-    counts = Counter(twin.verdict for twin in result.twins)
-    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in reversed(EXITS) if counts[verdict])
+    counts = ", ".join(f"{number} {verdict}" for verdict, number in reversed(tally(result).items()))
     in_place = any(twin.facts.isolation == "in-place" and not twin.cached for twin in result.twins)
     tree = "The tree needs attention." if result.attention else "Files restored." if in_place else "Files untouched."
-    return "\n".join(["", *map(printable, result.attention), f"{tally or 'No twin to run'}. {tree}"])
+    return "\n".join(["", *map(printable, result.attention), f"{counts or 'No twin to run'}. {tree}"])

@@ -120,7 +120,8 @@ class GoTest(Adapter):
             package.failed.append(test)
         elif action in ("pass", "skip"):
             package.output.pop(test, None)
-            self._found += [Passed(f"{event['Package']}::{test}", event.get("Elapsed", 0))] if action == "pass" else []
+        if action == "pass":
+            self._found.append(Passed(f"{event['Package']}::{test}", event.get("Elapsed", 0)))
         return ""
 
     def _hear_package(self, name: str, action: str) -> str:

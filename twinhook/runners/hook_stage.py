@@ -9,13 +9,15 @@ from typing import Any
 from pre_commit.clientlib import load_config, load_manifest  # type: ignore[import-untyped]
 from pre_commit.errors import FatalError  # type: ignore[import-untyped]
 
+from twinhook.registry.commands import PRE_COMMIT_CONFIG
+
 _USUAL = "pre-commit"
 
 
 def hook_stage(hook_id: str, root: Path, env: Mapping[str, str]) -> str:
     """The usual stage if the hook has it, or if the configuration cannot be read: pre-commit will say why."""
     try:
-        config = load_config(str(root / ".pre-commit-config.yaml"))
+        config = load_config(str(root / PRE_COMMIT_CONFIG))
         entries = [(repo, hook) for repo in config["repos"] for hook in repo["hooks"]]
         for repo, hook in entries:
             if hook_id in (hook["id"], hook.get("alias")):

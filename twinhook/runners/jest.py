@@ -54,7 +54,8 @@ class Jest(Adapter):
                     results[test].pop()
                 case "end":
                     running.discard(file)
-                    results[file] += [self._file_problem(file, event)] if event.get("error") else []
+                    if event.get("error"):
+                        results[file].append(self._file_problem(file, event))
         found = [result for attempts in results.values() for result in attempts]
         found += [cut_short(file, exit) for file in sorted(running)]
         reading = Reading.of_tests(found)

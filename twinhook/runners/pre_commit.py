@@ -83,7 +83,8 @@ class PreCommit(Adapter):
             self._ran |= any(status.groups())
             self._waived |= not any(status.groups())
             self._open = _Failed(Accidents(self.launch.root, self.launch.cwd)) if status[2] else None
-            self._failed += [self._open] if self._open else []
+            if self._open:
+                self._failed.append(self._open)
         elif self._open:
             _hear_hook(self._open, text)
         elif _OWN_ERROR.match(text):
@@ -101,8 +102,10 @@ class PreCommit(Adapter):
 
 def _hear_hook(failed: _Failed, line: str) -> None:
     if (detail := _DETAIL.match(line)) and not failed.first_line:
-        failed.id = detail[2] if detail[1] == "hook id" else failed.id
-        failed.exit = int(detail[2]) if detail[1] == "exit code" else failed.exit
+        if detail[1] == "hook id":
+            failed.id = detail[2]
+        else:
+            failed.exit = int(detail[2])
         return
     failed.first_line = failed.first_line or line
     failed.accidents.feed(line + "\n")

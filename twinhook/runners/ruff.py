@@ -45,9 +45,14 @@ class Ruff(Linter):
         return f"{self.launch.relative(file)}:{place['row']}:{place['column']}: {code} {found['message']}\n"
 
     def read(self, exit: int | None) -> Reading | None:
-        count = len(self.problems)
-        said = f"Found {count} error{'s' * (count > 1)}.\n" if count else "All checks passed!\n" if exit == 0 else ""
-        return (reading := super().read(exit)) and replace(reading, said=said)
+        reading = super().read(exit)
+        return reading and replace(reading, said=_closing_words(len(self.problems), exit))
+
+
+def _closing_words(errors: int, exit: int | None) -> str:
+    if errors:
+        return f"Found {errors} error{'s' if errors > 1 else ''}.\n"
+    return "All checks passed!\n" if exit == 0 else ""
 
 
 def _asking_for_json(args: list[str]) -> list[str]:
