@@ -145,6 +145,7 @@ def test_a_registry_above_the_work_tree_is_not_this_projects(project, monkeypatc
         ("{run: x, inputs: ['*/../../x']}", "could leave the project"),
         ("{run: x, outputs: ['{..,a}/x']}", "could leave the project"),
         ("{run: x, outputs: [out/**]}", "through a symlink"),
+        ("{run: x, report: 'target/**.xml'}", "`**` stands alone"),
         ("{run: x, cwd: /tmp}", "'/tmp' is absolute"),
         ("{run: x, exempt: true}", "a reason in words"),
         ("{run: x, runner: pytets}", "did you mean `pytest`?"),

@@ -30,6 +30,12 @@ def test_a_junit_failure_is_an_assertion_only_where_it_says_so(bench):
     }
 
 
+def test_junit_files_are_found_by_a_glob(bench):
+    bench.write({"whole": JUNIT, "out/a/b/notes.txt": ""})
+    seen = bench.see("cp whole out/a/b/TEST-stock.xml; false", report="out/**/TEST-*.xml")
+    assert bench.results(seen)["Stock::java"] == "failure"
+
+
 def test_a_stale_truncated_or_foreign_junit_file_is_not_understood(bench):
     bench.write({"whole": JUNIT, "out.xml": JUNIT})
     for command in ("true", "head -c 400 whole > out.xml", "echo '<html/>' > out.xml"):

@@ -2,7 +2,19 @@
 
 from twinhook.mutations.edits import Create, DeleteLine, Move, Remove, Replace, Threshold
 from twinhook.registry.records import Key, Record, Table
-from twinhook.registry.shapes import Choice, Command, FilePath, Flag, Glob, ListOf, Number, Reason, Regex, Text
+from twinhook.registry.shapes import (
+    Choice,
+    Command,
+    FilePath,
+    Flag,
+    Glob,
+    ListOf,
+    Number,
+    Reason,
+    Regex,
+    ReportPath,
+    Text,
+)
 from twinhook.verdict.facts import Expect
 
 VERSION = 1
@@ -142,7 +154,7 @@ CONTROL = Record(
         "teardown": Key(Command(), "Runs after every world, also after an interrupt or a failed `setup`."),
         "green-when": Key(Regex(evidence=True), "What the baseline must print, such as `checked [1-9]`."),
         "runner": Key(Choice(*RUNNERS), "The adapter, where the command does not show it."),
-        "report": Key(FilePath(), "A JUnit file that it writes."),
+        "report": Key(ReportPath(), "The JUnit XML that it writes: a file, a folder of `*.xml` files, or a glob."),
         "rewrites": Key(Flag(), "It is a fixer that changes files, so it always runs in a private copy."),
         "wrap": Key(Command(), "In place of the top level's `wrap`."),
         **_SHARED,

@@ -99,6 +99,13 @@ class FilePath(Text):
         return source.path(node, value, follow=self.follow)
 
 
+class ReportPath(FilePath):
+    def convert(self, value: str, node: Scalar, key: str, source: Source) -> str:
+        if any("**" in name and name != "**" for name in value.split("/")):
+            raise self.refuse(node, key, source, "; `**` stands alone between slashes, as in `out/**/*.xml`")
+        return super().convert(value, node, key, source)
+
+
 class Glob(Text):
     def convert(self, value: str, node: Scalar, key: str, source: Source) -> str:
         return source.glob(node, value)

@@ -1,4 +1,4 @@
-"""Any tool that writes JUnit XML, read from the file that `report` names."""
+"""Any tool that writes JUnit XML, read from the files that `report` names."""
 
 import os
 import re
@@ -27,13 +27,9 @@ class Junit(Adapter):
         self._earlier = self._files()
 
     def _files(self) -> dict[Path, tuple[int, ...]]:
-        """The reports, each with what changes when it is written. `report` is a file, a folder or a glob."""
-        root, report = self.launch.root, self.launch.control.report
-        if report is None:
-            return {}
-        path = root / report
-        files = [path] if path.is_file() else path.glob("*.xml") if path.is_dir() else root.glob(report)
-        stats = {file: os.stat(file) for file in sorted(files) if file.is_file()}
+        """The reports, each with what changes when it is written."""
+        report = self.launch.control.report
+        stats = {file: os.stat(file) for file in _named(self.launch.root, report)} if report else {}
         return {file: (stat.st_ino, stat.st_size, stat.st_ctime_ns) for file, stat in stats.items()}
 
     def read(self, exit: int | None) -> Reading | None:
@@ -45,6 +41,14 @@ class Junit(Adapter):
             return Reading.of_tests(result for file in fresh for result in _results(file))
         except (ParseError, OSError) as error:
             return Reading(not_understood=f"{report} is not whole JUnit XML ({error})")
+
+
+def _named(root: Path, report: str) -> list[Path]:
+    """`report` is a file, a folder or a glob."""
+    path = root / report
+    if path.is_file():
+        return [path]
+    return sorted(filter(Path.is_file, path.glob("*.xml") if path.is_dir() else root.glob(report)))
 
 
 def _results(file: Path) -> Iterator[Passed | Problem]:
