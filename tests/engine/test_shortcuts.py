@@ -3,6 +3,8 @@
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from twinhook.mutations.changes import Blob, Change
 from twinhook.mutations.functions import sites
@@ -144,9 +146,34 @@ def test_a_witness_with_an_awkward_id_is_found_again(project):
         ("def test_one()", "def test_one(x)", None),
         ("== 10\n", "== 10\nprice(2)\n", None),
         ("== 10", "==", None),
+        ("def test_one()", " def test_one()", None),
     ],
 )
 def test_only_a_change_inside_function_bodies_has_sites(old, new, lines):
     source = "".join(line[4:] or "\n" for line in PRICE_TESTS.splitlines(keepends=True)[1:])
     found = sites((Change("a.py", Blob(source.encode()), Blob(source.replace(old, new).encode())),))
     assert (found and [(site.entry.line, site.changed.line) for site in found]) == lines
+
+
+@pytest.mark.parametrize(("default", "confined"), [("2", True), ("load()", False)])
+def test_a_constant_default_matters_only_in_a_call(default, confined):
+    source = "class A:\n    @cached\n    def f(self, x=1):\n        return x\n"
+    found = sites((Change("a.py", Blob(source.encode()), Blob(source.replace("1", default).encode())),))
+    assert bool(found) == confined
+
+
+@given(st.data())
+def test_a_change_with_sites_leaves_the_module_loadable_as_it_was(data):
+    source = "import os\nclass A:\n    def f(self):\n        a = 1\n        return a\n    B = 2\ndef g():\n    pass\n"
+    old = source.splitlines(keepends=True)
+    start = data.draw(st.integers(0, len(old)))
+    end = data.draw(st.integers(start, min(start + 3, len(old))))
+    lines = st.builds(
+        "{}{}\n".format, st.sampled_from(["", "    ", "        "]), st.sampled_from(["c = 3", "def h():"])
+    )
+    mutant = "".join([*old[:start], *data.draw(st.lists(lines, max_size=2)), *old[end:]])
+    if sites((Change("a.py", Blob(source.encode()), Blob(mutant.encode())),)):
+        was, now = {}, {}
+        exec(source, was)
+        exec(mutant, now)
+        assert (list(was), list(vars(was["A"]))) == (list(now), list(vars(now["A"])))

@@ -70,20 +70,22 @@ class Shortcuts:
                         self._reaching.setdefault(marks[number], set()).add(test)
 
     def guesses(self, mutation: Mutation, baseline: Observation) -> Iterator[Shortcut]:
-        """The recorded witness, then the tests that reach the change."""
+        """The recorded witness, then the tests that reach the change; if that is not known, the quick ones."""
         if not (stop := stop_at(mutation)):
             return
-        found = self._sites.get(mutation.id, ())
-        # If loading the tests runs the change, the whole control may end there, as `broken`. Then all are loaded.
-        narrow = bool(found) and self._loading is not None and self._loading.isdisjoint(site.entry for site in found)
+        narrow, witness = self.is_narrow(mutation), self._witnesses.get(mutation.id)
         allowed = [test for test in baseline.passed if (stop.test or "") in test.id]
-        witness = [test for test in allowed if test.id == self._witnesses.get(mutation.id)]
-        reaching = {test for site in found for test in self._reaching.get(site.changed, ())}
-        traced = reaching or (narrow and not witness and not stop.test)
-        likely = [test for test in allowed if test not in witness and (test.id in reaching or not traced)]
-        for tests in (witness, _affordable(likely, baseline.seconds * _SHARE_OF_SUITE)):
-            if ids := tuple(test.id for test in tests):
-                yield Shortcut(stop_at=stop, only=ids, narrow=ids if narrow else ())
+        if witness and any(test.id == witness for test in allowed):
+            yield Shortcut(stop_at=stop, only=(witness,), narrow=(witness,) if narrow else ())
+        reaching = {test for site in self._sites.get(mutation.id, ()) for test in self._reaching.get(site.changed, ())}
+        likely = [test for test in allowed if test.id != witness and (test.id in reaching or not reaching)]
+        if ids := tuple(test.id for test in _affordable(likely, baseline.seconds * _SHARE_OF_SUITE)):
+            yield Shortcut(stop_at=stop, only=ids, narrow=ids if narrow else ())
+
+    def is_narrow(self, mutation: Mutation) -> bool:
+        """Not if loading the tests may run the change: the whole control may end there, as `broken`."""
+        found = self._sites.get(mutation.id)
+        return bool(found and self._loading is not None and self._loading.isdisjoint(site.entry for site in found))
 
     def observe(self, bench: Bench, world: World) -> Observation:
         """A part of the control that takes much longer than the whole did is not worth waiting for."""

@@ -52,7 +52,10 @@ class TwinRun:
         )
         if all_green(baseline):
             self._baseline = baseline[0]
-            mutations = {trial.id: trial for trial in pool.map(self._mutation, chosen.mutations)}
+            slow_first = (
+                sorted(chosen.mutations, key=self._shortcuts.is_narrow) if self._shortcuts else chosen.mutations
+            )
+            mutations = {trial.id: trial for trial in (*facts.mutations, *pool.map(self._mutation, slow_first))}
             neutrals = tuple(pool.map(self._neutral, chosen.neutrals))
             parts, doubted = self._parts_restored()
             mutations |= {

@@ -18,7 +18,8 @@ _OF_VERSION_MANAGER = ("bin", *_OF_PREFIX, "versions", "installs", "plugins", "p
 def toolchain(env: Mapping[str, str], project: Path) -> set[Path]:
     """`env` is the user's, never a control's: a registry must not be able to widen the sandbox."""
     home = home_of(env)
-    environments = (sys.prefix, sys.base_prefix, project / ".venv", project / "venv", *_listed(env, "VIRTUAL_ENV"))
+    own = [Path(sys.prefix), Path(sys.base_prefix)]
+    environments = [*own, project / ".venv", project / "venv", *_listed(env, "VIRTUAL_ENV")]
     found = {Path(__file__).parents[1], *_packages(env, home)}  # The probes are in twinhook's own package.
     for name in ("PYTHONPATH", "NODE_PATH", EXTRA):
         found.update(_listed(env, name))

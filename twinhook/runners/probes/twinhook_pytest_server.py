@@ -17,6 +17,7 @@ import struct
 import sys
 import tempfile
 from collections.abc import Generator
+from types import ModuleType
 from typing import Any
 
 from twinhook_bytecode import cache_by_content
@@ -26,13 +27,20 @@ def main(channel: socket.socket, settings: dict[str, Any], arguments: list[str])
     sys.path.append(os.path.dirname(__file__))
     if not getattr(sys.flags, "safe_path", False):
         sys.path[0] = settings["first_on_path"]
+    gc.disable()
     import pytest
 
     class Pause:
         @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-        def pytest_load_initial_conftests(self) -> Generator[None, Any, None]:
+        def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, Any, None]:
+            _list_only_fixtures(early_config.pluginmanager.get_plugins())
+            _forget_last_run(pytest)
             _serve(channel, settings)
             yield
+
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_unconfigure(self) -> None:
+            gc.freeze()  # pytest collects garbage five times on its way out.
 
     _rehearse(pytest)
     sys.argv[:] = ["pytest", *arguments]
@@ -59,6 +67,25 @@ def _rehearse(pytest: Any) -> None:
     os.environ.update(environment)
 
 
+def _list_only_fixtures(plugins: set[object]) -> None:
+    """Each session inspects every name of pytest's own plugins for fixtures. That is a quarter of a fork's time."""
+    for plugin in plugins:
+        if isinstance(plugin, ModuleType) and plugin.__name__.startswith("_pytest."):
+            fixtures = [name for name, value in vars(plugin).items() if _is_fixture(value)]
+            vars(plugin)["__dir__"] = fixtures.copy
+
+
+def _is_fixture(value: object) -> bool:
+    return "Fixture" in type(value).__name__ or hasattr(value, "_pytestfixturefunction")
+
+
+def _forget_last_run(pytest: Any) -> None:
+    """A part of the suite neither needs the ids of the last run, nor should it change what `--lf` will do."""
+    get, put = pytest.Cache.get, pytest.Cache.set
+    pytest.Cache.get = lambda cache, key, default: default if key.startswith("cache/") else get(cache, key, default)
+    pytest.Cache.set = lambda cache, key, value: None if key.startswith("cache/") else put(cache, key, value)
+
+
 def _serve(channel: socket.socket, settings: dict[str, Any]) -> None:
     """Returns in each fork, and never in the server."""
     if _holds_project_code(settings["projects"]):
@@ -68,6 +95,7 @@ def _serve(channel: socket.socket, settings: dict[str, Any]) -> None:
     cache_by_content(settings["projects"][0], settings["bytecode"])
     sys.stdout.flush()
     gc.freeze()  # Or every fork would copy the heap just to look for garbage in it.
+    gc.enable()
     channel.sendall(struct.pack("i", 0))
     while True:
         environment, output = _receive(channel)
