@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from twinhook.engine import trials
 from twinhook.engine.baselines import Baselines
 from twinhook.engine.bench import Bench, outputs_of
+from twinhook.engine.guesses import Guesses, can_stop_early
+from twinhook.engine.parts import Parts
 from twinhook.engine.pool import Pool, needs_copy
 from twinhook.engine.progress import Progress
 from twinhook.engine.records import Records
 from twinhook.engine.selection import Chosen
 from twinhook.engine.session import Session
-from twinhook.engine.shortcuts import Shortcuts, can_stop_early
 from twinhook.engine.twin import TwinRun
 from twinhook.engine.warming import Warming
 from twinhook.registry.model import Registry
@@ -74,11 +75,11 @@ def prove(
         stop_early = shortcuts and can_stop_early(control, pool.session.root)
         # Each guess would pay for `setup` again, or for a new copy.
         guessing = stop_early and not (control.setup or control.teardown or control.rewrites)
-        quick = Shortcuts(control, records.witnesses(control), warming) if guessing else None
+        parts = Parts(control, Guesses(control, records.witnesses(control), warming), warming) if guessing else None
         if guessing and (len(chosen) == 1 or len(pool.benches) == 1):  # No other twin has a mutation applied.
             for bench in pool.benches_for(control):
                 warming.begin(bench, control)
-        finish(twin, judge(TwinRun(pool, baselines, twin, stop_early, quick).prove()))
+        finish(twin, judge(TwinRun(pool, baselines, twin, stop_early, parts).prove()))
 
     with Warming(pool.session) as warming:
         pool.map(one, chosen)

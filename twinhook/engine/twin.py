@@ -8,9 +8,10 @@ from dataclasses import replace
 from twinhook.engine import trials
 from twinhook.engine.baselines import Baselines, untouched
 from twinhook.engine.bench import Bench, World
+from twinhook.engine.guesses import stop_at
+from twinhook.engine.parts import Parts
 from twinhook.engine.pool import Pool
 from twinhook.engine.selection import Chosen
-from twinhook.engine.shortcuts import Shortcuts, stop_at
 from twinhook.mutations.changes import Changes
 from twinhook.mutations.plan import touched
 from twinhook.registry.model import Mutation
@@ -23,21 +24,18 @@ from twinhook.workspace.tree import NotApplied
 
 
 class TwinRun:
-    def __init__(
-        self, pool: Pool, baselines: Baselines, chosen: Chosen, stop_early: bool, shortcuts: Shortcuts | None
-    ) -> None:
+    def __init__(self, pool: Pool, baselines: Baselines, chosen: Chosen, stop_early: bool, parts: Parts | None) -> None:
         self._pool = pool
         self._baselines = baselines
         self._chosen = chosen
         self._control = control = chosen.control
         self._stop_early = stop_early
-        self._shortcuts = shortcuts
+        self._parts = parts
         self._benches = pool.benches_for(control)
         edits = [edit for mutation in (*control.mutations, *control.neutrals) for edit in mutation.edits]
         self._touched = touched(edits, self._benches[0].read) if control.pre_commit else ()
         self._ran_whole: dict[Bench, None] = {}
-        self._ran_part: dict[Bench, dict[Shortcut, list[Mutation]]] = {}
-        """The mutations that a part of the control caught. That part still has to be seen green."""
+        """The benches on which step 4 is the whole control."""
 
     def prove(self) -> TwinFacts:
         began, chosen, pool = time.monotonic(), self._chosen, self._pool
@@ -53,7 +51,7 @@ class TwinRun:
         if all_green(baseline):
             self._baseline = baseline[0]
             slow_first = (
-                sorted(chosen.mutations, key=self._shortcuts.is_narrow) if self._shortcuts else chosen.mutations
+                sorted(chosen.mutations, key=self._parts.guesses.is_narrow) if self._parts else chosen.mutations
             )
             mutations = {trial.id: trial for trial in (*facts.mutations, *pool.map(self._mutation, slow_first))}
             neutrals = tuple(pool.map(self._neutral, chosen.neutrals))
@@ -68,7 +66,7 @@ class TwinRun:
     def _green_first(self) -> tuple[Observation, ...]:
         """The scout applies no mutation, so with a second bench it need not wait for the baseline."""
         baseline = functools.cache(lambda: self._baselines.of(self._control, self._touched))
-        if self._shortcuts:
+        if self._parts:
             steps: list[Callable[[], object]] = [baseline, self._scout]
             if len(self._benches) > 1:
                 self._pool.map(lambda step: step(), steps)
@@ -77,9 +75,9 @@ class TwinRun:
         return baseline()
 
     def _scout(self) -> None:
-        assert self._shortcuts
+        assert self._parts
         with self._pool.lease(self._control) as bench:
-            self._shortcuts.scout(bench, self._chosen.mutations)
+            self._parts.guesses.scout(bench, self._chosen.mutations)
 
     def _mutation(self, mutation: Mutation, guess: bool = True) -> Trial:
         with self._pool.lease(self._control) as bench:
@@ -87,7 +85,8 @@ class TwinRun:
             if trial.stale:
                 return trial
             try:
-                seen = (guess and self._by_part(bench, mutation, changes)) or self._by_whole(bench, mutation, changes)
+                seen = self._parts.catch(bench, mutation, changes, self._baseline) if self._parts and guess else []
+                seen = seen or self._by_whole(bench, mutation, changes)
                 kept = tuple(trials.for_record(each, self._baseline, mutation.expect) for each in seen)
                 return self._diagnosed(bench, replace(trial, observations=kept), changes)
             except NotApplied as error:
@@ -106,29 +105,13 @@ class TwinRun:
                 self._pool.session.attention.append(str(error))
                 return trial
 
-    def _by_part(self, bench: Bench, mutation: Mutation, changes: Changes) -> list[Observation]:
-        """The attempts of a part of the control that catches the mutation every time; else none."""
-        if not self._shortcuts:
-            return []
-        for guess in self._shortcuts.guesses(mutation, self._baseline):
-            world, attempts = World(mutation.id, changes, baseline=self._baseline, shortcut=guess), []
-            while self._catches(seen := self._shortcuts.observe(bench, world), mutation) and seen.selection:
-                attempts.append(seen)
-                part = replace(guess, only=attempts[0].selection)
-                if len(attempts) == self._control.attempts:
-                    parts = self._ran_part.setdefault(bench, {})
-                    parts.setdefault(replace(part, stop_at=None), []).append(mutation)
-                    return attempts
-                world = replace(world, shortcut=part)
-        return []
-
     def _by_whole(self, bench: Bench, mutation: Mutation, changes: Changes) -> list[Observation]:
         whole = World(mutation.id, changes, mutation.expect.sought if mutation.expect else ())
         stop = stop_at(mutation) if self._stop_early else None
         attempts = []
         for _ in range(self._control.attempts):
             seen = self._observe(bench, replace(whole, shortcut=Shortcut(stop_at=stop)) if stop else whole)
-            cut_for_nothing = seen.selection and not self._catches(seen, mutation)
+            cut_for_nothing = seen.selection and attribute(seen, self._baseline, mutation.expect).verdict != "caught"
             attempts.append(self._observe(bench, whole) if cut_for_nothing else seen)
         return attempts
 
@@ -141,36 +124,21 @@ class TwinRun:
             return replace(trial, garbage=trials.for_record(seen, self._baseline))
         return trial
 
-    def _catches(self, seen: Observation, mutation: Mutation) -> bool:
-        return attribute(seen, self._baseline, mutation.expect).verdict == "caught"
-
     def _observe(self, bench: Bench, world: World) -> Observation:
         self._ran_whole[bench] = None
         return bench.observe(self._control, replace(world, baseline=self._baseline, touched=self._touched))
 
     def _parts_restored(self) -> tuple[list[Observation], list[Mutation]]:
-        """Step 4 for each part, alone: a test may need another before it. Gives the greens, and what to try again."""
-        greens: list[Observation] = []
-        doubted: list[Mutation] = []
-
-        def again(used: Bench) -> None:
+        def again(used: Bench) -> tuple[list[Observation], list[Mutation]]:
+            assert self._parts
             with self._pool.lease(self._control, only=used) as bench:
-                for part, mutations in self._ran_part[bench].items():
-                    if attempts := self._part_green(bench, part):
-                        greens.extend(attempts)
-                    else:
-                        doubted.extend(mutations)
-                        self._ran_whole[bench] = None
+                greens, doubted = self._parts.confirm(bench, self._baseline)
+            if doubted:
+                self._ran_whole[bench] = None
+            return greens, doubted
 
-        self._pool.map(again, self._ran_part)
-        return greens, doubted
-
-    def _part_green(self, bench: Bench, part: Shortcut) -> list[Observation]:
-        assert self._shortcuts
-        world = World("restored", baseline=self._baseline, shortcut=part)
-        attempts = [self._shortcuts.observe(bench, world) for _ in range(self._control.attempts)]
-        all_passed = all(is_green(seen) and {test.id for test in seen.passed} >= set(part.only) for seen in attempts)
-        return attempts if all_passed else []
+        results = self._pool.map(again, self._parts.unconfirmed if self._parts else ())
+        return [seen for greens, _ in results for seen in greens], [m for _, doubted in results for m in doubted]
 
     def _whole_restored(self) -> list[Observation]:
         """Step 4, on every bench that held a world: what a mutant leaves behind stays in its copy."""

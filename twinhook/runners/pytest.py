@@ -16,7 +16,6 @@ _INTERRUPTED, _INTERNAL_ERROR, _USAGE_ERROR = 2, 3, 4
 
 class Pytest(Adapter):
     name = "pytest"
-    ambient = True
     stumble = f'Error importing plugin "{PROBE}"'
 
     @classmethod

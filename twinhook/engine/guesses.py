@@ -5,14 +5,12 @@ import itertools
 import json
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from twinhook.engine import trials
-from twinhook.engine.bench import Bench, World, time_limit
+from twinhook.engine.bench import Bench, World
 from twinhook.engine.warming import Warming
 from twinhook.mutations.functions import Site, Statement, sites
-from twinhook.process.family import spawn
 from twinhook.registry.model import Control, Mutation
 from twinhook.runners.adapter import Shortcut
 from twinhook.runners.detect import detect
@@ -39,7 +37,7 @@ def stop_at(mutation: Mutation) -> Expect | None:
     return None if expect.sought or expect.exit is not None else expect
 
 
-class Shortcuts:
+class Guesses:
     def __init__(self, control: Control, witnesses: Mapping[str, str], warming: Warming) -> None:
         self._control = control
         self._witnesses = witnesses
@@ -69,7 +67,7 @@ class Shortcuts:
                     for number in numbers:
                         self._reaching.setdefault(marks[number], set()).add(test)
 
-    def guesses(self, mutation: Mutation, baseline: Observation) -> Iterator[Shortcut]:
+    def of(self, mutation: Mutation, baseline: Observation) -> Iterator[Shortcut]:
         """The recorded witness, then the tests that reach the change; if that is not known, the quick ones."""
         if not (stop := stop_at(mutation)):
             return
@@ -86,15 +84,6 @@ class Shortcuts:
         """Not if loading the tests may run the change: the whole control may end there, as `broken`."""
         found = self._sites.get(mutation.id)
         return bool(found and self._loading is not None and self._loading.isdisjoint(site.entry for site in found))
-
-    def observe(self, bench: Bench, world: World) -> Observation:
-        """A part of the control that takes much longer than the whole did is not worth waiting for."""
-        assert world.baseline
-        limit = min(time_limit(self._control, world.baseline), 2 * world.baseline.seconds + 5)
-        # A warm pytest has read its settings already, and any file but Python code may be one of them.
-        warm = all(change.path.endswith(".py") for change in world.changes)
-        how = self._warming.spawner(bench, self._control) if warm else spawn
-        return bench.observe(replace(self._control, timeout=limit), world, how)
 
 
 def _affordable(tests: list[Passed], seconds: float) -> list[Passed]:

@@ -1,0 +1,57 @@
+"""Steps 2 and 4 with a part of the control. A part counts only if it is red on the mutant and green after it."""
+
+from dataclasses import replace
+
+from twinhook.engine.bench import Bench, World, time_limit
+from twinhook.engine.guesses import Guesses
+from twinhook.engine.warming import Warming
+from twinhook.mutations.changes import Changes
+from twinhook.process.family import spawn
+from twinhook.registry.model import Control, Mutation
+from twinhook.runners.adapter import Shortcut
+from twinhook.verdict.attribution import attribute, is_green
+from twinhook.verdict.facts import Observation
+
+
+class Parts:
+    def __init__(self, control: Control, guesses: Guesses, warming: Warming) -> None:
+        self.guesses = guesses
+        self.unconfirmed: dict[Bench, dict[Shortcut, list[Mutation]]] = {}
+        """The mutations that each part has caught."""
+        self._control = control
+        self._warming = warming
+
+    def catch(self, bench: Bench, mutation: Mutation, changes: Changes, baseline: Observation) -> list[Observation]:
+        """The attempts of a part that catches the mutation every time; none if there is no such part."""
+        for guess in self.guesses.of(mutation, baseline):
+            part, attempts = guess, list[Observation]()
+            while len(attempts) < self._control.attempts:
+                seen = self._observe(bench, World(mutation.id, changes, shortcut=part), baseline)
+                if not seen.selection or attribute(seen, baseline, mutation.expect).verdict != "caught":
+                    break
+                attempts.append(seen)
+                part = replace(guess, only=attempts[0].selection)
+            else:
+                self.unconfirmed.setdefault(bench, {}).setdefault(replace(part, stop_at=None), []).append(mutation)
+                return attempts
+        return []
+
+    def confirm(self, bench: Bench, baseline: Observation) -> tuple[list[Observation], list[Mutation]]:
+        """Each part alone, since a test may need another before it. Gives the greens, and the mutations in doubt."""
+        greens, doubted = [], []
+        for part, mutations in self.unconfirmed[bench].items():
+            world = World("restored", shortcut=part)
+            attempts = [self._observe(bench, world, baseline) for _ in range(self._control.attempts)]
+            if all(is_green(seen) and {test.id for test in seen.passed} >= set(part.only) for seen in attempts):
+                greens += attempts
+            else:
+                doubted += mutations
+        return greens, doubted
+
+    def _observe(self, bench: Bench, world: World, baseline: Observation) -> Observation:
+        # A part that takes much longer than the whole did is not worth waiting for.
+        limit = min(time_limit(self._control, baseline), 2 * baseline.seconds + 5)
+        # A warm pytest has read its settings already, and any file but Python code may be one of them.
+        warm = all(change.path.endswith(".py") for change in world.changes)
+        how = self._warming.spawner(bench, self._control) if warm else spawn
+        return bench.observe(replace(self._control, timeout=limit), replace(world, baseline=baseline), how)
