@@ -14,6 +14,7 @@ from twinhook.engine.fingerprint import own_files
 from twinhook.engine.session import Session
 from twinhook.fixes.hooks.installing import installed
 from twinhook.registry.discovery import pre_commit_hooks
+from twinhook.registry.locate import git_dir
 from twinhook.registry.model import Control, Registry
 from twinhook.registry.shell import calls
 from twinhook.reports.text import command, count
@@ -22,7 +23,6 @@ from twinhook.runners.scripts import scripts
 from twinhook.runners.swallowing import unguarded_pipes
 from twinhook.runners.wrappers import unwrapped
 from twinhook.workspace import files
-from twinhook.workspace.state import git_dir
 
 Level = Literal["ok", "warning", "problem"]
 

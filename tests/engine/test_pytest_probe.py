@@ -84,11 +84,11 @@ def test_the_probes_work_on_python_3_8(project, request):
     if not (venv / "bin/pytest").exists():
         for step in (("python3.8", "-m", "venv", venv), (venv / "bin/pip", "install", "--quiet", "pytest")):
             assert project.run(*step, timeout=600).returncode == 0
-    project.commit(PYTHON_SHOP)
+    project.commit({**PYTHON_SHOP, "test_a.py": "import time\ndef test_slow():\n    time.sleep(0.25)\n"})
     project.env["PATH"] = os.pathsep.join([str(venv / "bin"), project.env["PATH"]])
     project.control(PYTEST, replace("prices.py", "count * 9", "count * 8"), TYPO)
     first, second = project.json("run", "--isolate", exit=1)["twins"][0]["mutations"]
-    assert (first["verdict"], first["executed"], second["reason"]) == ("caught", 1, "crash")
+    assert (first["verdict"], first["executed"], second["reason"]) == ("caught", 2, "crash")
 
 
 def test_a_suite_that_skips_everything_is_dead(project):

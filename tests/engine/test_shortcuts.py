@@ -21,6 +21,9 @@ COUNTED = """
             print(request.node.name, file=file)
 """
 CRASHES_FIRST = "from prices import price\ndef test_ratio():\n    1 / (price(10) - 100)\n"
+SLOW = {"test_slow.py": "import time\ndef test_slow():\n    time.sleep(0.25)\n"}
+"""With it a suite is no longer quick, so only parts of it are tried."""
+SLOW_SHOP = {**PYTHON_SHOP, **SLOW}
 
 
 def executed(project):
@@ -31,7 +34,7 @@ def executed(project):
 
 
 def test_both_modes_give_the_same_verdicts(project):
-    project.commit({**PYTHON_SHOP, "test_a.py": CRASHES_FIRST, "rates.py": "RATE = 2\n"})
+    project.commit({**SLOW_SHOP, "test_a.py": CRASHES_FIRST, "rates.py": "RATE = 2\n"})
     project.commit({"test_rates.py": "import rates\ndef test_rate():\n    assert rates.RATE == 2\n"})
     project.control(
         PYTEST,
@@ -52,20 +55,20 @@ def test_both_modes_give_the_same_verdicts(project):
 
 
 @pytest.mark.parametrize("run", [PYTEST, "pytest -q"])
-def test_a_later_run_needs_only_the_witness(project, run):
-    project.write({**PYTHON_SHOP, "conftest.py": COUNTED})
+def test_a_later_run_needs_only_the_witness_and_its_neighbours(project, run):
+    project.write({**SLOW_SHOP, "conftest.py": COUNTED})
     project.control(run, NO_DISCOUNT)
     project.twinhook("run")
     executed(project)
     assert project.json("run")["twins"][0]["mutations"][0]["by"] == ["test_prices.py::test_bulk"]
-    assert executed(project) == ["test_one", "test_bulk", "test_bulk", "test_bulk"]
+    assert executed(project) == ["test_one", "test_bulk", "test_slow"] + ["test_one", "test_bulk"] * 2
 
 
 def test_a_first_run_tries_the_tests_that_reach_the_change(project):
-    project.write({**PYTHON_SHOP, "conftest.py": COUNTED})
+    project.write({**SLOW_SHOP, "conftest.py": COUNTED})
     project.control(PYTEST, replace("prices.py", "count * 9", "count * 8"))
     project.twinhook("run")
-    assert executed(project) == ["test_one", "test_bulk"] * 2 + ["test_bulk"] * 2
+    assert executed(project)[6:] == ["test_bulk"] + ["test_one", "test_bulk"] * 2
 
 
 def test_the_whole_control_stops_at_an_assertion_and_not_at_a_crash(project):
@@ -95,7 +98,10 @@ def test_the_whole_control_stops_at_an_assertion_and_not_at_a_crash(project):
             id="the exit code is lost",
         ),
         pytest.param(
-            {"test_prices.py": "import prices\nS = []\ndef test_one(): S.append(1)\ndef test_bulk(): assert S\n"},
+            {
+                "test_a.py": "import prices\ndef test_a(): prices.READY = True\n",
+                "test_prices.py": "import prices\ndef test_bulk(): assert hasattr(prices, 'READY')\n",
+            },
             [],
             "survived/weak",
             id="it fails alone with or without the mutation",
@@ -103,7 +109,7 @@ def test_the_whole_control_stops_at_an_assertion_and_not_at_a_crash(project):
     ],
 )
 def test_a_recorded_witness_earns_nothing_that_the_whole_control_would_not(project, files, options, verdict):
-    project.write(PYTHON_SHOP)
+    project.write(SLOW_SHOP)
     project.control(PYTEST, NO_DISCOUNT)
     project.twinhook("run")
     project.write(files)
@@ -111,11 +117,28 @@ def test_a_recorded_witness_earns_nothing_that_the_whole_control_would_not(proje
     assert project.verdicts(exit=1) == [verdict]
 
 
+@pytest.mark.parametrize("more", [{}, SLOW], ids=["quick", "slow"])
+def test_a_test_that_its_neighbour_blinds_earns_nothing(project, more):
+    cache = "KEPT = set()\ndef load():\n    KEPT.add('a')\n"
+    tests = "from cache import *\ndef test_add(): KEPT.add('a')\ndef test_load(): load(); assert KEPT\n"
+    project.write({"cache.py": cache, "test_cache.py": tests, **more})
+    project.control(PYTEST, replace("cache.py", "KEPT.add('a')", "pass"))
+    assert project.verdicts(exit=1) == ["survived/weak"]
+
+
+def test_a_quick_suite_is_seen_green_whole_after_its_mutants(project):
+    spoils = "import os\nfrom prices import price\nMARK = os.environ['OUTSIDE'] + '/mark'\n"
+    spoils += "def test_a(): assert not os.path.exists(MARK)\ndef test_b(): price(10) == 90 or open(MARK, 'w')\n"
+    project.write({**PYTHON_SHOP, "test_a.py": spoils})
+    project.control(PYTEST, NO_DISCOUNT)
+    assert project.json("run", exit=4)["verdict"] == "inconclusive"
+
+
 def test_an_assertion_before_a_hang_is_caught_in_both_modes(project):
     project.write(
         {**PYTHON_SHOP, "test_z.py": "from prices import price\ndef test_z():\n    while price(10) > 90: pass\n"}
     )
-    project.control(PYTEST, NO_DISCOUNT, timeout=5)
+    project.control(PYTEST, NO_DISCOUNT, timeout=3)
     assert project.verdicts() == project.verdicts("--no-shortcuts") == ["caught"]
 
 
@@ -129,9 +152,7 @@ def test_a_warm_pytest_never_holds_the_projects_code(project):
 
 def test_a_witness_with_an_awkward_id_is_found_again(project):
     cases = 'import pytest\nfrom prices import price\n@pytest.mark.parametrize("s", ["a::b [c]", "é"])\n'
-    project.write(
-        {"prices.py": PRICES, "conftest.py": COUNTED, "test_p.py": cases + "def test_it(s): assert price(10) == 90"}
-    )
+    project.write({"prices.py": PRICES, **SLOW, "test_p.py": cases + "def test_it(s): assert price(10) == 90"})
     project.control(PYTEST, NO_DISCOUNT)
     project.twinhook("run")
     assert project.json("run")["twins"][0]["mutations"][0]["executed"] == 1

@@ -15,9 +15,9 @@ from twinhook.git.past import Past
 from twinhook.mutations import diff
 from twinhook.mutations.changes import Changes
 from twinhook.mutations.text import encode
+from twinhook.registry.locate import git_dir
 from twinhook.registry.model import Control, Mutation, Registry
 from twinhook.workspace import files
-from twinhook.workspace.state import git_dir
 
 
 @dataclass(frozen=True)

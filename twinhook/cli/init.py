@@ -6,11 +6,10 @@ from pathlib import Path
 import click
 
 from twinhook.authoring.starting import SCHEMA_FILE, start
-from twinhook.registry.locate import NAME
+from twinhook.registry.locate import NAME, git_dir
 from twinhook.registry.model import Control
 from twinhook.reports.text import command as spelled
 from twinhook.reports.text import count, printable
-from twinhook.workspace.state import git_dir
 
 
 @click.command("init")

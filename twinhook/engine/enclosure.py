@@ -10,9 +10,9 @@ from twinhook.git import borrowing
 from twinhook.process.environment import relocated
 from twinhook.process.family import Family, Start, argv
 from twinhook.process.sandbox import Room, Sandbox
+from twinhook.registry.locate import git_dir
 from twinhook.registry.model import Command, Control
 from twinhook.workspace.copies import Copy
-from twinhook.workspace.state import git_dir
 
 _PLACEHOLDER = re.compile(r"\{(copy|cwd|scratch|twinhook|env)\}")
 

@@ -12,10 +12,11 @@ from twinhook.git.command import GitError
 from twinhook.mutations.edits import Patch
 from twinhook.mutations.plan import touched
 from twinhook.registry.commands import named_files
+from twinhook.registry.locate import git_dir
 from twinhook.registry.model import Control
 from twinhook.workspace import files
 from twinhook.workspace.sharing import CACHES, is_installed
-from twinhook.workspace.state import State, git_dir
+from twinhook.workspace.state import State
 
 
 def own_files(control: Control, root: Path) -> set[str]:

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import json
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from twinhook.engine import trials
@@ -17,6 +17,8 @@ from twinhook.runners.detect import detect
 from twinhook.runners.pytest import Pytest
 from twinhook.verdict.facts import Expect, Observation, Passed
 
+_QUICK_TESTS, _QUICK_SECONDS = 200, 0.2
+_NEIGHBOURS = 10
 _MOST_LIKELY = 400
 _SHARE_OF_SUITE = 0.3
 """Of the baseline's time, how much a guess may spend."""
@@ -24,11 +26,13 @@ _SHARE_OF_SUITE = 0.3
 
 def can_stop_early(control: Control, root: Path) -> bool:
     """A script around pytest may do anything with a shorter run."""
-    return (
-        control.run is not None
-        and (found := detect(control, control.run, root / control.cwd)).direct
-        and found.tool is Pytest
-    )
+    found = detect(control, control.run, root / control.cwd) if control.run else None
+    return found is not None and found.direct and found.tool is Pytest
+
+
+def is_quick(baseline: Observation) -> bool:
+    """Such a suite costs little but its start. In a warm pytest all of it can run, which leaves nothing to guess."""
+    return len(baseline.passed) <= _QUICK_TESTS and sum(test.seconds for test in baseline.passed) <= _QUICK_SECONDS
 
 
 def stop_at(mutation: Mutation) -> Expect | None:
@@ -67,18 +71,32 @@ class Guesses:
                     for number in numbers:
                         self._reaching.setdefault(marks[number], set()).add(test)
 
-    def of(self, mutation: Mutation, baseline: Observation) -> Iterator[Shortcut]:
-        """The recorded witness, then the tests that reach the change; if that is not known, the quick ones."""
-        if not (stop := stop_at(mutation)):
-            return
-        narrow, witness = self.is_narrow(mutation), self._witnesses.get(mutation.id)
-        allowed = [test for test in baseline.passed if (stop.test or "") in test.id]
-        if witness and any(test.id == witness for test in allowed):
-            yield Shortcut(stop_at=stop, only=(witness,), narrow=(witness,) if narrow else ())
+    def recorded(self, mutation: Mutation) -> str | None:
+        return self._witnesses.get(mutation.id)
+
+    def likely(self, mutation: Mutation, baseline: Observation) -> Shortcut | None:
+        """A search for a witness, among the tests that reach the change; if that is not known, the quick ones."""
+        wanted = (mutation.expect and mutation.expect.test) or ""
         reaching = {test for site in self._sites.get(mutation.id, ()) for test in self._reaching.get(site.changed, ())}
-        likely = [test for test in allowed if test.id != witness and (test.id in reaching or not reaching)]
-        if ids := tuple(test.id for test in _affordable(likely, baseline.seconds * _SHARE_OF_SUITE)):
-            yield Shortcut(stop_at=stop, only=ids, narrow=ids if narrow else ())
+        tests = [test for test in baseline.passed if wanted in test.id and (test.id in reaching or not reaching)]
+        return self._part(mutation, _affordable(tests, baseline.seconds * _SHARE_OF_SUITE))
+
+    def around(self, witness: str, mutation: Mutation, baseline: Observation) -> Shortcut | None:
+        """A witness after the tests that precede it in its file: what they leave behind can blind it."""
+        at = next((at for at, test in enumerate(baseline.passed) if test.id == witness), None)
+        if at is None:
+            return None
+        file, tests, seconds = witness.partition("::")[0], [baseline.passed[at]], 0.0
+        for test in reversed(baseline.passed[max(at - _NEIGHBOURS, 0) : at]):
+            seconds += test.seconds
+            if seconds > _QUICK_SECONDS or not test.id.startswith(f"{file}::"):
+                break
+            tests.insert(0, test)
+        return self._part(mutation, tests)
+
+    def _part(self, mutation: Mutation, tests: list[Passed]) -> Shortcut | None:
+        ids = tuple(test.id for test in tests)
+        return Shortcut(stop_at(mutation), ids, narrow=ids if self.is_narrow(mutation) else ()) if ids else None
 
     def is_narrow(self, mutation: Mutation) -> bool:
         """Not if loading the tests may run the change: the whole control may end there, as `broken`."""

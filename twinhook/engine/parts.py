@@ -1,9 +1,11 @@
 """Steps 2 and 4 with a part of the control. A part counts only if it is red on the mutant and green after it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 from twinhook.engine.bench import Bench, World, time_limit
-from twinhook.engine.guesses import Guesses
+from twinhook.engine.guesses import Guesses, is_quick, stop_at
 from twinhook.engine.warming import Warming
 from twinhook.mutations.changes import Changes
 from twinhook.process.family import spawn
@@ -23,18 +25,32 @@ class Parts:
 
     def catch(self, bench: Bench, mutation: Mutation, changes: Changes, baseline: Observation) -> list[Observation]:
         """The attempts of a part that catches the mutation every time; none if there is no such part."""
-        for guess in self.guesses.of(mutation, baseline):
-            part, attempts = guess, list[Observation]()
-            while len(attempts) < self._control.attempts:
-                seen = self._observe(bench, World(mutation.id, changes, shortcut=part), baseline)
-                if not seen.selection or attribute(seen, baseline, mutation.expect).verdict != "caught":
-                    break
-                attempts.append(seen)
-                part = replace(guess, only=attempts[0].selection)
-            else:
+        world = World(mutation.id, changes)
+        for part in filter(None, self._candidates(bench, mutation, world, baseline)):
+            runs = (
+                self._observe(bench, replace(world, shortcut=part), baseline) for _ in range(self._control.attempts)
+            )
+            attempts = list(takewhile(lambda seen: attribute(seen, baseline, mutation.expect).by, runs))
+            if len(attempts) == self._control.attempts:
                 self.unconfirmed.setdefault(bench, {}).setdefault(replace(part, stop_at=None), []).append(mutation)
                 return attempts
         return []
+
+    def _candidates(
+        self, bench: Bench, mutation: Mutation, world: World, baseline: Observation
+    ) -> Iterator[Shortcut | None]:
+        """Each in the suite's own order. Only the search for a witness is not, so it earns no credit itself."""
+        if not (stop := stop_at(mutation)):
+            return
+        if is_quick(baseline):
+            yield Shortcut(stop, tuple(test.id for test in baseline.passed))
+            return
+        if recorded := self.guesses.recorded(mutation):
+            yield self.guesses.around(recorded, mutation, baseline)
+        if search := self.guesses.likely(mutation, baseline):
+            seen = self._observe(bench, replace(world, shortcut=search), baseline)
+            for witness in attribute(seen, baseline, mutation.expect).by[:1]:
+                yield self.guesses.around(witness, mutation, baseline)
 
     def confirm(self, bench: Bench, baseline: Observation) -> tuple[list[Observation], list[Mutation]]:
         """Each part alone, since a test may need another before it. Gives the greens, and the mutations in doubt."""

@@ -21,6 +21,8 @@ from twinhook.registry.model import Registry
 from twinhook.verdict.facts import Planned
 from twinhook.verdict.twin import RunResult, TwinResult, judge
 from twinhook.workspace import files
+from twinhook.workspace.journal import require_no_mutation
+from twinhook.workspace.state import State
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,7 @@ def _copies(session: Session, chosen: Sequence[Chosen], jobs: int | None) -> lis
 
 
 def dry_run(registry: Registry, chosen: Sequence[Chosen]) -> list[Planned]:
+    require_no_mutation(State.of(registry.root))
     read = files.reader(registry.root)
     return [
         Planned(

@@ -7,7 +7,7 @@ from pathlib import Path
 from twinhook.git import worktree
 from twinhook.git.command import GitError
 from twinhook.mutations.changes import Blob, Change, Changes
-from twinhook.workspace.state import git_dir
+from twinhook.registry.locate import git_dir
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from twinhook.engine import trials
 from twinhook.engine.baselines import Baselines, untouched
 from twinhook.engine.bench import Bench, World
-from twinhook.engine.guesses import stop_at
+from twinhook.engine.guesses import is_quick, stop_at
 from twinhook.engine.parts import Parts
 from twinhook.engine.pool import Pool
 from twinhook.engine.selection import Chosen
@@ -38,7 +38,7 @@ class TwinRun:
         """The benches on which step 4 is the whole control."""
 
     def prove(self) -> TwinFacts:
-        began, chosen, pool = time.monotonic(), self._chosen, self._pool
+        began, chosen = time.monotonic(), self._chosen
         baseline = self._green_first()
         facts = TwinFacts(
             control=self._control.id,
@@ -50,18 +50,19 @@ class TwinRun:
         )
         if all_green(baseline):
             self._baseline = baseline[0]
-            slow_first = (
-                sorted(chosen.mutations, key=self._parts.guesses.is_narrow) if self._parts else chosen.mutations
-            )
-            mutations = {trial.id: trial for trial in (*facts.mutations, *pool.map(self._mutation, slow_first))}
-            neutrals = tuple(pool.map(self._neutral, chosen.neutrals))
-            parts, doubted = self._parts_restored()
-            mutations |= {
-                trial.id: trial for trial in pool.map(functools.partial(self._mutation, guess=False), doubted)
-            }
-            restored = tuple(trials.for_record(seen, self._baseline) for seen in (*parts, *self._whole_restored()))
-            facts = replace(facts, mutations=tuple(mutations.values()), neutrals=neutrals, restored=restored)
+            facts = self._worlds(facts)
         return replace(facts, seconds=time.monotonic() - began)
+
+    def _worlds(self, facts: TwinFacts) -> TwinFacts:
+        due = self._chosen.mutations
+        slow_first = sorted(due, key=self._parts.guesses.is_narrow) if self._parts else due
+        tried = self._pool.map(self._mutation, slow_first)
+        neutrals = self._pool.map(self._neutral, self._chosen.neutrals)
+        parts, doubted = self._parts_restored()
+        tried += self._pool.map(functools.partial(self._mutation, guess=False), doubted)
+        latest = {trial.id: trial for trial in tried}
+        restored = tuple(trials.for_record(seen, self._baseline) for seen in (*parts, *self._whole_restored()))
+        return replace(facts, mutations=tuple(latest[m.id] for m in due), neutrals=tuple(neutrals), restored=restored)
 
     def _green_first(self) -> tuple[Observation, ...]:
         """The scout applies no mutation, so with a second bench it need not wait for the baseline."""
@@ -70,7 +71,7 @@ class TwinRun:
             steps: list[Callable[[], object]] = [baseline, self._scout]
             if len(self._benches) > 1:
                 self._pool.map(lambda step: step(), steps)
-            elif all_green(baseline()):
+            elif all_green(baseline()) and not is_quick(baseline()[0]):
                 self._scout()
         return baseline()
 

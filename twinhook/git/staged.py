@@ -15,7 +15,9 @@ def work_tree(start: Path) -> Path:
 
 
 def git_folder(root: Path) -> Path:
-    return root / (".git" if (root / ".git").is_dir() else line(git(root, "rev-parse", "--git-dir")))
+    if folder := locate.git_dir(root):
+        return folder
+    raise UsageError(f"{root}/.git leads to no repository. Try `git worktree repair`.")
 
 
 def parents(root: Path, commit: str) -> list[str]:

@@ -23,6 +23,14 @@ def work_tree(start: Path) -> Path | None:
     return next((folder for folder in (start, *start.parents) if os.path.lexists(folder / ".git")), None)
 
 
+def git_dir(root: Path) -> Path | None:
+    """Read without starting git. A linked worktree or a submodule has a `.git` file that names its own."""
+    entry = root / ".git"
+    if entry.is_file():
+        entry = (root / os.fsdecode(entry.read_bytes()).removeprefix("gitdir:").strip()).resolve()
+    return entry if os.path.isdir(entry) else None
+
+
 def project_root(registry_file: Path) -> Path:
     """The git work tree that holds the registry, else the registry's folder."""
     return work_tree(registry_file.parent) or registry_file.parent.resolve()

@@ -20,10 +20,11 @@ from platformdirs import user_cache_path
 from twinhook.errors import UsageError
 from twinhook.git import borrowing, worktree
 from twinhook.git.command import GitError
+from twinhook.registry.locate import git_dir
 from twinhook.workspace import files, sharing
 from twinhook.workspace.mirror import Mirror
 from twinhook.workspace.stamps import Stamps
-from twinhook.workspace.state import State, git_dir
+from twinhook.workspace.state import State
 from twinhook.workspace.tree import Tree
 
 

@@ -46,6 +46,12 @@ def write(state: State, journal: Journal, durable: bool) -> None:
         files.flush(state.folder)
 
 
+def require_no_mutation(state: State) -> None:
+    """For those who read the tree without its lock, and would take a mutant for the user's file."""
+    if record := read(state):
+        raise TreeError(f"The tree holds {record.world} right now. Wait for that run, or use `twinhook recover`.")
+
+
 def read(state: State) -> Journal | None:
     try:
         data = json.loads(state.journal.read_bytes())

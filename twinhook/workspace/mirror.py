@@ -11,10 +11,10 @@ from pathlib import Path
 from twinhook import globs
 from twinhook.git import worktree
 from twinhook.git.command import GitError
+from twinhook.registry.locate import git_dir
 from twinhook.workspace import files, sharing
 from twinhook.workspace.sharing import is_cache, is_installed
 from twinhook.workspace.stamps import Stamps
-from twinhook.workspace.state import git_dir
 
 _LONG_AGO = 946_684_800
 """The time of ignored files: a build of the user's tree must not pass for a build of the copy's."""

@@ -8,6 +8,7 @@ from twinhook.errors import TreeError
 from twinhook.git import worktree
 from twinhook.git.command import GitError
 from twinhook.mutations.changes import Stale
+from twinhook.registry.locate import git_dir
 from twinhook.workspace import files, journal
 from twinhook.workspace.files import Print
 from twinhook.workspace.journal import Journal
@@ -15,7 +16,7 @@ from twinhook.workspace.outputs import is_direct
 from twinhook.workspace.restore import Restore, discard_backups
 from twinhook.workspace.shelf import Shelf
 from twinhook.workspace.stamps import Stamps
-from twinhook.workspace.state import State, git_dir
+from twinhook.workspace.state import State
 
 Choice = Literal["keep", "restore"]
 _UNREAD = "guardian.txt"

@@ -5,14 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from twinhook.errors import TreeError
-
-
-def git_dir(root: Path) -> Path | None:
-    """Read without starting git. A linked worktree or a submodule has a `.git` file that names its own."""
-    entry = root / ".git"
-    if entry.is_file():
-        entry = (root / os.fsdecode(entry.read_bytes()).removeprefix("gitdir:").strip()).resolve()
-    return entry if os.path.isdir(entry) else None
+from twinhook.registry.locate import git_dir
 
 
 @dataclass(frozen=True)
