@@ -2,6 +2,7 @@
 
 import os
 import pty
+import shlex
 import subprocess
 
 import pytest
@@ -88,3 +89,17 @@ def test_the_api_runs_a_registry(shop, monkeypatch):
 def test_the_demo_ends_as_it_should(project):
     said = project.twinhook("demo").text
     assert "Every story ended as it should" in said and "Traceback" not in said
+
+
+def test_a_closed_pipe_does_not_change_the_exit_code(shop):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*TWINHOOK, "run"], cwd=shop.root, env=shop.env, stdout=writer, stderr=writer)
+    os.close(writer)
+    assert done.returncode == 0
+
+
+def test_a_live_mutant_is_not_taken_for_a_stale_edit(shop):
+    look = f"{shlex.join(TWINHOOK)} run --dry-run; a=$?; {shlex.join(TWINHOOK)} show check; echo exits $a $?"
+    shop.control(f"./check.sh || {{ {look}; false; }}", {**NO_VAT, "expect": {"output": "exits 5 5"}})
+    assert shop.verdicts() == ["caught"]

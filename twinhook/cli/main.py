@@ -3,6 +3,7 @@
 import contextlib
 import importlib
 import io
+import os
 import signal
 import sys
 import traceback
@@ -48,6 +49,16 @@ def group() -> None:
 
 
 def main(arguments: list[str]) -> int:
+    status = _status(arguments)
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:  # Nobody is reading. Python would try once more as it exits, and then exit 120.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    return status
+
+
+def _status(arguments: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # A control may print what the locale cannot.
@@ -67,9 +78,7 @@ def main(arguments: list[str]) -> int:
             return 128 + signal.SIGPIPE
         raise
     except Exception:
-        _say(
-            f"{traceback.format_exc()}\nThis is a bug in twinhook. `twinhook recover` checks your files."
-        )
+        _say(f"{traceback.format_exc()}\nThis is a bug in twinhook. `twinhook recover` checks your files.")
         return Exit.INTERNAL
 
 

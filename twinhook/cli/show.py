@@ -15,6 +15,8 @@ from twinhook.registry.load import load
 from twinhook.reports import text
 from twinhook.reports.document import SCHEMA
 from twinhook.workspace.files import reader
+from twinhook.workspace.journal import require_no_mutation
+from twinhook.workspace.state import State
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -33,6 +35,7 @@ def command(name: str, as_json: bool, registry_path: Path | None) -> int:
     """
     registry = load(registry_path)
     control, named = find(registry, name)
+    require_no_mutation(State.of(registry.root))
     entries = []
     for mutation in (named,) if named else (*control.mutations, *control.neutrals):
         entry = {"id": mutation.id, "why": mutation.why, "diff": None, "stale": None}
