@@ -2,7 +2,7 @@
 
 import pytest
 
-from twinhook.runners.adapter import Focus
+from twinhook.runners.adapter import Focus, Shortcut
 from twinhook.verdict.facts import Expect
 
 from project import require
@@ -113,3 +113,17 @@ def test_ruff_is_read_under_a_script_that_names_it_and_still_says_that_all_is_we
     bench.write({"a.py": "print(lfet)\n", "b.py": "", "lint.sh": '#!/bin/sh\nruff check -n "$1"\n'})
     assert bench.results(bench.see("./lint.sh a.py", runner="ruff")) == {"a.py: F821": "failure"}
     assert bench.see("./lint.sh b.py", runner="ruff").lines == ("All checks passed!",)
+
+
+def test_an_unexpected_success_is_uncertain_under_pytest_and_does_not_end_the_run_early(bench):
+    tests = """
+        import unittest
+        class T(unittest.TestCase):
+            @unittest.expectedFailure
+            def test_a(self): pass
+            def test_b(self): self.fail()
+            def test_c(self): pass
+    """
+    bench.write({"test_a.py": tests})
+    seen = bench.see("python -m pytest", shortcut=Shortcut(stop_at=Expect()))
+    assert bench.results(seen) == {"test_a.py::T::test_a": "failure?", "test_a.py::T::test_b": "failure"}

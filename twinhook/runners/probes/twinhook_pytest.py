@@ -160,7 +160,7 @@ class Reporter:
 
     def _stop_if_caught(self, test: str, facts: dict[str, Any]) -> None:
         stop = self._stop
-        if not stop or (stop["test"] or "") not in test:
+        if not stop or not facts["certain"] or (stop["test"] or "") not in test:
             return
         if stop["raises"] in facts["raises"] if stop["raises"] else facts["outcome"] == "failure":
             self._emit("stopped")

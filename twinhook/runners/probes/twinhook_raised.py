@@ -26,7 +26,7 @@ def describe(error: BaseException, root: str, in_body: bool) -> dict[str, Any]:
         "message": message[:_LONGEST_MESSAGE],
         "raises": [kind.__name__ for kind in type(leaf).__mro__[:-1]],
         "frames": _own_files(leaf, root),
-        "certain": True,
+        "certain": not _is_unexpected_success(leaf),
     }
 
 
@@ -38,6 +38,11 @@ def _is(error: BaseException, name: str) -> bool:
 
 def _asserts(error: BaseException) -> bool:
     return isinstance(error, AssertionError) or _is(error, "Failed") or _is(error, "DocTestFailure")
+
+
+def _is_unexpected_success(error: BaseException) -> bool:
+    """pytest turns unittest's into a `pytest.fail` of its own."""
+    return any(frame.f_code.co_name == "addUnexpectedSuccess" for frame, _ in traceback.walk_tb(error.__traceback__))
 
 
 def _leaves(error: Any) -> list[BaseException]:
