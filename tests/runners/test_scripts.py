@@ -32,6 +32,16 @@ GREEN = Observation("pass", 0)
         ("sh -uc 'echo $UNSET_NAME'", "crash"),
         ("bash -c '[ x -gt 1 ] || exit 1'", "crash"),
         ("bash -c 'if'", "broken"),
+        ("timeout 5 no-such-tool || exit 1", "crash"),
+        ("bash -c 'echo $((1/0))' || exit 1", "crash"),
+        ("sh -c 'echo $((1/0))' || exit 1", "crash"),
+        ("echo ': ${UNSET_NAME:?need it}' > a; bash a || exit 1", "crash"),
+        ("echo ': ${UNSET_NAME:?need it}' > a; sh a || exit 1", "crash"),
+        ("echo no-such-tool > a; sh a || exit 1", "crash"),
+        ("echo : > a.sh; echo 'a.sh: line 1: TODO: remove it'; exit 1", "failure"),
+        ("echo 'app.conf: 1: limit: not found'; exit 1", "failure"),
+        ("python -c 'None.x' 2>&1 | sed 's/^/[lint] /'", "crash"),
+        ("python -c 'try: 1/0\nexcept Exception: assert False' 2>&1 | sed 's/^/web | /'", "failure"),
         ("kill -SEGV $$", "crash"),
         ("yes | grep -q y", "crash"),
     ],
@@ -44,6 +54,29 @@ def test_a_scripts_own_red_is_told_from_an_accident(bench, command, outcome):
 def test_a_rust_programs_panic_is_a_crash(bench):
     panic = "thread 'main' (7) panicked at src/main.rs:2:5:\nindex out of bounds\n"
     assert bench.hear("./check", panic, 101).outcome == "crash"
+
+
+@pytest.mark.parametrize(
+    ("line", "outcome"),
+    [
+        ("invalid-syntax: Expected `:`, found newline", "broken"),
+        ("a.py:1:9: E999 SyntaxError: invalid syntax", "broken"),
+        ("a.py:1: error: Expected ':'  [syntax]", "broken"),
+        ("  1:5  error  Parsing error: Unexpected token", "broken"),
+        ("a.ts(1,5): error TS1005: ';' expected.", "broken"),
+        ("a.sh:1:1: error: Couldn't parse this if expression. [SC1073]", "broken"),
+        ("a.py:1:7: F821 Undefined name `lfet`", "failure"),
+        ("invalid settings: SyntaxError: Unexpected end of JSON input", "failure"),
+    ],
+)
+def test_a_linter_that_cannot_parse_the_code_is_broken_under_a_script_too(bench, line, outcome):
+    assert bench.hear("./lint.sh", line + "\n", 1).outcome == outcome
+
+
+def test_source_in_a_traceback_behind_a_prefix_is_not_output(bench):
+    lines = ('  File "a.py", line 1, in <module>', "    assert not 'QUOTED'", "AssertionError: SAID")
+    seen = bench.hear("./check", "".join(f"[a] {line}\n" for line in lines), 1, Expect("QUOTED", "SAID"))
+    assert [sought.text for sought in seen.found] == ["SAID"]
 
 
 def test_an_accident_that_the_baseline_prints_too_is_no_news(bench):
@@ -102,3 +135,28 @@ def test_a_runner_that_exits_0_without_a_report_is_not_green(bench):
 def test_a_missing_runner_is_named_as_that(bench):
     assert "No module named" in bench.see("python -S -m pytest").detail
     assert bench.see("./gone/jest").outcome == "crash"
+
+
+NOISY = {
+    "pytest": ("test_a.py", "import os\ndef test(): assert not os.system('no-such-tool; python -c 1/0')"),
+    "node": ("a.test.js", "require('node:test')('a', () => require('assert').fail('a\\nsh: 1: b: not found'))"),
+}
+
+
+@pytest.mark.parametrize(
+    ("command", "outcome"),
+    [
+        ("pytest -q || exit 1", "failure"),
+        ("pytest -q || true; python -c 1/0", "crash"),
+        ("pytest > log || true; python -c 1/0", "crash"),
+        ("node --test --test-reporter=spec || exit 1", "failure"),
+        ("node --test --test-reporter=spec || true; node -e null.x", "crash"),
+        ("node --test || exit 127", "crash"),
+        ("node --test || kill $$", "crash"),
+    ],
+)
+def test_an_accident_after_the_runner_outranks_its_failure_and_one_inside_it_does_not(bench, command, outcome):
+    require(runner := command.split()[0])
+    bench.write(dict([NOISY[runner]]))
+    seen = bench.see(command)
+    assert (list(bench.results(seen).values()), seen.outcome) == (["failure"], outcome)

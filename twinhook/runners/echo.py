@@ -7,7 +7,8 @@ import re
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
 _SIGNS = ('File "', "= FAILURES =", "= ERRORS =", "Warning: ", "^", " ~", "`")
-_PYTHON_FRAME = re.compile(r'([ |]*)File ".*", line \d+')
+PYTHON_FRAME = re.compile(r'(.*?)  File "(.*)", line \d+')
+"""The first group is what a logger, a task runner or an exception group puts before each line of the traceback."""
 _QUOTES_NEXT_LINE = re.compile(r".*:\d+: \w*Warning: ")
 _BASH_QUOTE = re.compile(r".*: line \d+: `.*'$|#   `.*' failed")
 _CARETS = re.compile(r"\s*[~-]*\^[~^-]*(\s*$|-- |\s+SC\d)|\s+~+\s*$")
@@ -46,10 +47,10 @@ class EchoFilter:
         return in_python or in_pytest or (skip and line[0] == " ") or ("`" in line and bool(_BASH_QUOTE.match(line)))
 
     def _quoted_by_python(self, line: str) -> bool:
-        if frame := _PYTHON_FRAME.match(line):
+        if 'File "' in line and (frame := PYTHON_FRAME.match(line)):
             self._frame_indent = len(frame[1])
             return False
-        if self._frame_indent is not None and len(line) - len(line.lstrip(" |")) <= self._frame_indent:
+        if self._frame_indent is not None and not line.startswith("   ", self._frame_indent):
             self._frame_indent = None
         return self._frame_indent is not None
 

@@ -7,8 +7,13 @@ from twinhook.runners.adapter import Reading
 from twinhook.verdict.facts import Outcome, Problem
 
 
-def outcome(exit: int | None, reading: Reading, accidents: Sequence[Problem]) -> tuple[Outcome, str]:
-    """The outcome and, unless it explains itself, a sentence about it. A negative `exit` is a signal."""
+def outcome(
+    exit: int | None, reading: Reading, accidents: Sequence[Problem], late: Sequence[Problem] | None
+) -> tuple[Outcome, str]:
+    """The outcome and, unless it explains itself, a sentence about it. A negative `exit` is a signal.
+
+    `late` are the accidents of a script after its runner had finished; None if the exit code is the runner's own.
+    """
     if exit is None:
         return "timeout", ""
     if reading.not_understood and exit not in (126, 127) and not _signal(exit):
@@ -18,19 +23,24 @@ def outcome(exit: int | None, reading: Reading, accidents: Sequence[Problem]) ->
     if exit == 0:
         return ("empty", "no test was executed") if reading.executed == 0 else ("pass", "")
     if _first(reading.problems, "failure"):
-        return "failure", ""
+        # A script may have swallowed the failure, and then be red for a reason of its own.
+        return (late is not None and _mishap(exit, late)) or ("failure", "")
     for name in ("broken", "crash", "timeout"):
         if problem := _first(reading.problems, name):
             return problem.outcome, _summary(problem)
+    if mishap := _mishap(exit, accidents):
+        return mishap
+    return ("empty", "no test was executed") if reading.executed == 0 else ("failure", "")
+
+
+def _mishap(exit: int, accidents: Sequence[Problem]) -> tuple[Outcome, str] | None:
     if problem := _first(accidents, "crash") or _first(accidents, "broken"):
         return problem.outcome, _summary(problem)
     if exit in (126, 127):
         return "crash", f"exit {exit}: a command is missing or cannot be run"
     if killer := _signal(exit):
         return "crash", f"ended by {killer}"
-    if reading.executed == 0:
-        return "empty", "no test was executed"
-    return "failure", ""
+    return None
 
 
 def _first(problems: Sequence[Problem], outcome: str) -> Problem | None:

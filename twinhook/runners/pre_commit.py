@@ -18,10 +18,6 @@ _STATUS = re.compile(r".*\.(?:(Passed)|(Failed)|(\(no files to check\))?Skipped)
 _DETAIL = re.compile(r"- (hook id|exit code): (.*)")
 _OWN_ERROR = re.compile(r"An (unexpected )?error has occurred|No hook with id|\[ERROR\] ")
 _MISSING = re.compile(r"Executable `.*` (not found|is not executable|is a directory)")
-_UNPARSED = re.compile(
-    r"(^|: |^\s+)(invalid-syntax|SyntaxError|E999|E902)\b|  \[(syntax|import-not-found)\]$|\sParsing error: "
-    r"|\bSC107[23]\b|^error: (Failed to parse|cannot (format|parse))|^ruff failed|error TS1\d{3}:"
-)
 _CODE = re.compile(r"(?:^|:\d+: |\^-*\^? )([A-Z]{1,5}\d{3,4})\b|  \[([a-z-]+)\]$")
 _TAKE_A_MESSAGE = ("commit-msg", "prepare-commit-msg")
 _LONGEST_LINE = 2000
@@ -109,8 +105,8 @@ def _hear_hook(failed: _Failed, line: str) -> None:
         return
     failed.first_line = failed.first_line or line
     failed.accidents.feed(line + "\n")
-    if _MISSING.match(line) or _UNPARSED.search(line):
-        failed.accident = failed.accident or Problem("", "crash" if _MISSING.match(line) else "broken", message=line)
+    if _MISSING.match(line):
+        failed.accident = failed.accident or Problem("", "crash", message=line)
     elif (code := _CODE.search(line)) and len(failed.codes) < 100:
         failed.codes[code[1] or code[2]] = None
 

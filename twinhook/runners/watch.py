@@ -9,6 +9,7 @@ from pathlib import Path
 
 from twinhook.runners.accidents import Accidents
 from twinhook.runners.adapter import Adapter, Launch, Reading
+from twinhook.runners.aftermath import Aftermath
 from twinhook.runners.detect import detect
 from twinhook.runners.echo import EchoFilter, plain
 from twinhook.runners.log import Log
@@ -41,6 +42,8 @@ class Watch:
         self._echo = EchoFilter()
         self._search = Search(sought)
         self._accidents = Accidents(launch.root, launch.cwd)
+        followed = () if self._detected.direct else [adapter.name for adapter in self._adapters]
+        self._aftermath = Aftermath(launch.root, launch.cwd, followed)
         self._shown = 0
         self._latest: deque[str] = deque(maxlen=4)
 
@@ -73,7 +76,9 @@ class Watch:
         direct = self._detected.direct and bool(readings)
         # Where a runner has explained its red, tracebacks in its output are those of the tests.
         accidents = [] if direct and reading.problems else [a for a in self._accidents.seen if a.id not in usual]
-        name, detail = outcome(exit, reading, accidents)
+        red = [adapter.name for adapter, found in readings.items() if found.problems]
+        late = [a for a in self._aftermath.accidents(accidents, red) if a.id not in usual]
+        name, detail = outcome(exit, reading, accidents, None if direct else late)
         if name == "empty" and not any(adapter.runs_tests for adapter in readings):
             detail = "no file was checked"
         problems = [] if reading.not_understood else [*reading.problems, *accidents]
@@ -138,6 +143,7 @@ class Watch:
     def _read_closely(self, text: str) -> None:
         self._stumbles.feed(text)
         self._accidents.feed(text)
+        self._aftermath.feed(text)
 
 
 def _joined(readings: list[Reading]) -> Reading:
