@@ -32,6 +32,7 @@ def of_fix(result: FixResult) -> list[str]:
         "An exception was accepted in place of an assertion, if the policy's `raises` names it.": bool(policy.raises),
         "No neutral world was run, so the test may fail under any change.": result.facts.worlds.neutral is None,
         "Each world was run once, which cannot show a flake.": policy.attempts == 1,
+        "The fix was not run again after the old code, so the test may fail on any second run.": policy.attempts == 1,
     }
     return _applying(limits, [result.facts.isolation])
 
