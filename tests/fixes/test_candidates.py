@@ -222,3 +222,20 @@ def test_the_registry_can_say_what_is_a_test_and_what_is_source():
 
 def test_the_idle_hook_has_the_registrys_default_for_a_subject():
     assert Fixes().message == FIX_SUBJECT
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "taken"),
+    [
+        ("test/fixtures/a.test.js", "test('a', () => {})", False),
+        ("test/data/sample.js", "var a = 1", False),
+        ("test/cases/broken.js", "var = ;", False),
+        ("tests/__fixtures__/test_a.py", "def test_a(): pass", False),
+        ("test/broken.js", "test('a', () => {", True),
+        ("test/data/load.test.js", "test('a', () => {})", True),
+        ("data/test/load.js", "test('a', () => {})", True),
+        ("tests/data/test_load.py", "def test_a(): pass", True),
+    ],
+)
+def test_test_data_is_no_candidate(path, text, taken):
+    assert bool(wanted({}, {path: text})) == taken

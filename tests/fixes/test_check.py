@@ -231,3 +231,30 @@ def test_bad_input_is_named(here):
     here.commit({"a.txt": "3"})
     here.run("git", "merge", "side")
     assert "unmerged, at a.txt" in refusal()
+
+
+def test_files_that_pytest_ignores_are_data_and_tests_with_no_runner_are_a_note(here):
+    here.commit({
+        "parity.py": BUGGY,
+        "pytest.ini": "[pytest]\nnorecursedirs = fixtures\n",
+        "tests/conftest.py": "collect_ignore = ['cases']\n",
+        "package.json": '{"scripts": {"test": "mocha"}}',
+    })  # fmt: skip
+    here.stage({"parity.py": FIXED, "a.test.js": "it('a', () => {})"})
+    with pytest.raises(UsageError, match="No test runner was detected"):
+        check(Request(here.root))
+    data = {"tests/fixtures/test_b.py": "def test_b(): assert 0", "tests/cases/test_c.py": "def ("}
+    here.stage({"tests/test_a.py": HEAD + STRONG, **data})
+    result = check(Request(here.root, attempts=1))
+    assert (result.verdict, [test.id for test in result.tests]) == ("verified", ["tests/test_a.py::test_two"])
+    assert "a.test.js" in result.facts.notes[0]
+    assert check(Request(here.root, attempts=1, tests=("tests/fixtures/test_b.py",))).verdict == "dead"
+
+
+def test_under_a_script_of_two_runners_each_gets_the_files_of_its_own_language(here):
+    require("node")
+    here.commit({"n.js": "exports.n = 1", "test_a.py": "def test_a(): pass"})
+    test = "require('node:test')('a', (t) => t.test('b', () => require('assert').equal(require('./n.js').n, 2)))"
+    here.stage({"n.js": "exports.n = 2", "a.test.js": test})
+    result = check(Request(here.root, attempts=1, run="python -m pytest && node --test"))
+    assert {test.id: test.verdict for test in result.tests} == {"a.test.js::a": "caught", "a.test.js::a / b": "caught"}

@@ -1,10 +1,11 @@
 """Which tests a fix added or changed. Nothing is run here; the runner later says what each one is called."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from twinhook.fixes.files import language, named_as_test
+from twinhook.fixes.files import among_data, has_test_name, language, named_as_test
 from twinhook.fixes.languages.outline import Names, Outline, Test
 from twinhook.fixes.reach import Reach, TestFile, spellings
 
@@ -22,6 +23,8 @@ class Wanted:
     """Unchanged tests that a name with a wildcard would take in."""
     expected: bool = True
     """Its absence from a run is worth a word. A mixin's tests only run in its heirs."""
+    named: bool = False
+    """The user asked for it."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,10 @@ def find(side: TestSide) -> list[Wanted]:
     finder = _Finder(side)
     wanted = [each for file in finder.reach.spread(side.olds) for each in finder.wanted(file)]
     wanted += _snapshots(side)
+    wanted = [replace(each, expected=False) if among_data(each.file) else each for each in wanted]
     # A helper may hold tests that only its heirs can run.
-    return [each for each in wanted if named_as_test(each.file)] or wanted or _under_conftest(side)
+    helpers = [each for each in wanted if not among_data(each.file) and not has_test_name(each.file)]
+    return [each for each in wanted if named_as_test(each.file)] or helpers or _under_conftest(side)
 
 
 class _Finder:
@@ -68,7 +73,7 @@ class _Finder:
         # Tests that are made as the file loads, or by a function with another name, are not in the outline.
         new = changed and self._side.olds[file.path] is None
         unseen = (changed and not tests and (file.fresh or not file.outline)) or (new and tests and not spared)
-        if named_as_test(file.path) and (contexts[()][1] or unseen):
+        if _may_hold_tests(file) and (contexts[()][1] or unseen):
             yield Wanted(file.path, added=new and not self._gone, expected=False)
 
     def _one(
@@ -125,6 +130,12 @@ class _Finder:
     def _is_collected(self, file: TestFile, scope: Names) -> bool:
         bases = (base for home, level in self._lineage(file, scope) for base in _outline(home).bases.get(level, ()))
         return scope[-1].startswith("Test") or any(base.endswith("TestCase") for base in bases)
+
+
+def _may_hold_tests(file: TestFile) -> bool:
+    """Code that does not parse, and has neither a test's name nor its words, is some parser's input."""
+    likely = file.outline or has_test_name(file.path) or re.search(r"\b(test|it|describe)\b", file.text)
+    return named_as_test(file.path) and bool(likely)
 
 
 def _outline(file: TestFile | None) -> Outline:

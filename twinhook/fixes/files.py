@@ -21,6 +21,8 @@ TEST_NAMES = {
 """For each language, the usual names of the files that hold tests."""
 _TEST_FOLDERS = "tests?|testdata|test[-_]data|__tests__|__mocks__|__snapshots__|__fixtures__"
 _TESTS = rf"(?s:(?:.*/)?(?:(?:{_TEST_FOLDERS})/.*|conftest\.py|{'|'.join(TEST_NAMES.values())}))\Z"
+_ONLY_DATA = {"testdata", "__fixtures__", "__snapshots__"}
+_OFTEN_DATA = r"(?:^|/)_*(?:fixtures?|(?:test[-_])?data|samples?|examples?|snapshots|mocks|inputs?)_*/"
 _TOOLING = r"(?s)(?:docs?/.*|(?:.*/)?(?:setup\.py|noxfile\.py|\.[^/]*|[^/]*\.config\.[cm]?[jt]s|[^/]*\.d\.ts))\Z"
 
 
@@ -32,11 +34,27 @@ def language(path: str) -> str | None:
 
 def named_as_test(path: str) -> bool:
     """Whether a runner would, by default, look for tests in it."""
-    spoken = language(path)
-    if spoken is None or "testdata" in path.split("/"):
+    spoken, folders = language(path), path.split("/")[:-1]
+    if spoken is None or not _ONLY_DATA.isdisjoint(folders):
         return False
-    by_folder = spoken == "javascript" and not {"test", "__tests__"}.isdisjoint(path.split("/"))
-    return by_folder or re.fullmatch(TEST_NAMES[spoken], path.rpartition("/")[2]) is not None
+    if spoken != "javascript":
+        return has_test_name(path)
+    # These runners take any file that they are given, so they cannot be asked whether it is data.
+    homes = [at for at, folder in enumerate(folders) if folder in ("test", "tests", "__tests__")]
+    below = folders[homes[0] + 1 :] if homes else []
+    if has_test_name(path):
+        return {"fixture", "fixtures"}.isdisjoint(below)
+    return not {"test", "__tests__"}.isdisjoint(folders) and not among_data("/".join([*below, ""]))
+
+
+def has_test_name(path: str) -> bool:
+    spoken = language(path)
+    return spoken is not None and re.fullmatch(TEST_NAMES[spoken], path.rpartition("/")[2]) is not None
+
+
+def among_data(path: str) -> bool:
+    """It is in a folder whose name often, but not always, means test data."""
+    return re.search(_OFTEN_DATA, path) is not None
 
 
 class Kinds:

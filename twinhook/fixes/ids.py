@@ -64,6 +64,8 @@ def focus(language: str, wanted: Iterable[Wanted]) -> Focus:
         files=tuple(dict.fromkeys(one.file for one in each)),
         tests=tuple(f"::{one.names[0]}" for one in each if by_name),
         cases=tuple((one.file, one.names, one.rows) for one in each if language == "python"),
+        language=language,
+        guessed=not any(one.named for one in each),
     )
 
 

@@ -1,13 +1,15 @@
 """The worlds of one fix, in one private copy."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from twinhook.engine.bench import Bench
 from twinhook.engine.session import Session
+from twinhook.errors import UsageError
 from twinhook.fixes import candidates, ids
 from twinhook.fixes.candidates import Wanted
 from twinhook.fixes.change import Change
-from twinhook.fixes.suites import SUPPORTED, Suites, Unsupported, shown
+from twinhook.fixes.suites import SUPPORTED, NoRunner, Suites, Unsupported, shown
 from twinhook.fixes.trial import BaseTrial, SuiteTrial
 from twinhook.registry.model import Fixes
 from twinhook.verdict.fix import FixFacts, FixPolicy, FixResult, FixWorld, Worlds, judge_fix
@@ -20,13 +22,18 @@ def show(session: Session, copy: Copy, tree: str, head: str | None) -> None:
     session.refresh(copy)
 
 
+def _named(text: str, change: Change) -> list[Wanted]:
+    return [replace(each, named=True) for each in ids.named(text, change)]
+
+
 class Proof:
     def __init__(self, change: Change, worlds: Worlds, policy: FixPolicy) -> None:
         self.change = change
         self._worlds = worlds
         self._policy = policy
-        named = [each for text in policy.tests for each in ids.named(text, change)]
-        self._base = [ids.named(text, change) for text in policy.base_tests]
+        named = [each for text in policy.tests for each in _named(text, change)]
+        self._base = [_named(text, change) for text in policy.base_tests]
+        self._refusals: list[UsageError] = []
         change.named = {each.file for group in (named, *self._base) for each in group}
         self.wanted: Sequence[Wanted] = named or candidates.find(change.test_side())
 
@@ -38,14 +45,12 @@ class Proof:
             return judge_fix(self._facts([]))
         show(session, copy, self.change.fixed, head)
         bench, suites = Bench(session, copy), Suites(self.change, fixes, copy.root, session.env)
-        plans = [(SuiteTrial, suite) for suite in suites.of(self.wanted)]
-        plans += [(BaseTrial, suite) for group in self._base for suite in suites.of(group)]
-        trials = [kind(bench, suite, number, self._policy.timeout) for number, (kind, suite) in enumerate(plans)]
+        trials = self._first_runs(bench, suites)
         trees = self._trees()
         for attempt in range(1, self._policy.attempts + 1):
             for world, tree in trees.items():
-                due = [trial for trial in trials if (attempt, world) == (1, "after") or not trial.is_idle]
-                if due and (attempt, world) != (1, "after"):
+                due = [trial for trial in trials if (attempt, world) != (1, "after") and not trial.is_idle]
+                if due:
                     show(session, copy, tree, head)
                 for trial in due:
                     trial.run(world, attempt)
@@ -55,6 +60,28 @@ class Proof:
             show(session, copy, self.change.fixed, head)
             trial.confirm_parts()
         return judge_fix(self._facts(trials, bench))
+
+    def _first_runs(self, bench: Bench, suites: Suites) -> list[SuiteTrial]:
+        """On the fix. Candidates that cannot be run are a note while others can; a base test has to run."""
+        trials: list[SuiteTrial] = []
+        found, refusals = suites.of(self.wanted)
+        self._refusals = [*refusals]
+        for suite in found:
+            trial = SuiteTrial(bench, suite, len(trials), self._policy.timeout)
+            try:
+                trial.run("after", 1)
+                trials.append(trial)
+            except NoRunner as refusal:
+                self._refusals.insert(0, refusal)
+        if self._refusals and not any(trial.candidates for trial in trials):
+            raise self._refusals[0]
+        for found, refusals in map(suites.of, self._base):
+            if refusals:
+                raise refusals[0]
+            for suite in found:
+                trials.append(BaseTrial(bench, suite, len(trials), self._policy.timeout))
+                trials[-1].run("after", 1)
+        return trials
 
     def _trees(self) -> dict[FixWorld, str]:
         change = self.change
@@ -78,5 +105,5 @@ class Proof:
             candidates=tuple(candidate for trial in trials for candidate in trial.candidates.values()),
             runs=runs,
             source=tuple(sorted(file for file in known if not change.is_test(file))),
-            notes=tuple(change.notes),
+            notes=(*change.notes, *(f"Not judged: {str(refusal).splitlines()[0]}" for refusal in self._refusals)),
         )

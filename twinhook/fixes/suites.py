@@ -32,6 +32,10 @@ class Unsupported(UsageError):
     """The tests are of a kind that cannot be run one by one."""
 
 
+class NoRunner(UsageError):
+    """The command that should run the tests started no runner for them."""
+
+
 @dataclass(frozen=True)
 class Suite:
     language: str
@@ -52,17 +56,21 @@ class Suites:
         self._copy = copy
         self._env = env
 
-    def of(self, wanted: Sequence[Wanted]) -> list[Suite]:
+    def of(self, wanted: Sequence[Wanted]) -> tuple[list[Suite], list[Unsupported]]:
+        """With a refusal for each group that no known runner takes."""
         groups: dict[tuple[str, str, str], list[Wanted]] = {}
         for each in wanted:
             spoken = language(each.file) or "python"  # Such as a text file of doctests.
             # Go's ids name a package and not a file, so packages are run apart.
             apart = posixpath.dirname(each.file) if spoken == "go" else self._imported_runner(each.file)
             groups.setdefault((spoken, self._folder(each.file, spoken), apart), []).append(each)
-        return [
-            Suite(spoken, tuple(group), tuple(self._choices(spoken, cwd, [each.file for each in group])))
-            for (spoken, cwd, _), group in groups.items()
-        ]
+        suites, refusals = [], []
+        for (spoken, cwd, _), group in groups.items():
+            try:
+                suites.append(Suite(spoken, tuple(group), tuple(self._choices(spoken, cwd, [w.file for w in group]))))
+            except Unsupported as refusal:
+                refusals.append(refusal)
+        return suites, refusals
 
     def _is_given(self, spoken: str) -> bool:
         """Whether the user's own command is the one for this language. A script is taken to run any."""

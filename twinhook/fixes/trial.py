@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from twinhook.engine.bench import Bench, World
-from twinhook.errors import UsageError
 from twinhook.fixes import ids
-from twinhook.fixes.suites import SUPPORTED, Suite, shown
+from twinhook.fixes.suites import SUPPORTED, NoRunner, Suite, shown
 from twinhook.runners.adapter import Focus
 from twinhook.verdict.facts import Observation
 from twinhook.verdict.fix import Candidate, FixRun, FixWorld, showing
@@ -71,15 +70,17 @@ class SuiteTrial:
         for choice in self._suite.choices:
             self.control = replace(choice, timeout=self._timeout)
             seen = self._observe("after", self._focus)
-            if seen.runner != "script" or seen.exit is None:
+            # A script that stopped at the red of another language's runner may still have one for this.
+            if self._runner(seen) in seen.runner.split("+") or seen.exit is None or _stopped_by_tests(seen):
                 limit = self._timeout or _HANG_FACTOR * seen.seconds + _HANG_MARGIN
                 self.control = replace(self.control, timeout=limit)
                 return seen
             first = first or seen
         assert first
         said = "".join(f"\n  {line}" for line in first.lines[-3:] or filter(None, [first.detail]))
-        raise UsageError(
-            f"`{shown(self._suite.choices[0].run)}` started no test runner (exit {first.exit}).{said}\n"
+        raise NoRunner(
+            f"`{shown(self._suite.choices[0].run)}` started no test runner for {self._suite.wanted[0].file} "
+            f"(exit {first.exit}).{said}\n"
             f"Install the runner, or name the command with --run or `fixes.run`. check works with {SUPPORTED}."
         )
 
@@ -118,7 +119,8 @@ class SuiteTrial:
         return [(test,) for test in group] if len(group) > 1 and seen.outcome != "broken" else []
 
     def _only(self, tests: Sequence[str]) -> Focus:
-        return Focus(tuple(dict.fromkeys(self.candidates[test].file for test in tests)), tuple(tests))
+        files = tuple(dict.fromkeys(self.candidates[test].file for test in tests))
+        return Focus(files, tuple(tests), language=self._suite.language)
 
     def _observe(self, world: FixWorld, focus: Focus) -> Observation:
         return self._bench.observe(self.control, World(world, focus=focus))
@@ -128,6 +130,10 @@ class SuiteTrial:
         seen = replace(seen, passed=tuple(test for test in seen.passed if test.id in asked))
         self.runs.append(FixRun(world, attempt, seen, tuple(tests), self._number))
         return self.runs[-1]
+
+
+def _stopped_by_tests(seen: Observation) -> bool:
+    return seen.runner != "script" and seen.exit != 0
 
 
 class BaseTrial(SuiteTrial):

@@ -26,6 +26,10 @@ class Focus:
     """Ids within those files; none means all of them."""
     cases: tuple[tuple[str, tuple[str, ...], tuple[tuple[str, tuple[int, ...]], ...]], ...] = ()
     """For pytest, before ids are known: a file, names within it, and the rows wanted of each table of cases."""
+    language: str | None = None
+    """A script may start runners of other languages too. Those run as they always do."""
+    guessed: bool = False
+    """Nobody named the files, so one that the runner's settings leave out is test data."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,10 @@ class Launch:
     """The variables that the command sets for itself, over those of `env`."""
     direct: bool = False
     """The command is one tool and nothing else, so the exit code is that tool's own."""
+
+    def focus_in(self, language: str) -> Focus:
+        """What is asked of a runner of this language."""
+        return self.focus if self.focus and self.focus.language in (None, language) else Focus()
 
     def relative(self, path: str) -> str:
         """A file as ids name it: from `cwd`, and so the same in every copy of the tree."""

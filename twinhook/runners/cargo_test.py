@@ -43,7 +43,8 @@ class CargoTest(Adapter):
 
     def _arguments(self, args: list[str]) -> list[str]:
         args = without(args, ("-q", "--quiet"))  # They hide the names of the tests that pass.
-        if not (focus := self.launch.focus):
+        focus = self.launch.focus_in("rust")
+        if not (focus.files or focus.tests):
             return args
         end = args.index("--") if "--" in args else len(args)
         files = [PurePosixPath(file) for file in focus.files]

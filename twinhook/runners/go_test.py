@@ -68,11 +68,11 @@ class GoTest(Adapter):
         return [*args[:after], *_ASKED, *own, *args[end:]]
 
     def _focused_packages(self) -> list[str]:
-        files = self.launch.focus.files if self.launch.focus else ()
+        files = self.launch.focus_in("go").files
         return list(dict.fromkeys(os.path.dirname(self.launch.root / file) for file in files))
 
     def _focused_tests(self) -> list[str]:
-        names = [test.partition("::")[2].split("/") for test in (self.launch.focus.tests if self.launch.focus else ())]
+        names = [test.partition("::")[2].split("/") for test in self.launch.focus_in("go").tests]
         return (
             ["-run=" + "|".join("/".join(f"^{re.escape(part)}$" for part in name) for name in names)] if names else []
         )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from twinhook.runners.adapter import Adapter, Focus, Launch, Reading, cut_short
+from twinhook.runners.adapter import Adapter, Launch, Reading, cut_short
 from twinhook.runners.events import events
 from twinhook.runners.javascript import any_of, escaped, preload, telling, thrown
 from twinhook.verdict.facts import Passed, Problem
@@ -28,7 +28,7 @@ class Jest(Adapter):
         super().__init__(launch)
         self._report = launch.scratch / "jest.jsonl"
         self._explained = False
-        focus = launch.focus or Focus()
+        focus = launch.focus_in("javascript")
         files = [f"{escaped(str(launch.root / file))}$" for file in focus.files]
         names = [test.partition("::")[2].replace(_SEPARATOR, " ") for test in focus.tests]
         preload(launch, "jest", {"report": str(self._report), "files": files, "pattern": any_of(names)})

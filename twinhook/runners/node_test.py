@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from twinhook.runners.adapter import Adapter, Focus, Launch, Reading, cut_short
+from twinhook.runners.adapter import Adapter, Launch, Reading, cut_short
 from twinhook.runners.events import events
 from twinhook.runners.javascript import any_of, preload, thrown
 from twinhook.verdict.facts import Passed, Problem
@@ -45,7 +45,7 @@ class NodeTest(Adapter):
         self._last_error: dict[str, str] = {}
         if launch.route > 1:
             return
-        focus = launch.focus or Focus()
+        focus = launch.focus_in("javascript")
         names = [name for test in focus.tests for name in _outermost_names(test)]
         files = [str(launch.root / file) for file in focus.files]
         launch.env.pop("NODE_TEST_CONTEXT", None)  # Left by a node:test that runs twinhook itself.

@@ -40,7 +40,7 @@ class Pytest(Adapter):
             env["PYTEST_ADDOPTS"] = f"{env.get('PYTEST_ADDOPTS', '')} -o {option}"
 
     def _request(self) -> dict[str, Any]:
-        launch, focus = self.launch, self.launch.focus
+        launch, focus = self.launch, self.launch.focus_in("python")
         shortcut = launch.shortcut or Shortcut()
         stop = shortcut.stop_at
         return {
@@ -48,9 +48,10 @@ class Pytest(Adapter):
             "root": str(launch.root),
             "addopts": launch.env.get("PYTEST_ADDOPTS"),
             "borrowed_pythonpath": launch.route == 1,
-            "files": [str(launch.root / file) for file in focus.files] if focus else [],
-            "only": focus.tests if focus else shortcut.only,
-            "cases": focus.cases if focus else (),
+            "files": [str(launch.root / file) for file in focus.files],
+            "guessed": focus.guessed,
+            "only": focus.tests or shortcut.only,
+            "cases": focus.cases,
             "shortened": bool(shortcut.only),
             "narrow": shortcut.narrow,
             "stop": stop and {"test": stop.test, "raises": stop.raises},

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from twinhook.registry.shell import without
 from twinhook.runners.accidents import Accidents
-from twinhook.runners.adapter import Adapter, Focus, Launch, Reading, cut_short
+from twinhook.runners.adapter import Adapter, Launch, Reading, cut_short
 from twinhook.runners.events import events
 from twinhook.runners.javascript import own_files, preload
 from twinhook.verdict.facts import Passed, Problem
@@ -51,7 +51,7 @@ class Tap(Adapter):
         self._stopped: Problem | None = None
         self._planned: int | None = None
         self._points = 0
-        self._focus = launch.focus or Focus()
+        self._focus = launch.focus_in("tap")
         self._files = [str(launch.root / file) for file in self._focus.files]
         self._ava_report = launch.scratch / "ava.jsonl"
         self._ava_titles: dict[str, set[str]] = {"test-failed": set(), "hook-failed": set()}

@@ -5,7 +5,7 @@ import os
 import re
 import shlex
 
-from twinhook.runners.adapter import PROBES, Adapter, Focus, Launch, Reading, cut_short
+from twinhook.runners.adapter import PROBES, Adapter, Launch, Reading, cut_short
 from twinhook.runners.events import events, problem_of
 from twinhook.verdict.facts import Passed, Problem
 
@@ -19,7 +19,7 @@ class Unittest(Adapter):
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
         self._report = launch.scratch / "unittest.jsonl"
-        focus = launch.focus or Focus()
+        focus = launch.focus_in("python")
         files = [str(launch.root / file) for file in focus.files]
         request = {"report": str(self._report), "root": str(launch.root), "files": files, "only": focus.tests}
         launch.env["TWINHOOK_UNITTEST"] = json.dumps(request)

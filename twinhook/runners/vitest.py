@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from twinhook.runners.adapter import PROBES, Adapter, Focus, Launch, Reading
+from twinhook.runners.adapter import PROBES, Adapter, Launch, Reading
 from twinhook.runners.events import events
 from twinhook.runners.javascript import any_of, preload, telling, thrown
 from twinhook.verdict.facts import Passed, Problem
@@ -23,7 +23,7 @@ class Vitest(Adapter):
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
         self._report = launch.scratch / "vitest.jsonl"
-        focus = launch.focus or Focus()
+        focus = launch.focus_in("javascript")
         pattern = any_of([test.partition(_SEPARATOR)[2] for test in focus.tests])
         request = {
             "report": str(self._report),

@@ -81,8 +81,8 @@ class FixRun:
         """Empty if the test passed; None if the run does not say."""
         if test in self._reports:
             return self._reports[test]
-        joint = _SUBTEST.get(self.observation.runner)
-        if joint and (below := [p for p in self._problems if p.id.startswith(test + joint)]):
+        starts = tuple(test + _SUBTEST[runner] for runner in self.observation.runner.split("+") if runner in _SUBTEST)
+        if starts and (below := [p for p in self._problems if p.id.startswith(starts)]):
             return below
         ends = (at for at in range(len(test) - 1, 0, -1) if test.startswith(_NESTING, at))
         above = next((found for at in ends if (found := self._reports.get(test[:at]))), [])

@@ -18,7 +18,11 @@ _ORDER_MATTERS = ("maxfail", "stepwise", "lf")
 
 def register_selection(config: Any, request: dict[str, Any]) -> None:
     config.pluginmanager.register(Selection(request), "twinhook-selection")
-    if request["narrow"] and getattr(pytest, "version_tuple", (0,)) >= (7,):
+    if getattr(pytest, "version_tuple", (0,)) < (7,):
+        return
+    if request["guessed"]:
+        config.pluginmanager.register(Ignoring(), "twinhook-ignoring")
+    if request["narrow"]:
         config.pluginmanager.register(Narrowing(request["narrow"]), "twinhook-narrowing")
 
 
@@ -30,6 +34,10 @@ class Selection:
         if self._request["files"]:
             config.args[:] = self._request["files"]
 
+    def pytest_runtest_setup(self, item: Any) -> None:
+        if self._request["shortened"]:  # Hundreds may crash on the way to a witness, and tracebacks are slow to write.
+            item.repr_failure = lambda excinfo, *_: excinfo.exconly()
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, config: Any, items: list[Any]) -> Generator[None, Any, None]:
         yield
@@ -38,6 +46,25 @@ class Selection:
         elif self._request["only"]:
             selected = {config.cwd_relative_nodeid(item.nodeid): item for item in items}
             items[:] = [selected[test] for test in self._request["only"] if test in selected]
+
+
+class Ignoring:
+    """pytest takes any file that it is given. This applies `norecursedirs`, `--ignore` and `collect_ignore` anyway."""
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_configure(self, config: Any) -> None:
+        given = (Path(os.path.abspath(argument.partition("::")[0])) for argument in config.args)
+        self._entered = {path for start in (config.rootpath, *given) for path in (start, *start.parents)}
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(self, collector: Any) -> Any:
+        if not isinstance(collector, pytest.File):
+            return None
+        for path in {collector.path, *collector.path.parents} - self._entered:
+            hooks = collector.session.gethookproxy(path.parent)
+            if hooks.pytest_ignore_collect(collection_path=path, config=collector.config):
+                return pytest.CollectReport(collector.nodeid, "passed", None, [])
+        return None
 
 
 class Narrowing:
