@@ -198,3 +198,15 @@ def test_a_change_with_sites_leaves_the_module_loadable_as_it_was(data):
         exec(source, was)
         exec(mutant, now)
         assert (list(was), list(vars(was["A"]))) == (list(now), list(vars(now["A"])))
+
+
+def test_a_library_that_imports_the_project_is_not_preloaded(project):
+    packages = project.outside / "site-packages"
+    packages.mkdir()
+    (packages / "library.py").write_text("import prices\n")
+    project.write({**PYTHON_SHOP, "conftest.py": "import library\n"})
+    project.control(PYTEST, NO_DISCOUNT, replace("prices.py", "count * 10", "count * 11"))
+    project.env["PYTHONPATH"] += f":{packages}"
+    for _ in range(2):
+        mutations = project.json("run")["twins"][0]["mutations"]
+        assert [Path(mutation["log"]).name for mutation in mutations] == ["m1.log", "m2.log"], "a fork ran old code"

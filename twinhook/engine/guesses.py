@@ -18,7 +18,7 @@ from twinhook.runners.pytest import Pytest
 from twinhook.verdict.facts import Expect, Observation, Passed
 
 _QUICK_TESTS, _QUICK_SECONDS = 200, 0.2
-_NEIGHBOURS = 10
+_NEIGHBOURS = 5
 _MOST_LIKELY = 400
 _SHARE_OF_SUITE = 0.3
 """Of the baseline's time, how much a guess may spend."""

@@ -26,15 +26,24 @@ class Parts:
     def catch(self, bench: Bench, mutation: Mutation, changes: Changes, baseline: Observation) -> list[Observation]:
         """The attempts of a part that catches the mutation every time; none if there is no such part."""
         world = World(mutation.id, changes)
-        for part in filter(None, self._candidates(bench, mutation, world, baseline)):
-            runs = (
-                self._observe(bench, replace(world, shortcut=part), baseline) for _ in range(self._control.attempts)
-            )
-            attempts = list(takewhile(lambda seen: attribute(seen, baseline, mutation.expect).by, runs))
-            if len(attempts) == self._control.attempts:
-                self.unconfirmed.setdefault(bench, {}).setdefault(replace(part, stop_at=None), []).append(mutation)
-                return attempts
-        return []
+        parts = filter(None, self._candidates(bench, mutation, world, baseline))
+        return next(filter(None, (self._try(bench, mutation, replace(world, shortcut=p), baseline) for p in parts)), [])
+
+    def catch_by(
+        self, witness: str, bench: Bench, mutation: Mutation, changes: Changes, baseline: Observation
+    ) -> list[Observation]:
+        """The same for a witness that the whole control has found. It spares step 4 the whole control."""
+        part = None if is_quick(baseline) else self.guesses.around(witness, mutation, baseline)
+        return self._try(bench, mutation, World(mutation.id, changes, shortcut=part), baseline) if part else []
+
+    def _try(self, bench: Bench, mutation: Mutation, world: World, baseline: Observation) -> list[Observation]:
+        assert world.shortcut
+        runs = (self._observe(bench, world, baseline) for _ in range(self._control.attempts))
+        attempts = list(takewhile(lambda seen: attribute(seen, baseline, mutation.expect).by, runs))
+        if len(attempts) < self._control.attempts:
+            return []
+        self.unconfirmed.setdefault(bench, {}).setdefault(replace(world.shortcut, stop_at=None), []).append(mutation)
+        return attempts
 
     def _candidates(
         self, bench: Bench, mutation: Mutation, world: World, baseline: Observation

@@ -19,7 +19,7 @@ from twinhook.runners.adapter import Shortcut
 from twinhook.runners.swallowing import suspects
 from twinhook.verdict.attribution import attribute, is_green
 from twinhook.verdict.facts import Observation, Trial, TwinFacts
-from twinhook.verdict.twin import all_green, judge_mutation
+from twinhook.verdict.twin import all_green, judge_mutation, settle
 from twinhook.workspace.tree import NotApplied
 
 
@@ -86,8 +86,7 @@ class TwinRun:
             if trial.stale:
                 return trial
             try:
-                seen = self._parts.catch(bench, mutation, changes, self._baseline) if self._parts and guess else []
-                seen = seen or self._by_whole(bench, mutation, changes)
+                seen = self._attempts(bench, mutation, changes, self._parts if guess else None)
                 kept = tuple(trials.for_record(each, self._baseline, mutation.expect) for each in seen)
                 return self._diagnosed(bench, replace(trial, observations=kept), changes)
             except NotApplied as error:
@@ -97,14 +96,24 @@ class TwinRun:
     def _neutral(self, neutral: Mutation) -> Trial:
         with self._pool.lease(self._control) as bench:
             trial, changes = trials.planned(neutral, bench.read)
+            if trial.stale:
+                return trial
             try:
-                seen = [
-                    self._observe(bench, World(neutral.id, changes)) for _ in range(self._control.attempts) if changes
-                ]
+                self._ran_whole[bench] = None
+                seen = [self._observe(bench, World(neutral.id, changes)) for _ in range(self._control.attempts)]
                 return replace(trial, observations=tuple(trials.for_record(each, self._baseline) for each in seen))
             except NotApplied as error:
                 self._pool.session.attention.append(str(error))
                 return trial
+
+    def _attempts(self, bench: Bench, mutation: Mutation, changes: Changes, parts: Parts | None) -> list[Observation]:
+        if parts and (attempts := parts.catch(bench, mutation, changes, self._baseline)):
+            return attempts
+        attempts = self._by_whole(bench, mutation, changes)
+        by = settle([attribute(seen, self._baseline, mutation.expect) for seen in attempts]).by
+        if not (parts and by and stop_at(mutation) and parts.catch_by(by[0], bench, mutation, changes, self._baseline)):
+            self._ran_whole[bench] = None
+        return attempts
 
     def _by_whole(self, bench: Bench, mutation: Mutation, changes: Changes) -> list[Observation]:
         whole = World(mutation.id, changes, mutation.expect.sought if mutation.expect else ())
@@ -126,7 +135,6 @@ class TwinRun:
         return trial
 
     def _observe(self, bench: Bench, world: World) -> Observation:
-        self._ran_whole[bench] = None
         return bench.observe(self._control, replace(world, baseline=self._baseline, touched=self._touched))
 
     def _parts_restored(self) -> tuple[list[Observation], list[Mutation]]:

@@ -1,6 +1,7 @@
 """One warm pytest for each bench."""
 
 import contextlib
+import hashlib
 import json
 import os
 import re
@@ -18,8 +19,8 @@ from twinhook.registry.shell import simple_words
 from twinhook.runners.adapter import PROBES
 
 _PYTHON = re.compile(r"(.*/)?python[\d.]*")
-_BYTECODE_KEPT = 7 * 24 * 3600
-"""Seconds since its last use."""
+_CACHE_KEPT = 7 * 24 * 3600
+"""Seconds for which unused bytecode, and the list of libraries to preload, are kept."""
 
 
 class Warming:
@@ -27,7 +28,7 @@ class Warming:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._bytecode = session.state.folder / "bytecode"
+        self._cache = session.state.folder / "warm"
         self._warm: dict[Bench, Warm] = {}
 
     def __enter__(self) -> Self:
@@ -37,8 +38,8 @@ class Warming:
         for warm in self._warm.values():
             warm.close()
         with contextlib.suppress(OSError):
-            for entry in self._bytecode.iterdir() if self._warm else ():
-                if time.time() - entry.stat().st_mtime > _BYTECODE_KEPT:
+            for entry in self._cache.iterdir() if self._warm else ():
+                if time.time() - entry.stat().st_mtime > _CACHE_KEPT:
                     entry.unlink()
 
     def begin(self, bench: Bench, control: Control) -> Warm | None:
@@ -49,7 +50,7 @@ class Warming:
             self._warm.pop(bench).close()
         if bench not in self._warm:
             with contextlib.suppress(OSError):
-                self._bytecode.mkdir(exist_ok=True)
+                self._cache.mkdir(exist_ok=True)
             self._warm[bench] = Warm(server, self._session.lifeline, self._session.stop)
         return self._warm[bench]
 
@@ -73,7 +74,8 @@ class Warming:
             "first_on_path": str(first_on_path),
             "projects": [str(bench.root), str(self._session.root)],
             "private": bench.copy is not None,
-            "bytecode": str(self._bytecode),
+            "bytecode": str(self._cache),
+            "preload": str(self._cache / hashlib.sha256(ascii((words, control.cwd, control.env)).encode()).hexdigest()),
         }
         argv = (python, str(PROBES / "twinhook_pytest_server.py"), "{channel}", json.dumps(settings), *arguments)
         return Start(argv, cold.cwd, cold.env) if _PYTHON.fullmatch(python) else None

@@ -21,22 +21,29 @@ from types import ModuleType
 from typing import Any
 
 from twinhook_bytecode import cache_by_content
+from twinhook_preload import Preload, holds_project_code
 
 
 def main(channel: socket.socket, settings: dict[str, Any], arguments: list[str]) -> None:
     sys.path.append(os.path.dirname(__file__))
     if not getattr(sys.flags, "safe_path", False):
         sys.path[0] = settings["first_on_path"]
+    os.nice(5)  # It starts beside the baseline, which everything waits for.
     gc.disable()
     import pytest
+
+    preload = Preload(settings["preload"], settings["projects"])
 
     class Pause:
         @pytest.hookimpl(hookwrapper=True, tryfirst=True)
         def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, Any, None]:
             _list_only_fixtures(early_config.pluginmanager.get_plugins())
             _forget_last_run(pytest)
-            _serve(channel, settings)
+            _serve(channel, settings, preload)
             yield
+
+        def pytest_collection_finish(self) -> None:
+            preload.note()
 
         @pytest.hookimpl(tryfirst=True)
         def pytest_unconfigure(self) -> None:
@@ -86,20 +93,23 @@ def _forget_last_run(pytest: Any) -> None:
     pytest.Cache.set = lambda cache, key, value: None if key.startswith("cache/") else put(cache, key, value)
 
 
-def _serve(channel: socket.socket, settings: dict[str, Any]) -> None:
+def _serve(channel: socket.socket, settings: dict[str, Any], preload: Preload) -> None:
     """Returns in each fork, and never in the server."""
-    if _holds_project_code(settings["projects"]):
+    if holds_project_code(settings["projects"]) or not preload.load():
         os._exit(0)
     if settings["private"]:
         sys.dont_write_bytecode = False
     cache_by_content(settings["projects"][0], settings["bytecode"])
-    sys.stdout.flush()
-    gc.freeze()  # Or every fork would copy the heap just to look for garbage in it.
-    gc.enable()
     channel.sendall(struct.pack("i", 0))
     while True:
         environment, output = _receive(channel)
+        if not preload.load():
+            os._exit(0)
+        sys.stdout.flush()
+        gc.freeze()  # Or the fork would copy the heap just to look for garbage in it.
         if not (child := os.fork()):
+            gc.set_threshold(50_000)
+            gc.enable()
             os.setsid()
             channel.sendall(struct.pack("i", os.getpid()))
             channel.close()
@@ -107,15 +117,6 @@ def _serve(channel: socket.socket, settings: dict[str, Any]) -> None:
         os.close(output)
         status = os.waitpid(child, 0)[1]
         channel.sendall(struct.pack("i", -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)))
-
-
-def _holds_project_code(projects: list[str]) -> bool:
-    """As when the project is a plugin, or one of pytest's own dependencies. A fork would then run old code."""
-    modules = (module for name, module in sys.modules.items() if not name.startswith(("twinhook_", "__main__")))
-    files = (getattr(module, "__dict__", {}).get("__file__") for module in modules)
-    paths = (os.path.realpath(file) for file in files if isinstance(file, str) and "sitecustomize" not in file)
-    inside, installed = tuple(folder + os.sep for folder in projects), os.sep + "site-packages" + os.sep
-    return any(path.startswith(inside) and installed not in path for path in paths)
 
 
 def _receive(channel: socket.socket) -> tuple[dict[str, str], int]:
