@@ -35,7 +35,6 @@ def measure(lab: Lab, name: str) -> Iterator[Row]:
 
     plain()
     once, loop, first, later = medians(3, plain, lambda: _loop(lab, root, edits, env), from_nothing, twinhook)
-    peer = _mutgate(lab, root, edits, reports[-1]["twins"][0]["mutations"])
     yield Row(f"{name}: one plain run", once)
     yield Row(f"{name}: the loop", loop, f"{loop / once:.1f} plain runs")
     yield Row(
@@ -45,6 +44,7 @@ def measure(lab: Lab, name: str) -> Iterator[Row]:
         f"{name}: later `run --jobs 2`", later, f"{loop / later:.1f}x faster than the loop", "5x", loop >= 5 * later
     )
     yield Row(f"{name}: the same", later, f"{later / once:.1f} plain runs", "2.5", later <= 2.5 * once)
+    peer = _mutgate(lab, root, edits, reports[-1]["twins"][0]["mutations"])
     ratios = f"{peer / first:.0f}x the first run, {peer / later:.0f}x a later one"
     yield Row(f"{name}: mutgate 0.1.1", peer, ratios, "slower than twinhook", peer > first)
 

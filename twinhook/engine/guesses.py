@@ -7,10 +7,11 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from twinhook.engine import trials
 from twinhook.engine.bench import Bench, World
 from twinhook.engine.warming import Warming
+from twinhook.mutations.changes import Stale
 from twinhook.mutations.functions import Site, Statement, sites
+from twinhook.mutations.plan import plan
 from twinhook.registry.model import Control, Mutation
 from twinhook.runners.adapter import Shortcut
 from twinhook.runners.detect import detect
@@ -53,7 +54,7 @@ class Guesses:
     def scout(self, bench: Bench, mutations: Sequence[Mutation]) -> None:
         """See which mutated functions run while tests are loaded and, if a witness is wanting, in which tests."""
         for mutation in mutations:
-            if stop_at(mutation) and (found := sites(trials.planned(mutation, bench.read)[1])):
+            if stop_at(mutation) and (found := _sites(mutation, bench)):
                 self._sites[mutation.id] = found
         marks = list({mark: None for found in self._sites.values() for s in found for mark in (s.entry, s.changed)})
         if not marks or bench.isolation(self._control) in ("sandbox", "wrap"):
@@ -102,6 +103,13 @@ class Guesses:
         """Not if loading the tests may run the change: the whole control may end there, as `broken`."""
         found = self._sites.get(mutation.id)
         return bool(found and self._loading is not None and self._loading.isdisjoint(site.entry for site in found))
+
+
+def _sites(mutation: Mutation, bench: Bench) -> tuple[Site, ...] | None:
+    try:
+        return sites(plan(mutation.edits, bench.read))
+    except Stale:
+        return None
 
 
 def _affordable(tests: list[Passed], seconds: float) -> list[Passed]:

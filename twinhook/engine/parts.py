@@ -37,13 +37,21 @@ class Parts:
         return self._try(bench, mutation, World(mutation.id, changes, shortcut=part), baseline) if part else []
 
     def _try(self, bench: Bench, mutation: Mutation, world: World, baseline: Observation) -> list[Observation]:
-        assert world.shortcut
+        part = world.shortcut
+        assert part
+        if not (attempts := self._catching(bench, mutation, world, baseline)):
+            return []
+        if not part.narrow and not is_quick(baseline) and _may_be_warm(world):
+            # All tests have been seen to load. If it is red without the others too, step 4 need not load them.
+            alone = replace(part, narrow=part.only)
+            part = alone if self._catching(bench, mutation, replace(world, shortcut=alone), baseline) else part
+        self.unconfirmed.setdefault(bench, {}).setdefault(replace(part, stop_at=None), []).append(mutation)
+        return attempts
+
+    def _catching(self, bench: Bench, mutation: Mutation, world: World, baseline: Observation) -> list[Observation]:
         runs = (self._observe(bench, world, baseline) for _ in range(self._control.attempts))
         attempts = list(takewhile(lambda seen: attribute(seen, baseline, mutation.expect).by, runs))
-        if len(attempts) < self._control.attempts:
-            return []
-        self.unconfirmed.setdefault(bench, {}).setdefault(replace(world.shortcut, stop_at=None), []).append(mutation)
-        return attempts
+        return attempts if len(attempts) == self._control.attempts else []
 
     def _candidates(
         self, bench: Bench, mutation: Mutation, world: World, baseline: Observation
@@ -76,7 +84,10 @@ class Parts:
     def _observe(self, bench: Bench, world: World, baseline: Observation) -> Observation:
         # A part that takes much longer than the whole did is not worth waiting for.
         limit = min(time_limit(self._control, baseline), 2 * baseline.seconds + 5)
-        # A warm pytest has read its settings already, and any file but Python code may be one of them.
-        warm = all(change.path.endswith(".py") for change in world.changes)
-        how = self._warming.spawner(bench, self._control) if warm else spawn
+        how = self._warming.spawner(bench, self._control) if _may_be_warm(world) else spawn
         return bench.observe(replace(self._control, timeout=limit), replace(world, baseline=baseline), how)
+
+
+def _may_be_warm(world: World) -> bool:
+    """A warm pytest has read its settings already, and any file but Python code may be one of them."""
+    return all(change.path.endswith(".py") for change in world.changes)

@@ -74,7 +74,8 @@ def _blocks(old: list[str], new: list[str]) -> Iterator[Block]:
     from difflib import SequenceMatcher
 
     start = new_start = 0
-    landmarks = _landmarks(old, new) if len(old) * len(new) > MAX_COMPARED else []
+    same = sum(shared_ends(old, new))
+    landmarks = _landmarks(old, new) if (len(old) - same) * (len(new) - same) > MAX_COMPARED else []
     for stop, new_stop in [*landmarks, (len(old), len(new))]:
         before, after = old[start:stop], new[new_start:new_stop]
         head, tail = shared_ends(before, after)

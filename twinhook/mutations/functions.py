@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from twinhook.mutations.changes import Changes
+from twinhook.mutations.text import shared_ends
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -45,8 +46,8 @@ def sites(changes: Changes) -> tuple[Site, ...] | None:
 def _sites(file: str, before: bytes, after: bytes) -> list[Site]:
     """Only the functions from the first difference to the last are parsed again: a whole module is slow."""
     old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
-    first = _same_lines(old, new)
-    last = len(old) - _same_lines(old[first:][::-1], new[first:][::-1])
+    first, tail = shared_ends(old, new)
+    last = len(old) - tail
     around = [f for f in _functions(before) if f.lineno <= max(last, first + 1) and first < (f.end_lineno or 0)]
     if not around or around[0].lineno > first + 1 or (around[-1].end_lineno or 0) < last:
         return []
@@ -59,10 +60,6 @@ def _sites(file: str, before: bytes, after: bytes) -> list[Site]:
         return []
     changed = (function for function, a, b in zip(around, bodies_were, bodies_now, strict=True) if a != b)
     return [_site(file, function, first + 1) for function in changed]
-
-
-def _same_lines(old: list[bytes], new: list[bytes]) -> int:
-    return next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
 
 
 def _indent(line: bytes) -> bytes:

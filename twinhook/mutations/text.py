@@ -28,12 +28,12 @@ def line_end(line: str) -> str:
     return "\r\n" if line.endswith("\r\n") else "\n" if line.endswith("\n") else ""
 
 
-def shared(old: Sequence[str], new: Sequence[str]) -> int:
+def shared(old: Sequence[object], new: Sequence[object]) -> int:
     """How many characters, or lines, both start with."""
     return next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
 
 
-def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+def shared_ends(old: Sequence[object], new: Sequence[object]) -> tuple[int, int]:
     """How many both start with, and how many of the rest both end with."""
     head = shared(old, new)
     return head, shared(old[head:][::-1], new[head:][::-1])
