@@ -1,6 +1,6 @@
 """Steps 2 and 4 with a part of the control. A part counts only if it is red on the mutant and green after it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import takewhile
 
@@ -22,6 +22,11 @@ class Parts:
         """The mutations that each part has caught."""
         self._control = control
         self._warming = warming
+
+    def warm_up(self, benches: Iterable[Bench]) -> None:
+        """None of them may hold a mutation."""
+        for bench in benches:
+            self._warming.begin(bench, self._control)
 
     def catch(self, bench: Bench, mutation: Mutation, changes: Changes, baseline: Observation) -> list[Observation]:
         """The attempts of a part that catches the mutation every time; none if there is no such part."""

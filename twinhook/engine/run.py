@@ -78,10 +78,7 @@ def prove(
         # Each guess would pay for `setup` again, or for a new copy.
         guessing = stop_early and not (control.setup or control.teardown or control.rewrites)
         parts = Parts(control, Guesses(control, records.witnesses(control), warming), warming) if guessing else None
-        if guessing and (len(chosen) == 1 or len(pool.benches) == 1):  # No other twin has a mutation applied.
-            for bench in pool.benches_for(control):
-                warming.begin(bench, control)
-        finish(twin, judge(TwinRun(pool, baselines, twin, stop_early, parts).prove()))
+        finish(twin, judge(TwinRun(pool, baselines, twin, stop_early, parts).prove(alone=len(chosen) == 1)))
 
     with Warming(pool.session) as warming:
         pool.map(one, chosen)

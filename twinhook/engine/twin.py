@@ -37,9 +37,10 @@ class TwinRun:
         self._ran_whole: dict[Bench, None] = {}
         """The benches on which step 4 is the whole control."""
 
-    def prove(self) -> TwinFacts:
+    def prove(self, alone: bool) -> TwinFacts:
+        """`alone`: no other twin is using the pool."""
         began, chosen = time.monotonic(), self._chosen
-        baseline = self._green_first()
+        baseline = self._green_first(alone)
         facts = TwinFacts(
             control=self._control.id,
             baseline=tuple(replace(seen, passed=()) for seen in baseline),
@@ -64,21 +65,24 @@ class TwinRun:
         restored = tuple(trials.for_record(seen, self._baseline) for seen in (*parts, *self._whole_restored()))
         return replace(facts, mutations=tuple(latest[m.id] for m in due), neutrals=tuple(neutrals), restored=restored)
 
-    def _green_first(self) -> tuple[Observation, ...]:
-        """The scout applies no mutation, so with a second bench it need not wait for the baseline."""
+    def _green_first(self, alone: bool) -> tuple[Observation, ...]:
+        """Scouting and warming up apply no mutation, so they need not wait for the baseline."""
         baseline = functools.cache(lambda: self._baselines.of(self._control, self._touched))
-        if self._parts:
-            steps: list[Callable[[], object]] = [baseline, self._scout]
-            if len(self._benches) > 1:
-                self._pool.map(lambda step: step(), steps)
-            elif all_green(baseline()) and not is_quick(baseline()[0]):
-                self._scout()
+        if self._parts and len(self._benches) > 1:
+            steps: list[Callable[[], object]] = [baseline, functools.partial(self._scout, alone)]
+            self._pool.map(lambda step: step(), steps)
+        elif self._parts:
+            self._parts.warm_up(self._benches)
+            if all_green(baseline()) and not is_quick(baseline()[0]):
+                self._scout(alone=False)
         return baseline()
 
-    def _scout(self) -> None:
+    def _scout(self, alone: bool) -> None:
         assert self._parts
         with self._pool.lease(self._control) as bench:
             self._parts.guesses.scout(bench, self._chosen.mutations)
+        if alone:  # Only now: all at once, they would take the baseline's core.
+            self._parts.warm_up(self._benches)
 
     def _mutation(self, mutation: Mutation, guess: bool = True) -> Trial:
         with self._pool.lease(self._control) as bench:

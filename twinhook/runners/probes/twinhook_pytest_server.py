@@ -28,7 +28,6 @@ def main(channel: socket.socket, settings: dict[str, Any], arguments: list[str])
     sys.path.append(os.path.dirname(__file__))
     if not getattr(sys.flags, "safe_path", False):
         sys.path[0] = settings["first_on_path"]
-    os.nice(5)  # It starts beside the baseline, which everything waits for.
     gc.disable()
     import pytest
 
