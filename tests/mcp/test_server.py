@@ -125,6 +125,6 @@ def test_the_sandbox_is_passed_on_to_every_tool_that_runs_a_control(project):
 def test_without_the_sdk_the_extra_is_named_and_the_skill_is_still_there(project):
     hidden = "import sys; sys.modules['mcp'] = None; from twinhook.__main__ import main; main()"
     done = project.run(sys.executable, "-c", hidden, "mcp")
-    assert (done.returncode, done.stdout) == (2, "") and "twinhook[mcp]" in done.stderr
+    assert (done.returncode, done.stdout) == (2, "") and ".[mcp]" in done.stderr
     skill = project.run(sys.executable, "-c", hidden, "mcp", "--skill").stdout
     assert skill == (CHECKOUT / "skills/twinhook/SKILL.md").read_text()

@@ -31,7 +31,7 @@ def command(context: click.Context, skill: bool, worker: bool, sandbox: bool, re
     elif worker:
         return _work(context.find_root().command)
     elif importlib.util.find_spec("mcp") is None:
-        raise UsageError("The MCP SDK is an optional extra. Install it:  pip install 'twinhook[mcp]'")
+        raise UsageError("The MCP SDK is an optional extra. In twinhook's clone:  pip install '.[mcp]'")
     else:
         from twinhook.mcp.server import server
 
