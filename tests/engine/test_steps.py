@@ -142,3 +142,10 @@ def test_what_a_control_prints_cannot_steer_the_terminal(project):
     project.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     said = project.twinhook("run", exit=3).text
     assert "title" in said and not re.search("[\x07\x1b]", said)
+
+
+def test_a_survivor_shows_only_the_lines_at_the_place_that_it_names(project):
+    project.write({"list.txt": "first\n" + "same\n" * 20 + "last\n"})
+    project.control("true", {"edits": [replace("list.txt", "first", "1st"), replace("list.txt", "last", "99th")]})
+    said = project.twinhook("run", exit=1).text
+    assert "list.txt:1  - first" in said and "..." in said and "99th" not in said

@@ -40,7 +40,7 @@ def choose(
     """`names` are `CONTROL` or `CONTROL:MUTATION`. A twin is chosen if it is named or has one of the `tags`."""
     twinned = {control.id: control for control in registry.twinned}
     if not twinned:
-        raise UsageError(f"{registry.files[0]} declares no twin. Give a control a `twin:` with one known defect.")
+        raise UsageError(f"{registry.files[0]} declares no twin. Give a control a `twin:`, or try `twinhook mine`.")
     for tag in tags:
         known = {known for control in twinned.values() for known in control.tags}
         if tag not in known:

@@ -1,6 +1,7 @@
 """For every verdict but the good one: its cause, the evidence, and the next action. All reports use these words."""
 
 import json
+import re
 from dataclasses import dataclass
 
 from twinhook.reports.text import command
@@ -102,11 +103,13 @@ def _stale(twin: TwinResult, trial: Trial) -> Advice:
 
 
 def _change(trial: Trial) -> tuple[str, ...]:
-    body = trial.diff.partition("\n@@")[2].partition("\ndiff --git")[0].splitlines()[1:]
-    changed = [f"{line[0]} {line[1:].strip()[:160]}" for line in body if line.startswith(("+", "-"))]
+    """The start of its first hunk, which is where `trial.line` points."""
     place = f"{trial.file}:{trial.line}"
-    shown = (f"{' ' * len(place) if number else place}  {line}" for number, line in enumerate(changed[:4]))
-    return tuple(shown) if changed else (place,)
+    _, *hunks = re.split(r"^@@ .*\n", trial.diff, flags=re.MULTILINE)
+    first = hunks[0].partition("\ndiff --git")[0].splitlines() if hunks else []
+    changed = [f"{line[0]} {line[1:].strip()[:160]}" for line in first if line.startswith(("+", "-"))]
+    shown = changed[:4] + (["..."] if changed[4:] or hunks[1:] else [])
+    return tuple(f"{' ' * len(place) if number else place}  {line}" for number, line in enumerate(shown)) or (place,)
 
 
 def _survival(mutation: MutationResult, seen: Observation) -> tuple[str, ...]:
