@@ -258,3 +258,9 @@ def test_under_a_script_of_two_runners_each_gets_the_files_of_its_own_language(h
     here.stage({"n.js": "exports.n = 2", "a.test.js": test})
     result = check(Request(here.root, attempts=1, run="python -m pytest && node --test"))
     assert {test.id: test.verdict for test in result.tests} == {"a.test.js::a": "caught", "a.test.js::a / b": "caught"}
+
+
+def test_a_src_layout_need_not_be_installed(project):
+    project.commit({"src/parity.py": BUGGY})
+    project.stage({"src/parity.py": FIXED, "tests/test_parity.py": HEAD + STRONG})
+    assert outcomes(project) == {"tests/test_parity.py::test_two": ("caught", "failure")}

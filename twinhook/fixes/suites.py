@@ -4,7 +4,7 @@ import os
 import posixpath
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from twinhook.errors import UsageError
@@ -95,7 +95,7 @@ class Suites:
         if self._is_given(spoken):
             yield Control("check", self._fixes.run, cwd=cwd)
         elif spoken == "python":
-            yield from self._python(cwd, files)
+            yield from (replace(each, env=(*each.env, *self._src(cwd))) for each in self._python(cwd, files))
         elif spoken == "go":
             yield Control("check", ("go", "test"), cwd=cwd)
         else:
@@ -117,6 +117,13 @@ class Suites:
                 yield from (Control("check", ("python", "-m", *runner), cwd=cwd, env=env) for runner in runners)
         commands = [(python, "-m", *runner) for runner in runners for python in ("python", "python3")]
         yield from (Control("check", command, cwd=cwd) for command in (*commands[:2], ("pytest",), *commands[2:]))
+
+    def _src(self, cwd: str) -> tuple[tuple[str, str], ...]:
+        """A `src` layout that is not installed, or not as editable, would hide the fix from its tests."""
+        src = self._copy / cwd / "src"
+        if (src / "__init__.py").exists() or not any(next(src.glob(each), None) for each in ("*.py", "*/*.py")):
+            return ()
+        return (("PYTHONPATH", os.pathsep.join(filter(None, (self._env.get("PYTHONPATH"), str(src))))),)
 
     def _path(self, *first: Path) -> tuple[tuple[str, str], ...]:
         return (("PATH", os.pathsep.join([*map(str, first), self._env.get("PATH", os.defpath)])),)
