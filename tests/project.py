@@ -1,5 +1,6 @@
 """A scratch project with real git, and twinhook driven in it as a user would."""
 
+import functools
 import json
 import os
 import shutil
@@ -17,8 +18,17 @@ LITTER = {".git", ".twinhook", "__pycache__", ".pytest_cache", ".ruff_cache", ".
 
 
 def require(*programs):
-    if missing := [name for name in programs if not shutil.which(name, path=search_path())]:
+    if missing := [name for name in programs if not _can_start(name)]:
         lacking(", ".join(missing))
+
+
+@functools.cache
+def _can_start(program):
+    """A version manager puts a shim on PATH even for a version that it refuses to run."""
+    found = shutil.which(program, path=search_path())
+    if found is None or Path(found).parent.name != "shims":
+        return found is not None
+    return subprocess.run([found, "--version"], stdin=subprocess.DEVNULL, capture_output=True).returncode == 0
 
 
 def lacking(what):
