@@ -22,7 +22,7 @@ def _is_idle_hook(arguments: list[str]) -> bool:
     match arguments:
         case ["hook", "pre-commit"] | ["hook", "commit-msg", _] if arguments[-1][:1] != "-":
             try:
-                from twinhook.fixes.hooks.idle import is_idle
+                from twinhook.hooks.idle import is_idle
 
                 return is_idle(*arguments[1:])
             except KeyboardInterrupt:

@@ -1,6 +1,6 @@
 import pytest
 
-from twinhook.authoring import adding, typed
+from twinhook.authoring import add, typed_edit
 from twinhook.errors import UsageError
 from twinhook.registry.load import load
 
@@ -69,10 +69,10 @@ def test_a_bad_call_names_its_cause(shop):
     assert "either --from-commit" in shop.twinhook("add", "guard", "b", exit=2).stderr
     registry = load(shop.root)
     with pytest.raises(UsageError, match="did you mean `guard`"):
-        adding.control_named(registry, "gaurd")
+        add.control_named(registry, "gaurd")
     with pytest.raises(UsageError, match="cannot be an id"):
-        adding.require_free(registry.controls[0], "a:b")
+        add.require_free(registry.controls[0], "a:b")
     causes = {"my rules.conf": "no edit to take", "../x": "leaves the project", "twinhook.yaml": "is the registry"}
     for name, cause in causes.items():
         with pytest.raises(UsageError, match=cause):
-            typed.changes(registry, [shop.root / name])
+            typed_edit.changes(registry, [shop.root / name])

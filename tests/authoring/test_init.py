@@ -4,8 +4,8 @@ import jsonschema
 import pytest
 from ruamel.yaml import YAML
 
-from twinhook.authoring.starting import start
-from twinhook.authoring.survey import survey
+from twinhook.authoring.find_controls import survey
+from twinhook.authoring.init import start
 from twinhook.errors import UsageError
 from twinhook.registry.discovery import unregistered
 

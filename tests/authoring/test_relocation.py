@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from twinhook.authoring.edit_form import propose
 from twinhook.authoring.proposal import slug
-from twinhook.authoring.relocation import relocate
-from twinhook.authoring.wording import propose
+from twinhook.authoring.relocate import relocate
 from twinhook.mutations.changes import Blob, Change
 from twinhook.registry.model import Control, Position, Registry
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from twinhook.engine.trials import for_record
-from twinhook.runners.search import SPAN, Search
+from twinhook.output.search import SPAN, Search
 from twinhook.verdict.attribution import attribute
 from twinhook.verdict.facts import Expect, Observation, Problem, Sought, Trial, TwinFacts
 from twinhook.verdict.learning import stable_texts

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from twinhook.errors import UsageError
-from twinhook.fixes.check import Request, check, rerun
+from twinhook.fixes.check import CheckRequest, check, rerun
 
 from project import CHECKOUT, require
 
@@ -200,7 +200,7 @@ def test_a_rerun_takes_its_worlds_from_the_facts_but_never_its_command(here):
     here.commit({"parity.py": BUGGY, "test_a.py": HEAD + STRONG + "def test_base(): assert even\n"})
     here.commit({"parity.py": FIXED})
     named = {"tests": ("test_a.py::test_two",), "base_tests": ("test_a.py::test_base",)}
-    facts = check(Request(here.root, "HEAD", attempts=1, **named)).facts
+    facts = check(CheckRequest(here.root, "HEAD", attempts=1, **named)).facts
     result = rerun(replace(facts, commands=(f"touch {here.outside}/ran",)), here.root)
     assert (result.verdict, [test.id for test in result.tests]) == ("verified", ["test_a.py::test_two"])
     assert not (here.outside / "ran").exists()
@@ -213,7 +213,7 @@ def test_a_rerun_takes_its_worlds_from_the_facts_but_never_its_command(here):
 def test_bad_input_is_named(here):
     def refusal(folder=here.root, **request):
         with pytest.raises(UsageError) as error:
-            check(Request(folder, **request))
+            check(CheckRequest(folder, **request))
         return str(error.value)
 
     here.commit({"a.txt": "1"})
@@ -242,13 +242,13 @@ def test_files_that_pytest_ignores_are_data_and_tests_with_no_runner_are_a_note(
     })  # fmt: skip
     here.stage({"parity.py": FIXED, "a.test.js": "it('a', () => {})"})
     with pytest.raises(UsageError, match="No test runner was detected"):
-        check(Request(here.root))
+        check(CheckRequest(here.root))
     data = {"tests/fixtures/test_b.py": "def test_b(): assert 0", "tests/cases/test_c.py": "def ("}
     here.stage({"tests/test_a.py": HEAD + STRONG, **data})
-    result = check(Request(here.root, attempts=1))
+    result = check(CheckRequest(here.root, attempts=1))
     assert (result.verdict, [test.id for test in result.tests]) == ("verified", ["tests/test_a.py::test_two"])
     assert "a.test.js" in result.facts.notes[0]
-    assert check(Request(here.root, attempts=1, tests=("tests/fixtures/test_b.py",))).verdict == "dead"
+    assert check(CheckRequest(here.root, attempts=1, tests=("tests/fixtures/test_b.py",))).verdict == "dead"
 
 
 def test_under_a_script_of_two_runners_each_gets_the_files_of_its_own_language(here):
@@ -256,7 +256,7 @@ def test_under_a_script_of_two_runners_each_gets_the_files_of_its_own_language(h
     here.commit({"n.js": "exports.n = 1", "test_a.py": "def test_a(): pass"})
     test = "require('node:test')('a', (t) => t.test('b', () => require('assert').equal(require('./n.js').n, 2)))"
     here.stage({"n.js": "exports.n = 2", "a.test.js": test})
-    result = check(Request(here.root, attempts=1, run="python -m pytest && node --test"))
+    result = check(CheckRequest(here.root, attempts=1, run="python -m pytest && node --test"))
     assert {test.id: test.verdict for test in result.tests} == {"a.test.js::a": "caught", "a.test.js::a / b": "caught"}
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from twinhook.fixes.since import affected_since
-from twinhook.fixes.triggers import affected
 from twinhook.registry.load import load
+from twinhook.review.affected import affected
+from twinhook.review.since import affected_since
 
 from project import replace
 

@@ -1,7 +1,7 @@
 import pytest
 
 from twinhook.fixes.files import FIX_SUBJECT
-from twinhook.fixes.hooks.message import Message
+from twinhook.hooks.message import Message
 
 BUGGY = "def even(n):\n    return n % 2 == 1\n"
 FIXED = BUGGY.replace("1", "0")

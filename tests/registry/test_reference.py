@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 from twinhook.errors import RegistryError
 from twinhook.registry import definition
 from twinhook.registry.load import load_file
-from twinhook.registry.records import Record
+from twinhook.registry.records import RecordShape
 from twinhook.registry.schema import json_schema
 
 from project import CHECKOUT
@@ -21,7 +21,7 @@ VALIDATOR = jsonschema.Draft7Validator(json_schema())
 # Their keys are all in the tables of a mutation and of a control.
 SUBSETS = (definition.NEUTRAL, definition.DEFAULTS)
 RECORDS = {
-    name: value for name, value in vars(definition).items() if isinstance(value, Record) and value not in SUBSETS
+    name: value for name, value in vars(definition).items() if isinstance(value, RecordShape) and value not in SUBSETS
 }
 
 

@@ -1,6 +1,6 @@
 """The traps of go test and cargo test."""
 
-from twinhook.runners.adapter import Focus
+from twinhook.tools.tool import Focus
 from twinhook.verdict.facts import Expect
 
 from project import require

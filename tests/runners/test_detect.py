@@ -5,7 +5,7 @@ import pytest
 
 from twinhook.registry.definition import RUNNERS
 from twinhook.registry.model import Control
-from twinhook.runners.detect import _PROGRAMS, detect, named
+from twinhook.tools.detect import _PROGRAMS, detect, named
 
 SCRIPTS = {
     "test": "cross-env NODE_OPTIONS=--no-warnings jest --ci",
@@ -97,7 +97,7 @@ def test_every_runner_of_the_registry_has_an_adapter():
 
 def test_a_script_imports_only_the_ambient_adapters(project):
     code = (
-        "import pathlib, sys; from twinhook.runners.detect import *; from twinhook.runners.adapter import Adapter;"
+        "import pathlib, sys; from twinhook.tools.detect import *; from twinhook.tools.tool import Adapter;"
         "detect(Control('c'), './check.sh', pathlib.Path()); print(sorted(a.name for a in Adapter.__subclasses__()))"
     )
     assert project.run(sys.executable, "-c", code).text == "['node-test', 'pytest']\n"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from twinhook.runners.adapter import Focus, Shortcut
+from twinhook.tools.tool import Focus, Shortcut
 from twinhook.verdict.facts import Expect
 
 from project import require

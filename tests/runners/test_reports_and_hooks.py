@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 
-from twinhook.runners.adapter import Focus
+from twinhook.tools.tool import Focus
 from twinhook.verdict.facts import Expect
 
 from project import require

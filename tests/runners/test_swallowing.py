@@ -1,7 +1,7 @@
 import pytest
 
 from twinhook.registry.model import Control
-from twinhook.runners.swallowing import suspects, unguarded_pipes
+from twinhook.tools.swallowing import suspects, unguarded_pipes
 
 
 @pytest.mark.parametrize(

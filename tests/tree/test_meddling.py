@@ -6,7 +6,7 @@ import shutil
 import pytest
 from tree.held import MUTANT, ORIGINAL, prepare, printed
 
-from twinhook.engine.staging import StagingWatch
+from twinhook.engine.mutant_leaks import LeakWatch
 from twinhook.errors import TreeError
 from twinhook.mutations.changes import Blob, Change, Stale
 from twinhook.workspace.state import State
@@ -48,7 +48,7 @@ def test_an_edit_and_a_commit_under_a_mutation_end_the_run_with_5(project, hold)
     ],
 )
 def test_a_mutant_that_gets_into_git_is_named(project, tree, script, said):
-    watch, changes = StagingWatch(project.root), mutation(tree)
+    watch, changes = LeakWatch(project.root), mutation(tree)
     with tree.applied("m1", changes):
         assert project.run("bash", "-c", script).returncode == 0
     assert "".join(watch.leaks("m1", changes)).partition(". ")[0].partition(",")[0] == said

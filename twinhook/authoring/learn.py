@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from twinhook.authoring.proposal import Entry
-from twinhook.authoring.proving import Proof, Prover
+from twinhook.authoring.proposal import RegistryEntry
+from twinhook.authoring.prove import Proof, Prover
 from twinhook.engine import run as engine
 from twinhook.engine.progress import Progress
 from twinhook.engine.selection import choose
+from twinhook.output import log
 from twinhook.registry import writer
 from twinhook.registry.model import Control, Registry
-from twinhook.registry.spelling import Spelling
-from twinhook.runners import log
+from twinhook.registry.yaml_style import YamlStyle
 from twinhook.verdict.facts import Expect
 from twinhook.verdict.learning import expectation, stable_texts
 from twinhook.verdict.twin import RunResult, TwinResult
@@ -18,7 +18,7 @@ from twinhook.verdict.twin import RunResult, TwinResult
 _GUESSES = 3
 
 
-def guesses(proof: Proof) -> list[Entry]:
+def guesses(proof: Proof) -> list[RegistryEntry]:
     """Best first. A crash gets none: only the user can say that an exception is the defect."""
     mutation = proof.twin.mutations[0]
     if proof.trouble or mutation.reason != "unexpected" or mutation.trial.expect or not mutation.observation:
@@ -40,7 +40,7 @@ def learn(registry: Registry, result: RunResult, options: engine.Options, consol
         learned = _borne_out(registry, controls[twin.control], twin, options, console)
         for id, expect in learned.items():
             registry = writer.set_expect(registry, twin.control, id, expect)
-            console.notice(f"Learned for {twin.control}:{id}  expect: {Spelling().flow(expect)}")
+            console.notice(f"Learned for {twin.control}:{id}  expect: {YamlStyle().flow(expect)}")
         if learned:
             worlds = [f"{twin.control}:{trial.id}" for trial in (*twin.facts.mutations, *twin.facts.neutrals)]
             again += worlds if twin.facts.partial else [twin.control]
@@ -53,11 +53,11 @@ def learn(registry: Registry, result: RunResult, options: engine.Options, consol
 
 def _borne_out(
     registry: Registry, control: Control, twin: TwinResult, options: engine.Options, console: Progress
-) -> dict[str, Entry]:
+) -> dict[str, RegistryEntry]:
     untried = {p.result.id: found for p in Proof.each(twin) if p.twin.mutations and (found := guesses(p))}
     if not untried:
         return {}
-    learned: dict[str, Entry] = {}
+    learned: dict[str, RegistryEntry] = {}
     with Prover(registry, options, console) as prover:
         while trying := {id: rest.pop(0) for id, rest in untried.items() if rest and id not in learned}:
             proofs: list[Proof] = []

@@ -13,10 +13,10 @@ from twinhook.mutations.plan import plan
 from twinhook.registry import controls
 from twinhook.registry.definition import MUTATION
 from twinhook.registry.model import Control, Mutation, Registry
-from twinhook.registry.source import Source
-from twinhook.registry.spelling import quoted
+from twinhook.registry.source import RegistryFile
+from twinhook.registry.yaml_style import quoted
 
-Entry = dict[str, Any]
+RegistryEntry = dict[str, Any]
 """A mutation in the registry's own keys. Its paths start at the folder of the file that declares its control."""
 
 Overlay = dict[str, Blob | None]
@@ -26,7 +26,7 @@ Overlay = dict[str, Blob | None]
 @dataclass(frozen=True)
 class Proposal:
     id: str
-    entry: Entry
+    entry: RegistryEntry
     patch: bytes | None = None
     """The content of the file that the entry's `patch` names, if that has yet to be written."""
 
@@ -40,7 +40,7 @@ class Proposal:
     def mutation(self, registry: Registry, control: Control) -> Mutation:
         """As the registry's parser reads it, so it is refused for all that a registry would be."""
         try:
-            source = Source(registry.root, control.position.file, quoted(self.entry))
+            source = RegistryFile(registry.root, control.position.file, quoted(self.entry))
             return controls.mutation(source, self.id, 1, MUTATION.parse(source.top, self.id, source))
         except RegistryError as error:
             raise UsageError(f"The mutation is not valid: {error.cause}.") from None

@@ -4,14 +4,14 @@ import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from twinhook.authoring import keeping
-from twinhook.authoring.places import new_place
+from twinhook.authoring import save
 from twinhook.authoring.proposal import Proposal
-from twinhook.authoring.proving import Proof, Prover
+from twinhook.authoring.prove import Proof, Prover
+from twinhook.authoring.repair_edit import new_place
 from twinhook.engine import trials
 from twinhook.engine.selection import Chosen
 from twinhook.errors import UsageError
-from twinhook.git.past import Past
+from twinhook.git.commits import Commits
 from twinhook.mutations import diff
 from twinhook.mutations.changes import Changes
 from twinhook.mutations.text import encode
@@ -44,7 +44,7 @@ class Repair:
 def proposed(registry: Registry, chosen: Sequence[Chosen]) -> list[Repair]:
     """One for each stale mutation and neutral. Nothing is run or written."""
     read = functools.cache(files.reader(registry.root))
-    past = Past(registry.root) if git_dir(registry.root) else None
+    past = Commits(registry.root) if git_dir(registry.root) else None
     repairs = []
     for twin in chosen:
         for mutation in (*twin.mutations, *twin.neutrals):
@@ -78,7 +78,7 @@ def _written(registry: Registry, repair: Repair) -> Repair:
     assert repair.proposal
     try:
         if repair.mended:
-            keeping.replace_edit(registry, repair.control, repair.proposal)
+            save.replace_edit(registry, repair.control, repair.proposal)
     except UsageError as error:
         return replace(repair, refusal=str(error))
     return repair

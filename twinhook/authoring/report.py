@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from twinhook.authoring.finds import Find, Sort
+from twinhook.authoring.mine_cache import MinedFix, MineVerdict
 from twinhook.authoring.proposal import Proposal, rooted
-from twinhook.authoring.proving import Proof
+from twinhook.authoring.prove import Proof
 from twinhook.authoring.repair import Repair
 from twinhook.registry.model import Control
-from twinhook.registry.spelling import Spelling
+from twinhook.registry.yaml_style import YamlStyle
 from twinhook.reports import terminal, text
 from twinhook.reports.document import SCHEMA
 from twinhook.reports.text import printable, styled
 from twinhook.verdict.twin import MutationResult
 
 _DIFF_LINES = 30
-_SORTS: dict[Sort, str] = {
+_SORTS: dict[MineVerdict, str] = {
     "caught": "caught",
     "survived": "survived",
     "unattributed": "unattributed",
@@ -39,17 +39,17 @@ def proof(control: Control, proof: Proof) -> str:
 
 def written(control: Control, proposal: Proposal) -> str:
     patch = f" and {rooted(control, proposal.entry['patch'])}" if proposal.patch else ""
-    entry = Spelling().block_pair(proposal.id, proposal.entry, 2)
+    entry = YamlStyle().block_pair(proposal.id, proposal.entry, 2)
     return printable(f"Written to {control.position.file}{patch}:\n  {entry}")
 
 
-def find(one: Find) -> str:
-    expect = f"  expect: {Spelling().flow(one.expect)}" if one.expect else ""
+def find(one: MinedFix) -> str:
+    expect = f"  expect: {YamlStyle().flow(one.expect)}" if one.expect else ""
     reason = f"  ({one.reason})" if one.reason and one.verdict != "survived" else ""
     return f"{text.verdict(one.verdict, 12)}  {_commit(one)}{styled(printable(expect + reason), dim=True)}"
 
 
-def mined(control: Control, finds: Sequence[Find], write: bool) -> str:
+def mined(control: Control, finds: Sequence[MinedFix], write: bool) -> str:
     if not finds:
         return f"No commit claims a fix (`fixes.message`) and changes the code that {printable(control.id)} checks."
     gone = [one for one in finds if one.verdict == "not-applicable"]
@@ -70,7 +70,7 @@ def mined(control: Control, finds: Sequence[Find], write: bool) -> str:
     return "\n".join(lines)
 
 
-def mined_document(control: Control, finds: Sequence[Find]) -> dict[str, Any]:
+def mined_document(control: Control, finds: Sequence[MinedFix]) -> dict[str, Any]:
     fixes = [
         asdict(one)
         | {"commit": one.commit.id, "date": one.commit.date, "subject": one.commit.subject}
@@ -81,7 +81,7 @@ def mined_document(control: Control, finds: Sequence[Find]) -> dict[str, Any]:
     return {"schema": SCHEMA, "control": control.id, "fixes": fixes, "totals": totals}
 
 
-def _explained(finds: Sequence[Find], verdicts: tuple[str, ...], heading: str) -> list[str]:
+def _explained(finds: Sequence[MinedFix], verdicts: tuple[str, ...], heading: str) -> list[str]:
     lines = []
     for one in finds:
         if one.verdict in verdicts and one.advice:
@@ -89,7 +89,7 @@ def _explained(finds: Sequence[Find], verdicts: tuple[str, ...], heading: str) -
     return ["", heading, *lines] if lines else []
 
 
-def _commit(one: Find) -> str:
+def _commit(one: MinedFix) -> str:
     return printable(f"{one.commit.id[:7]} {one.commit.date} {one.commit.subject[:72]}")
 
 

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import click
 
-from twinhook.authoring import adding, keeping, report, typed, wording
+from twinhook.authoring import add, edit_form, report, save, typed_edit
 from twinhook.authoring.learn import guesses
-from twinhook.authoring.proving import Guess, Prover
-from twinhook.authoring.reverting import PastFix, Subject
+from twinhook.authoring.past_fix import CheckedFiles, PastFix
+from twinhook.authoring.prove import Guess, Prover
 from twinhook.cli import options
 from twinhook.cli.progress import Console
 from twinhook.engine.run import Options
 from twinhook.errors import Exit, UsageError
-from twinhook.git.past import Past
+from twinhook.git.commits import Commits
 from twinhook.mutations.changes import Changes, Stale
 from twinhook.registry.load import load
 from twinhook.reports import text
@@ -53,32 +53,32 @@ def command(
     if from_edit == (from_commit is not None) or from_edit != bool(paths):
         raise UsageError("Say where the defect is: either --from-commit REV, or --from-edit FILE...")
     registry = load(registry_path)
-    control = adding.control_named(registry, name)
-    adding.require_free(control, id)
+    control = add.control_named(registry, name)
+    add.require_free(control, id)
     options.own_the_process()
     guess: Guess = guesses
     with Console() as console, Prover(registry, Options(sandbox=sandbox), console) as prover:
         with prover.whole_tree("copying"):
             if from_commit is None:
-                changes = typed.changes(registry, paths)
+                changes = typed_edit.changes(registry, paths)
                 prover.overlay = {change.path: change.before for change in changes}
             else:
-                past = Past(registry.root)
-                fix = PastFix(past, Subject(registry, control), past.described(from_commit), asked_for=True)
+                past = Commits(registry.root)
+                fix = PastFix(past, CheckedFiles(registry, control), past.described(from_commit), asked_for=True)
                 try:
                     changes, guess, why = fix.put_back(prover.read), fix.guesses, why or fix.commit.subject
                 except Stale as stale:
                     console.say(text.printable(f"{from_commit} cannot be put back: {stale}."))
                     console.say("Nothing was written. Type the defect into today's code, and use --from-edit.")
                     return Exit.DEAD_OR_STALE
-            proposal = wording.propose(registry, control, id, changes, prover.read)
+            proposal = edit_form.propose(registry, control, id, changes, prover.read)
         proposal = proposal.having(why=why, expect=raises and {"raises": raises})
-        proposal, proof = adding.tried(prover, control, proposal, guess)
+        proposal, proof = add.tried(prover, control, proposal, guess)
         if not proof.holds:
             left = f" {', '.join(map(str, paths))}: still as you typed it." if paths else ""
             console.say(f"{report.proof(control, proof)}\n\nNothing was written.{text.printable(left)}")
             return proof.exit
-        keeping.add(registry, control, proposal)
+        save.add(registry, control, proposal)
         console.say(f"{report.proof(control, proof)}\n{report.written(control, proposal)}")
         if from_edit:
             with prover.whole_tree("restoring"):
@@ -95,10 +95,10 @@ def _settled(root: Path, changes: Changes, keep: bool) -> list[str]:
             cause = "" if keep else ", because it has changed again since"
             lines.append(f"{shown} was left as it is{cause}. Take the defect out before `twinhook run`.")
         else:
-            saved = typed.take_back(root, change)
+            saved = typed_edit.take_back(root, change)
             where = f" What you typed is saved in {text.path(str(saved))}" if saved else ""
             lines.append(f"{shown} {'is back to its original' if change.before else 'was removed'}.{where}")
-        if typed.is_staged(root, change):
+        if typed_edit.is_staged(root, change):
             lines.append(
                 f"The defect is still staged. Unstage it:  {shlex.join(['git', 'restore', '--staged', shown])}"
             )

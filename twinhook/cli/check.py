@@ -8,7 +8,7 @@ import click
 from twinhook.cli import options, reporting
 from twinhook.cli.progress import Console
 from twinhook.errors import UsageError
-from twinhook.fixes.check import MOST_ATTEMPTS, Request, check
+from twinhook.fixes.check import MOST_ATTEMPTS, CheckRequest, check
 from twinhook.git.staged import work_tree
 from twinhook.reports import fix
 
@@ -48,7 +48,7 @@ def command(staged: bool, reports: reporting.Reports, as_json: bool, registry_pa
         asked["fixes"] = load(registry_path).fixes
     options.own_the_process()
     with Console(to_stderr=as_json) as console:
-        result = check(Request(Path.cwd(), **asked), console)
+        result = check(CheckRequest(Path.cwd(), **asked), console)
         console.say(fix.terminal(result))
     reports.write_fix(result, work_tree(Path.cwd()))
     if as_json:

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from twinhook.cli import options
-from twinhook.doctor import Diagnosis, Finding, diagnose
+from twinhook.doctor import Diagnosis, DoctorNote, diagnose
 from twinhook.errors import Exit
 from twinhook.registry.load import load
 from twinhook.reports import text
@@ -44,6 +44,6 @@ def _report(diagnosis: Diagnosis) -> str:
     return "\n".join([*lines, "", f"{tally}."])
 
 
-def _line(finding: Finding) -> str:
+def _line(finding: DoctorNote) -> str:
     level = text.styled(f"{finding.level:8}", _COLOURS[finding.level])
     return f"  {level} {finding.topic:8} {text.printable(finding.text)}"

@@ -9,9 +9,9 @@ from twinhook.cli import options
 from twinhook.cli.progress import Console
 from twinhook.engine.session import Session
 from twinhook.errors import Exit
-from twinhook.fixes.hooks import idle, stages
-from twinhook.fixes.hooks.commit import Finding
 from twinhook.git.staged import work_tree
+from twinhook.hooks import idle, stages
+from twinhook.hooks.commit import Finding
 
 
 @click.group("hook")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from twinhook.authoring.starting import SCHEMA_FILE, start
+from twinhook.authoring.init import SCHEMA_FILE, start
 from twinhook.registry.locate import NAME, git_dir
 from twinhook.registry.model import Control
 from twinhook.reports.text import command as spelled

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from twinhook.fixes.hooks.installing import install
 from twinhook.git.staged import work_tree
+from twinhook.hooks.install import install
 from twinhook.reports.text import printable
 
 

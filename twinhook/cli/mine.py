@@ -7,9 +7,9 @@ from pathlib import Path
 import click
 
 from twinhook.authoring import report
-from twinhook.authoring.adding import control_named
-from twinhook.authoring.mining import Dig, Mine, default_control
-from twinhook.authoring.proving import Prover
+from twinhook.authoring.add import control_named
+from twinhook.authoring.mine import Mine, MineOptions, default_control
+from twinhook.authoring.prove import Prover
 from twinhook.cli import options
 from twinhook.cli.progress import Console
 from twinhook.engine.run import Options
@@ -28,7 +28,9 @@ def _date(value: str) -> str:
 
 
 @click.command("mine")
-@click.option("--limit", type=click.IntRange(1), default=Dig.limit, metavar="N", help="Put back N fixes. Default 20.")
+@click.option(
+    "--limit", type=click.IntRange(1), default=MineOptions.limit, metavar="N", help="Put back N fixes. Default 20."
+)
 @click.option("--since", type=_date, metavar="DATE", help="Go no further back than this.")
 @click.option("--write", is_flag=True, help="Add each caught defect to the control's twin.")
 @click.option("--control", "name", metavar="CONTROL", help="Which should catch them. Default: the test runner.")
@@ -61,8 +63,8 @@ def command(
     with Console(to_stderr=as_json) as console:
         try:
             with Prover(registry, Options(jobs=jobs, sandbox=sandbox), console) as prover:
-                dig = Dig(limit, since, write, fresh)
-                finds = Mine(prover, control, dig, lambda find: console.say(report.find(find))).run()
+                asked = MineOptions(limit, since, write, fresh)
+                finds = Mine(prover, control, asked, lambda find: console.say(report.find(find))).run()
         except Interrupted:
             console.notice("What was found so far is kept. Run `twinhook mine` again to go on.")
             raise

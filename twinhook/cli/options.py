@@ -36,8 +36,8 @@ def complete_twin(context: click.Context, _parameter: click.Parameter, typed: st
 
 def own_the_process() -> None:
     """Call before running controls: this process is twinhook's alone, so any orphan it inherits is a control's."""
-    from twinhook.process.ending import adopt_orphans
-    from twinhook.process.lifeline import Lifeline
+    from twinhook.process.guardian_pipe import GuardianPipe
+    from twinhook.process.termination import adopt_orphans
 
     adopt_orphans()
-    Lifeline.adopts = True
+    GuardianPipe.adopts = True

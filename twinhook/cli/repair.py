@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from twinhook.authoring import repair, report
-from twinhook.authoring.proving import Prover
+from twinhook.authoring.prove import Prover
 from twinhook.cli import options
 from twinhook.cli.progress import Console
 from twinhook.engine.run import Options

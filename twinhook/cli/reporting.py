@@ -26,7 +26,7 @@ from twinhook.workspace.state import State
 if TYPE_CHECKING:
     from twinhook.evidence.format import Manifest, Source
 
-Command = Callable[..., int]
+_Command = Callable[..., int]
 
 _OPTIONS = {
     "out": ("DIR", "Write manifest.json and summary.md into this folder."),
@@ -107,8 +107,8 @@ class Reports:
         destinations.write("--out", signature.beside(path), signed)
 
 
-def _taking(*names: str) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
+def _taking(*names: str) -> Callable[[_Command], _Command]:
+    def decorate(command: _Command) -> _Command:
         @functools.wraps(command)
         def gathered(**arguments: Any) -> int:
             reports = Reports(**{name: arguments.pop(name) for name in names})

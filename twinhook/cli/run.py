@@ -100,7 +100,7 @@ def command(
 
 
 def _affected(registry: api.Registry, chosen: list[Chosen], revision: str) -> list[Chosen]:
-    from twinhook.fixes.since import affected_since
+    from twinhook.review.since import affected_since
 
     affected = affected_since(registry, revision)
     kept = [twin for twin in chosen if twin.control.id in affected]

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from twinhook.fixes.hooks.installing import uninstall
 from twinhook.git.staged import work_tree
+from twinhook.hooks.install import uninstall
 from twinhook.reports.text import printable
 
 

@@ -4,8 +4,8 @@ import threading
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
-from twinhook.engine.bench import Bench, World
 from twinhook.engine.pool import Pool
+from twinhook.engine.worker import Worker, World
 from twinhook.registry.model import Control
 from twinhook.verdict.attribution import is_green
 from twinhook.verdict.facts import Observation, Sought
@@ -31,9 +31,9 @@ class Baselines:
         shared = self._shared[control.id]
         with shared.lock:
             if shared.seen is None:
-                with self._pool.lease(control) as bench:
+                with self._pool.lease(control) as worker:
                     world = World("baseline", sought=tuple(shared.sought), touched=touched)
-                    shared.seen = untouched(bench, control, world)
+                    shared.seen = untouched(worker, control, world)
             return shared.seen
 
     def forget(self, control: Control) -> None:
@@ -41,12 +41,12 @@ class Baselines:
         self._shared[control.id].seen = None
 
 
-def untouched(bench: Bench, control: Control, world: World) -> tuple[Observation, ...]:
+def untouched(worker: Worker, control: Control, world: World) -> tuple[Observation, ...]:
     """Every attempt at a world with nothing applied, up to the first that is not green."""
     proof = (Sought(control.green_when, regex=True),) if control.green_when else ()
     attempts = []
     for _ in range(control.attempts):
-        seen = bench.observe(control, replace(world, sought=world.sought + proof))
+        seen = worker.observe(control, replace(world, sought=world.sought + proof))
         if proof and proof[0] not in seen.found and seen.outcome == "pass":
             seen = replace(seen, outcome="empty", detail=f"it did not print its green-when, /{control.green_when}/")
         attempts.append(seen)

@@ -60,7 +60,7 @@ class Fingerprints:
     def _read(self, name: str) -> str:
         path = self._root / name
         try:
-            return repr(files.Print.of_path(path.resolve()))
+            return repr(files.FileVersion.of_path(path.resolve()))
         except (OSError, RuntimeError) as error:
             return str(error)
 

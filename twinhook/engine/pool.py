@@ -1,4 +1,4 @@
-"""Hand out benches to worlds, so that no two worlds share a bench or a resource."""
+"""Hand out workers to worlds, so that no two worlds share a worker or a resource."""
 
 import contextlib
 import threading
@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from twinhook.engine.bench import Bench, outputs_of
 from twinhook.engine.session import Session
+from twinhook.engine.worker import Worker, outputs_of
 from twinhook.errors import Interrupted
 from twinhook.process.stop import OutOfTime
 from twinhook.registry.model import Control
@@ -21,24 +21,24 @@ class Abandoned(Exception):
 
 
 class Pool:
-    def __init__(self, session: Session, benches: list[Bench]) -> None:
+    def __init__(self, session: Session, workers: list[Worker]) -> None:
         self.session = session
-        self.benches = benches
-        self._spare: Bench | None = None
-        self._busy: set[Bench | str] = set()
-        self._last: dict[Bench, str] = {}
+        self.workers = workers
+        self._spare: Worker | None = None
+        self._busy: set[Worker | str] = set()
+        self._last: dict[Worker, str] = {}
         self._freed = threading.Condition()
         self._failed = False
 
     @contextlib.contextmanager
-    def lease(self, control: Control, only: Bench | None = None) -> Iterator[Bench]:
-        choices = [only] if only else self.benches_for(control)
+    def lease(self, control: Control, only: Worker | None = None) -> Iterator[Worker]:
+        choices = [only] if only else self.workers_for(control)
         with self._freed:
             while not (free := self._free(choices, control)):
                 self._freed.wait()
             if self._failed:
                 raise Abandoned
-            taken: set[Bench | str] = {free, *control.resources}
+            taken: set[Worker | str] = {free, *control.resources}
             self._busy |= taken
             self._last[free] = control.id
         try:
@@ -48,20 +48,20 @@ class Pool:
                 self._busy -= taken
                 self._freed.notify_all()
 
-    def benches_for(self, control: Control) -> list[Bench]:
-        if self.benches[0].copy or not needs_copy(control):
-            return self.benches
+    def workers_for(self, control: Control) -> list[Worker]:
+        if self.workers[0].copy or not needs_copy(control):
+            return self.workers
         if self._spare is None:  # There is one thread when working in place.
-            self._spare = Bench(self.session, self.session.copy())
+            self._spare = Worker(self.session, self.session.copy())
             assert self._spare.copy
             self.session.refresh(self._spare.copy, outputs_of([control]))
         return [self._spare]
 
     def map(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-        """As many at a time as there are benches."""
-        if len(self.benches) == 1:
+        """As many at a time as there are workers."""
+        if len(self.workers) == 1:
             return [work(item) for item in items]
-        with ThreadPoolExecutor(len(self.benches)) as threads:
+        with ThreadPoolExecutor(len(self.workers)) as threads:
             futures = [threads.submit(work, item) for item in items]
             # With a time limit, because a signal's handler runs only when the main thread wakes.
             while (state := wait(futures, 0.2, FIRST_EXCEPTION)).not_done:
@@ -76,11 +76,11 @@ class Pool:
             )
         return [future.result() for future in futures]
 
-    def _free(self, choices: list[Bench], control: Control) -> Bench | None:
+    def _free(self, choices: list[Worker], control: Control) -> Worker | None:
         if not self._busy.isdisjoint(control.resources):
             return None
-        idle = (bench for bench in choices if bench not in self._busy)
-        return max(idle, key=lambda bench: self._last.get(bench) == control.id, default=None)  # Its caches are warm.
+        idle = (worker for worker in choices if worker not in self._busy)
+        return max(idle, key=lambda worker: self._last.get(worker) == control.id, default=None)  # Its caches are warm.
 
 
 def needs_copy(control: Control) -> bool:

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 
 from twinhook.engine import trials
 from twinhook.engine.baselines import Baselines
-from twinhook.engine.bench import Bench, outputs_of
-from twinhook.engine.guesses import Guesses, can_stop_early
-from twinhook.engine.parts import Parts
 from twinhook.engine.pool import Pool, needs_copy
 from twinhook.engine.progress import Progress
 from twinhook.engine.records import Records
 from twinhook.engine.selection import Chosen
 from twinhook.engine.session import Session
+from twinhook.engine.shortcuts import Shortcuts
 from twinhook.engine.twin import TwinRun
-from twinhook.engine.warming import Warming
+from twinhook.engine.warm_runners import WarmRunners
+from twinhook.engine.witnesses import Witnesses, can_stop_early
+from twinhook.engine.worker import Worker, outputs_of
 from twinhook.registry.model import Registry
 from twinhook.verdict.facts import Planned
 from twinhook.verdict.twin import RunResult, TwinResult, judge
@@ -43,13 +43,13 @@ def run(registry: Registry, chosen: Sequence[Chosen], options: Options, progress
     with Session(registry.root, progress, options.sandbox) as session, Records(session) as records:
         progress.planned([twin.control.id for twin in chosen])
         private = options.isolate or options.sandbox or options.jobs is not None
-        own = None if private or all(needs_copy(twin.control) for twin in chosen) else Bench(session)
+        own = None if private or all(needs_copy(twin.control) for twin in chosen) else Worker(session)
         # With the lock held, so that the fingerprints are of the user's work and not of another run's mutant.
         with contextlib.nullcontext() if own else session.whole_tree("copying"):
             records.fingerprint(chosen)
             results = records.reusable(chosen) if options.changed else {}
             due = [twin for twin in chosen if twin.control.id not in results]
-            benches = [own] if own else _copies(session, due, options.jobs)
+            workers = [own] if own else _copies(session, due, options.jobs)
         for result in results.values():
             progress.twin(result)
 
@@ -58,7 +58,7 @@ def run(registry: Registry, chosen: Sequence[Chosen], options: Options, progress
             progress.twin(result)
 
         if due:
-            prove(Pool(session, benches), due, finish, records, options.shortcuts)
+            prove(Pool(session, workers), due, finish, records, options.shortcuts)
         return RunResult(tuple(results[twin.control.id] for twin in chosen), tuple(session.attention))
 
 
@@ -69,7 +69,7 @@ def prove(
     records: Records,
     shortcuts: bool = True,
 ) -> None:
-    """Run twins on the benches of a pool, and hand each result to `finish` as soon as it is known."""
+    """Run twins on the workers of a pool, and hand each result to `finish` as soon as it is known."""
     baselines = Baselines(pool, [twin.control for twin in chosen], share=shortcuts)
 
     def one(twin: Chosen) -> None:
@@ -77,20 +77,24 @@ def prove(
         stop_early = shortcuts and can_stop_early(control, pool.session.root)
         # Each guess would pay for `setup` again, or for a new copy.
         guessing = stop_early and not (control.setup or control.teardown or control.rewrites)
-        parts = Parts(control, Guesses(control, records.witnesses(control), warming), warming) if guessing else None
+        parts = (
+            Shortcuts(control, Witnesses(control, records.witnesses(control), warm_runners), warm_runners)
+            if guessing
+            else None
+        )
         finish(twin, judge(TwinRun(pool, baselines, twin, stop_early, parts).prove(alone=len(chosen) == 1)))
 
-    with Warming(pool.session) as warming:
+    with WarmRunners(pool.session) as warm_runners:
         pool.map(one, chosen)
 
 
-def _copies(session: Session, chosen: Sequence[Chosen], jobs: int | None) -> list[Bench]:
+def _copies(session: Session, chosen: Sequence[Chosen], jobs: int | None) -> list[Worker]:
     worlds = sum(len(twin.mutations) + len(twin.neutrals) for twin in chosen)
     count = min(1 if jobs is None else jobs or os.cpu_count() or 1, worlds)
     copies = [session.copy() for _ in range(count)]
     for copy in copies:
         session.refresh(copy, outputs_of([twin.control for twin in chosen]))
-    return [Bench(session, copy) for copy in copies]
+    return [Worker(session, copy) for copy in copies]
 
 
 def dry_run(registry: Registry, chosen: Sequence[Chosen]) -> list[Planned]:

@@ -9,7 +9,7 @@ from typing import Self
 from twinhook.engine.progress import Progress
 from twinhook.errors import Interrupted, TreeError
 from twinhook.process.environment import user_environment
-from twinhook.process.lifeline import Lifeline
+from twinhook.process.guardian_pipe import GuardianPipe
 from twinhook.process.stop import Stop
 from twinhook.workspace import copies
 from twinhook.workspace.copies import Copy, Snapshot
@@ -29,7 +29,7 @@ class Session:
         self.env = user_environment()
         self.stop = Stop()
         self.stop.again = self.stop_teardown = Stop()
-        self.lifeline = Lifeline(root)
+        self.guardian = GuardianPipe(root)
         self.attention: list[str] = []
         """What happened to the user's tree that they have to look at."""
         self.held = contextlib.ExitStack()
@@ -40,7 +40,7 @@ class Session:
         self.state.create()
         self.logs = Logs(self.state)
         self.held.enter_context(self.stop.on_signals())
-        self.held.enter_context(self.lifeline)
+        self.held.enter_context(self.guardian)
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:

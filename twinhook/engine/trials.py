@@ -5,9 +5,9 @@ from dataclasses import replace
 from twinhook.mutations import diff
 from twinhook.mutations.changes import Blob, Change, Changes, Read, Stale
 from twinhook.mutations.plan import plan
+from twinhook.output import log
+from twinhook.output.quoted_source import QuotedSourceFilter
 from twinhook.registry.model import Mutation
-from twinhook.runners import log
-from twinhook.runners.echo import EchoFilter
 from twinhook.verdict.attribution import attribute, news, witnesses
 from twinhook.verdict.facts import Expect, Observation, Staleness, Trial
 
@@ -52,7 +52,7 @@ def for_record(seen: Observation, baseline: Observation, expect: Expect | None =
 
 def _new_lines(seen: Observation, baseline: Observation) -> tuple[str, ...]:
     usual = set(log.read(baseline.log).splitlines())
-    lines = EchoFilter().said(log.read(seen.log)).splitlines()
+    lines = QuotedSourceFilter().said(log.read(seen.log)).splitlines()
     fresh = list(dict.fromkeys(line[:300] for line in lines if line.strip() and line not in usual))
     half = _NEW_LINES_KEPT // 2
     return tuple(fresh if len(fresh) <= _NEW_LINES_KEPT else fresh[:half] + fresh[-half:])

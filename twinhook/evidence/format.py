@@ -37,7 +37,7 @@ class Source(Struct, frozen=True):
     modified: bool
 
 
-class Policy(Struct, frozen=True):
+class ControlPolicy(Struct, frozen=True):
     """How the control was run. The command is for readers: nothing runs it from here."""
 
     command: str | tuple[str, ...]
@@ -61,7 +61,7 @@ class Twin(Struct, frozen=True):
     verdict: Verdict
     at: Moment
     cached: bool
-    policy: Policy
+    policy: ControlPolicy
     mutations: tuple[Judged, ...]
     neutrals: tuple[Judged, ...]
     facts: TwinFacts

@@ -15,10 +15,10 @@ from twinhook.evidence.decision import Result, decision_digest, findings
 from twinhook.evidence.format import (
     NAME,
     VERSION,
+    ControlPolicy,
     FixManifest,
     Judged,
     Manifest,
-    Policy,
     RunManifest,
     Selection,
     Source,
@@ -125,10 +125,10 @@ def _sealed(manifest: Sealed) -> Sealed:
     return msgspec.structs.replace(manifest, artifact_digest=canonical.artifact_digest(msgspec.to_builtins(manifest)))
 
 
-def _policy(control: Control) -> Policy:
+def _policy(control: Control) -> ControlPolicy:
     """Without `env`, which may hold secrets."""
     command = control.run or ("pre-commit", "run", control.pre_commit or "")
-    return Policy(command, control.attempts, control.timeout, control.green_when)
+    return ControlPolicy(command, control.attempts, control.timeout, control.green_when)
 
 
 def _patches(control: Control, root: Path) -> Iterator[str | None]:

@@ -9,10 +9,10 @@ from twinhook.fixes.files import Kinds, language, named_as_test
 from twinhook.fixes.languages.outline import reader
 from twinhook.fixes.reach import TestFile
 from twinhook.git import trees
-from twinhook.git.trees import Difference, Entry
+from twinhook.git.trees import Difference, TreeEntry
 
 
-class Change:
+class FixChange:
     """From the tree `other` to the fixed tree."""
 
     def __init__(self, root: Path, other: str, fixed: str, kinds: Kinds) -> None:
@@ -26,7 +26,7 @@ class Change:
         """Also put back comments and layout, as a neutral needs."""
 
     @cached_property
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, TreeEntry]:
         return trees.entries(self.root, self.fixed)
 
     def is_test(self, path: str) -> bool:
@@ -93,7 +93,7 @@ class Change:
             return None
         return TestFile(difference.entries[-1].path, self._blobs[old.id])
 
-    def _cosmetic(self, old: Entry | None, new: Entry | None) -> bool:
+    def _cosmetic(self, old: TreeEntry | None, new: TreeEntry | None) -> bool:
         if not (old and new and old.is_file and (old.path, old.mode) == (new.path, new.mode)):
             return False
         found = reader(new.path)
@@ -109,7 +109,7 @@ class Change:
 _OTHER_LANGUAGES = (".rs", ".java", ".kt", ".rb", ".php", ".c", ".cc", ".cpp", ".cs", ".swift", ".sh", ".bats")
 
 
-def _is_rust(entry: Entry) -> bool:
+def _is_rust(entry: TreeEntry) -> bool:
     return entry.path.endswith(".rs")
 
 

@@ -8,9 +8,9 @@ from twinhook.engine.progress import Progress
 from twinhook.engine.session import Session
 from twinhook.errors import UsageError
 from twinhook.fixes import ids
-from twinhook.fixes.change import Change
+from twinhook.fixes.change import FixChange
 from twinhook.fixes.files import Kinds
-from twinhook.fixes.prove import Proof
+from twinhook.fixes.prove import FixProver
 from twinhook.git import staged, trees, worktree
 from twinhook.registry import locate
 from twinhook.registry.model import Command, Fixes
@@ -21,7 +21,7 @@ MOST_ATTEMPTS = 100
 
 
 @dataclass(frozen=True)
-class Request:
+class CheckRequest:
     """With neither `revision` nor `before` and `after`, the staged change."""
 
     folder: Path
@@ -43,12 +43,12 @@ class Request:
     """By default those of the nearest registry, if there is one."""
 
 
-def check(request: Request, progress: Progress | None = None) -> FixResult:
+def check(request: CheckRequest, progress: Progress | None = None) -> FixResult:
     root = staged.work_tree(request.folder)
     folder = request.folder.resolve().relative_to(root).as_posix()
     fixes = request.fixes or _settings(request.folder)
     worlds, head = _worlds(request, root)
-    change = Change(root, worlds.before, worlds.after, Kinds.of(fixes))
+    change = FixChange(root, worlds.before, worlds.after, Kinds.of(fixes))
     policy = FixPolicy(
         attempts=request.attempts,
         timeout=request.timeout,
@@ -74,20 +74,20 @@ def rerun(
             raise UsageError(f"{id!r} is not the id of a commit or a tree, so its world cannot be run again.")
         history.tree(id)
     head = next((id for id in (worlds.after, worlds.before) if history.tree(id) != id), None)
-    change = Change(root, worlds.before, worlds.after, Kinds.of(Fixes(tests=facts.policy.test_globs)))
+    change = FixChange(root, worlds.before, worlds.after, Kinds.of(Fixes(tests=facts.policy.test_globs)))
     fixes = replace(fixes, run=run or fixes.run)
     return _prove(change, worlds, facts.policy, head, fixes, Session(root, progress, sandbox))
 
 
 def _prove(
-    change: Change, worlds: Worlds, policy: FixPolicy, head: str | None, fixes: Fixes, session: Session
+    change: FixChange, worlds: Worlds, policy: FixPolicy, head: str | None, fixes: Fixes, session: Session
 ) -> FixResult:
     if not 1 <= policy.attempts <= MOST_ATTEMPTS:
         raise UsageError(f"{policy.attempts} attempts were asked for. Ask for 1 to {MOST_ATTEMPTS}.")
     if policy.timeout is not None and not 0 < policy.timeout < float("inf"):
         raise UsageError(f"A timeout of {policy.timeout} cannot be kept. Give a number of seconds above 0.")
     with session:
-        proof = Proof(change, worlds, policy)
+        proof = FixProver(change, worlds, policy)
         return proof.run(session, session.copy(Snapshot(change.fixed, head)), head, fixes)
 
 
@@ -99,7 +99,7 @@ def _settings(folder: Path) -> Fixes:
     return Fixes()
 
 
-def _worlds(request: Request, root: Path) -> tuple[Worlds, str | None]:
+def _worlds(request: CheckRequest, root: Path) -> tuple[Worlds, str | None]:
     """With the commit that HEAD is to name in the copy."""
     if (request.before is None) != (request.after is None):
         raise UsageError("--before and --after go together. Give both, or one revision in their place.")

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 
 from twinhook.errors import UsageError
 from twinhook.fixes.candidates import Wanted
-from twinhook.fixes.change import Change
+from twinhook.fixes.change import FixChange
 from twinhook.fixes.files import named_as_test
 from twinhook.fixes.languages.outline import ANY, Names, module_name
-from twinhook.runners.adapter import Focus
+from twinhook.tools.tool import Focus
 
 _JEST = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
 _WITHIN = f"(?: > | / |{_JEST})"
@@ -69,14 +69,14 @@ def focus(language: str, wanted: Iterable[Wanted]) -> Focus:
     )
 
 
-def from_root(text: str, folder: str, change: Change) -> str:
+def from_root(text: str, folder: str, change: FixChange) -> str:
     """A file or id that was typed in `folder`."""
     file = _AFTER_FILE.split(text, maxsplit=1)[0]
     path = posixpath.relpath(change.root / folder / file, change.root) if file else ""
     return path + text[len(file) :] if path in change.entries or _files_in(path, change) else text
 
 
-def named(text: str, change: Change) -> list[Wanted]:
+def named(text: str, change: FixChange) -> list[Wanted]:
     """What `--test` or `--base-test` names. Only files of the fixed tree come out, so it cannot become an option."""
     file, *title = _AFTER_FILE.split(text, maxsplit=1)
     if file in change.entries and change.entries[file].is_file:
@@ -93,17 +93,17 @@ def named(text: str, change: Change) -> list[Wanted]:
     raise UsageError(f"`{text}` names no test of the fixed tree. Give a file that git holds there, or a test's id.")
 
 
-def _files_in(folder: str, change: Change) -> list[str]:
+def _files_in(folder: str, change: FixChange) -> list[str]:
     start = "" if folder == "." else f"{folder}/"
     return [path for path in change.entries if path.startswith(start) and named_as_test(path)]
 
 
-def _go_tests(file: str, change: Change) -> Iterator[Wanted]:
+def _go_tests(file: str, change: FixChange) -> Iterator[Wanted]:
     outline = change.test_code[file].outline if file in change.test_code else None
     return (Wanted(file, test.names) for test in outline.tests) if outline else iter([Wanted(file)])
 
 
-def _by_go_id(package: str, title: str, change: Change) -> Iterator[Wanted]:
+def _by_go_id(package: str, title: str, change: FixChange) -> Iterator[Wanted]:
     declared = f"func {title.partition('/')[0]}("
     for path in sorted(change.test_code, key=lambda path: -path.count("/")):
         inside = f"/{package}".endswith(posixpath.dirname(f"/{path}").rstrip("/"))
@@ -111,7 +111,7 @@ def _by_go_id(package: str, title: str, change: Change) -> Iterator[Wanted]:
             yield Wanted(path, (title,))
 
 
-def _by_dotted_id(text: str, change: Change) -> Iterator[Wanted]:
+def _by_dotted_id(text: str, change: FixChange) -> Iterator[Wanted]:
     parts = text.split(".")
     for length in range(len(parts), max(len(parts) - 3, 0), -1):
         ending = f"/{'/'.join(parts[:length])}.py"

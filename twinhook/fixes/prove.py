@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from twinhook.engine.bench import Bench
 from twinhook.engine.session import Session
+from twinhook.engine.worker import Worker
 from twinhook.errors import UsageError
 from twinhook.fixes import candidates, ids
 from twinhook.fixes.candidates import Wanted
-from twinhook.fixes.change import Change
+from twinhook.fixes.change import FixChange
 from twinhook.fixes.suites import SUPPORTED, NoRunner, Suites, Unsupported, shown
 from twinhook.fixes.trial import BaseTrial, SuiteTrial
 from twinhook.registry.model import Fixes
@@ -22,12 +22,12 @@ def show(session: Session, copy: Copy, tree: str, head: str | None) -> None:
     session.refresh(copy)
 
 
-def _named(text: str, change: Change) -> list[Wanted]:
+def _named(text: str, change: FixChange) -> list[Wanted]:
     return [replace(each, named=True) for each in ids.named(text, change)]
 
 
-class Proof:
-    def __init__(self, change: Change, worlds: Worlds, policy: FixPolicy) -> None:
+class FixProver:
+    def __init__(self, change: FixChange, worlds: Worlds, policy: FixPolicy) -> None:
         self.change = change
         self._worlds = worlds
         self._policy = policy
@@ -44,8 +44,8 @@ class Proof:
                 raise Unsupported(f"The tests of {foreign[0]} cannot be run one by one. check works with {SUPPORTED}.")
             return judge_fix(self._facts([]))
         show(session, copy, self.change.fixed, head)
-        bench, suites = Bench(session, copy), Suites(self.change, fixes, copy.root, session.env)
-        trials = self._first_runs(bench, suites)
+        worker, suites = Worker(session, copy), Suites(self.change, fixes, copy.root, session.env)
+        trials = self._first_runs(worker, suites)
         trees = self._trees()
         for attempt in range(1, self._policy.attempts + 1):
             for world, tree in trees.items():
@@ -54,20 +54,20 @@ class Proof:
                     show(session, copy, tree, head)
                 for trial in due:
                     trial.run(world, attempt)
-                if world == "after" and (result := judge_fix(self._facts(trials, bench))).verdict == "dead":
+                if world == "after" and (result := judge_fix(self._facts(trials, worker))).verdict == "dead":
                     return result
         for trial in (trial for trial in trials if trial.has_parts):
             show(session, copy, self.change.fixed, head)
             trial.confirm_parts()
-        return judge_fix(self._facts(trials, bench))
+        return judge_fix(self._facts(trials, worker))
 
-    def _first_runs(self, bench: Bench, suites: Suites) -> list[SuiteTrial]:
+    def _first_runs(self, worker: Worker, suites: Suites) -> list[SuiteTrial]:
         """On the fix. Candidates that cannot be run are a note while others can; a base test has to run."""
         trials: list[SuiteTrial] = []
         found, refusals = suites.of(self.wanted)
         self._refusals = [*refusals]
         for suite in found:
-            trial = SuiteTrial(bench, suite, len(trials), self._policy.timeout)
+            trial = SuiteTrial(worker, suite, len(trials), self._policy.timeout)
             try:
                 trial.run("after", 1)
                 trials.append(trial)
@@ -79,7 +79,7 @@ class Proof:
             if refusals:
                 raise refusals[0]
             for suite in found:
-                trials.append(BaseTrial(bench, suite, len(trials), self._policy.timeout))
+                trials.append(BaseTrial(worker, suite, len(trials), self._policy.timeout))
                 trials[-1].run("after", 1)
         return trials
 
@@ -87,12 +87,12 @@ class Proof:
         change = self.change
         trees: dict[FixWorld, str] = {"after": change.fixed, "before": change.world()}
         if self._worlds.neutral:
-            neutral = Change(change.root, self._worlds.neutral, change.fixed, change.kinds)
+            neutral = FixChange(change.root, self._worlds.neutral, change.fixed, change.kinds)
             neutral.named, neutral.exact = change.named, True
             trees["neutral"] = neutral.world()
         return trees
 
-    def _facts(self, trials: Sequence[SuiteTrial], bench: Bench | None = None) -> FixFacts:
+    def _facts(self, trials: Sequence[SuiteTrial], worker: Worker | None = None) -> FixFacts:
         change, runs = self.change, tuple(run for trial in trials for run in trial.runs)
         frames = {file for run in runs for problem in run.observation.problems for file in problem.frames}
         known = (file for file in frames if file in change.entries or file in change.paths)
@@ -100,7 +100,7 @@ class Proof:
             worlds=self._worlds,
             policy=self._policy,
             commands=tuple(shown(trial.control.run) for trial in trials),
-            isolation=bench.isolation(trials[0].control) if bench else "copy",
+            isolation=worker.isolation(trials[0].control) if worker else "copy",
             put_back=change.paths,
             candidates=tuple(candidate for trial in trials for candidate in trial.candidates.values()),
             runs=runs,

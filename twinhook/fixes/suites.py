@@ -9,13 +9,13 @@ from pathlib import Path
 
 from twinhook.errors import UsageError
 from twinhook.fixes.candidates import Wanted
-from twinhook.fixes.change import Change
+from twinhook.fixes.change import FixChange
 from twinhook.fixes.files import language
 from twinhook.registry.model import Command, Control, Fixes
 from twinhook.registry.shell import calls
-from twinhook.runners.detect import adapter_of, detect
-from twinhook.runners.packages import package_scripts, uses
-from twinhook.runners.wrappers import unwrapped
+from twinhook.tools.detect import adapter_of, detect
+from twinhook.tools.package_json import package_scripts, uses
+from twinhook.tools.wrappers import unwrapped
 
 _LANGUAGE_OF = {
     **dict.fromkeys(("pytest", "unittest"), "python"),
@@ -49,7 +49,7 @@ def shown(command: Command | None) -> str:
 
 
 class Suites:
-    def __init__(self, change: Change, fixes: Fixes, copy: Path, env: Mapping[str, str]) -> None:
+    def __init__(self, change: FixChange, fixes: Fixes, copy: Path, env: Mapping[str, str]) -> None:
         """`copy` holds the fixed tree."""
         self._change = change
         self._fixes = fixes

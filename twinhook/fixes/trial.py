@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from twinhook.engine.bench import Bench, World
+from twinhook.engine.worker import Worker, World
 from twinhook.fixes import ids
 from twinhook.fixes.suites import SUPPORTED, NoRunner, Suite, shown
-from twinhook.runners.adapter import Focus
+from twinhook.tools.tool import Focus
 from twinhook.verdict.facts import Observation
 from twinhook.verdict.fix import Candidate, FixRun, FixWorld, showing
 
@@ -15,11 +15,11 @@ _HANG_FACTOR, _HANG_MARGIN = 10, 10.0
 
 
 class SuiteTrial:
-    def __init__(self, bench: Bench, suite: Suite, number: int, timeout: float | None) -> None:
+    def __init__(self, worker: Worker, suite: Suite, number: int, timeout: float | None) -> None:
         self.runs: list[FixRun] = []
         self.candidates: dict[str, Candidate] = {}
         self.control = suite.choices[0]
-        self._bench = bench
+        self._worker = worker
         self._suite = suite
         self._number = number
         self._timeout = timeout
@@ -123,7 +123,7 @@ class SuiteTrial:
         return Focus(files, tuple(tests), language=self._suite.language)
 
     def _observe(self, world: FixWorld, focus: Focus) -> Observation:
-        return self._bench.observe(self.control, World(world, focus=focus))
+        return self._worker.observe(self.control, World(world, focus=focus))
 
     def _keep(self, world: FixWorld, attempt: int, tests: Sequence[str], seen: Observation) -> FixRun:
         asked = set(tests)

@@ -14,7 +14,7 @@ from twinhook.git.staged import index_file
 
 
 @dataclass(frozen=True)
-class Entry:
+class TreeEntry:
     path: str
     mode: str
     id: str
@@ -28,11 +28,11 @@ class Entry:
 class Difference:
     """One file in two trees. A renamed one has two paths."""
 
-    old: Entry | None
-    new: Entry | None
+    old: TreeEntry | None
+    new: TreeEntry | None
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[TreeEntry]:
         return [entry for entry in (self.old, self.new) if entry]
 
 
@@ -78,14 +78,14 @@ def changed(root: Path, old: str, new: str) -> list[Difference]:
         old_mode, new_mode, old_id, new_id, status = header[1:].split()
         old_path = next(fields)
         new_path = next(fields) if status[0] == "R" else old_path
-        sides = Entry(old_path, old_mode, old_id), Entry(new_path, new_mode, new_id)
+        sides = TreeEntry(old_path, old_mode, old_id), TreeEntry(new_path, new_mode, new_id)
         found.append(Difference(*(entry if int(entry.mode) else None for entry in sides)))
     return found
 
 
-def entries(root: Path, tree: str) -> dict[str, Entry]:
+def entries(root: Path, tree: str) -> dict[str, TreeEntry]:
     rows = (row.partition("\t") for row in names(git(root, "ls-tree", "-r", "-z", tree)))
-    return {path: Entry(path, details[:6], details.rpartition(" ")[2]) for details, _, path in rows}
+    return {path: TreeEntry(path, details[:6], details.rpartition(" ")[2]) for details, _, path in rows}
 
 
 def blobs(root: Path, ids: Iterable[str]) -> dict[str, bytes]:
@@ -102,7 +102,7 @@ def blobs(root: Path, ids: Iterable[str]) -> dict[str, bytes]:
     return found
 
 
-def edited(root: Path, tree: str, removed: Sequence[Entry], written: Sequence[Entry]) -> str:
+def edited(root: Path, tree: str, removed: Sequence[TreeEntry], written: Sequence[TreeEntry]) -> str:
     """The id of `tree` less some files and with others. Like `git stash create`, it leaves unreferenced objects."""
     rows = [*(f"0 {e.id}\t{e.path}" for e in removed), *(f"{e.mode} {e.id}\t{e.path}" for e in written)]
     with _spare_index() as env:

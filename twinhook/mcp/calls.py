@@ -17,7 +17,7 @@ _LINES_KEPT = 40
 
 
 @dataclass(frozen=True)
-class Request:
+class ToolCall:
     """Either the `arguments` of a command, or a `mutation` to try."""
 
     arguments: list[str] = field(default_factory=list)
@@ -29,7 +29,7 @@ class Request:
     sandbox: bool = False
 
 
-async def call(request: Request, hear: Callable[[str], Awaitable[None]]) -> dict[str, Any]:
+async def call(request: ToolCall, hear: Callable[[str], Awaitable[None]]) -> dict[str, Any]:
     """Gives the worker's JSON document, with its exit code. `hear` gets each line of its progress."""
     import anyio  # It comes with the SDK, and a worker does without both.
     from anyio.streams.text import TextReceiveStream
@@ -59,9 +59,9 @@ async def call(request: Request, hear: Callable[[str], Awaitable[None]]) -> dict
         raise UsageError("".join(said).strip() or f"twinhook ended with exit {worker.returncode}.") from None
 
 
-def accept() -> Request:
+def accept() -> ToolCall:
     """In the worker: read the request. When the server cancels it, ends or is killed, the pipe closes."""
-    request = Request(**json.loads(sys.stdin.buffer.readline()))
+    request = ToolCall(**json.loads(sys.stdin.buffer.readline()))
 
     def stop_when_abandoned() -> None:
         os.read(0, 1)

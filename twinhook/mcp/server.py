@@ -11,7 +11,7 @@ from pydantic import Field
 
 from twinhook import __version__
 from twinhook.errors import UsageError
-from twinhook.mcp.calls import Request, call
+from twinhook.mcp.calls import ToolCall, call
 
 _INSTRUCTIONS = """\
 twinhook proves that this project's checks can fail. After you write a test, show that it sees a defect: call `check` \
@@ -35,12 +35,12 @@ def server(registry: str | None, sandbox: bool) -> MCPServer:
     @app.tool(annotations=_READS)
     async def coverage(context: Context) -> Document:
         """List the project's controls, and which of them have a twin. Runs nothing."""
-        return await _answer(context, Request(arguments=["coverage", *where]))
+        return await _answer(context, ToolCall(arguments=["coverage", *where]))
 
     @app.tool(annotations=_READS)
     async def status(context: Context) -> Document:
         """Give each twin's last verdict, and since when it holds. Runs nothing."""
-        return await _answer(context, Request(arguments=["status", *where]))
+        return await _answer(context, ToolCall(arguments=["status", *where]))
 
     @app.tool(annotations=_RUNS)
     async def run(
@@ -50,7 +50,7 @@ def server(registry: str | None, sandbox: bool) -> MCPServer:
     ) -> Document:
         """Put each declared defect back, and require its control to fail. Read `verdict`, then any `advice`."""
         options = ["--isolate", *where, *contained, *(["--changed"] if changed else [])]
-        return await _answer(context, Request(arguments=["run", *options, "--", *names]))
+        return await _answer(context, ToolCall(arguments=["run", *options, "--", *names]))
 
     @app.tool(annotations=_RUNS)
     async def check(
@@ -66,7 +66,7 @@ def server(registry: str | None, sandbox: bool) -> MCPServer:
                 raise ToolError(f"{test!r} is not a test of this project. Give a relative path, or a test's id.")
         options = [*(f"--test={test}" for test in tests), *(f"--raises={kind}" for kind in raises)]
         options += (["--staged"] if staged else []) + (["--", revision] if revision else [])
-        request = Request(arguments=["check", *where, *contained, *options], uncommitted=not (revision or staged))
+        request = ToolCall(arguments=["check", *where, *contained, *options], uncommitted=not (revision or staged))
         return await _answer(context, request)
 
     @app.tool(annotations=_RUNS)
@@ -76,13 +76,13 @@ def server(registry: str | None, sandbox: bool) -> MCPServer:
         control: Annotated[str | None, Field(description="An id from `coverage`. Default: the test runner.")] = None,
     ) -> Document:
         """See whether a control catches one defect. Nothing is written; `entry` is what to add to the twin."""
-        request = Request(mutation=mutation, control=control, registry=registry, sandbox=sandbox)
+        request = ToolCall(mutation=mutation, control=control, registry=registry, sandbox=sandbox)
         return await _answer(context, request)
 
     return app
 
 
-async def _answer(context: Context, request: Request) -> Document:
+async def _answer(context: Context, request: ToolCall) -> Document:
     steps = itertools.count(1)
     try:
         return await call(request, lambda text: context.report_progress(next(steps), message=text))

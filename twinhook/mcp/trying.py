@@ -3,21 +3,21 @@
 from pathlib import Path
 from typing import Any
 
-from twinhook.authoring.adding import control_named, tried
-from twinhook.authoring.mining import default_control
+from twinhook.authoring.add import control_named, tried
+from twinhook.authoring.init import detected
+from twinhook.authoring.mine import default_control
 from twinhook.authoring.proposal import Proposal
-from twinhook.authoring.proving import Prover
-from twinhook.authoring.starting import detected
+from twinhook.authoring.prove import Prover
 from twinhook.engine.progress import Progress
 from twinhook.engine.run import Options
 from twinhook.errors import Exit
-from twinhook.mcp.calls import Request
+from twinhook.mcp.calls import ToolCall
 from twinhook.registry import locate
 from twinhook.registry.load import load
 from twinhook.reports.document import SCHEMA
 
 
-def try_mutation(request: Request, progress: Progress) -> tuple[dict[str, Any], Exit]:
+def try_mutation(request: ToolCall, progress: Progress) -> tuple[dict[str, Any], Exit]:
     """With no registry, the controls are those that `init` would find."""
     path = Path(request.registry) if request.registry else locate.find(Path.cwd())
     registry = load(path) if path else detected(Path.cwd())

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from twinhook.errors import UsageError
 from twinhook.process.environment import ACTIVE
-from twinhook.process.family import Family, Start
+from twinhook.process.group import ProcessGroup, Start
 from twinhook.process.mounts import Mounts
 from twinhook.process.toolchain import home_of, pre_commit_home, toolchain
 
@@ -33,7 +33,7 @@ _START_LIMIT = 30.0
 
 
 @dataclass(frozen=True)
-class Room:
+class Namespaces:
     """What a world's `setup`, control and `teardown` have in common: a loopback, process ids and a TMPDIR."""
 
     folder: Path
@@ -55,15 +55,20 @@ class Sandbox:
         readable = Mounts.of_system().readable([*toolchain(env, project), project, *borrowed])
         self._mounts = readable.emptied([Path("/tmp"), home_of(env), *hidden])
 
-    def around(self, start: Start, copy: Path, scratch: Path, room: Room | None = None) -> Start:
-        temporary = room.folder if room else Path("/tmp")
+    def around(self, start: Start, copy: Path, scratch: Path, namespaces: Namespaces | None = None) -> Start:
+        temporary = namespaces.folder if namespaces else Path("/tmp")
         self._cache.mkdir(exist_ok=True)
-        writable = [copy, scratch, self._cache, *([room.folder] if room else [])]
+        writable = [copy, scratch, self._cache, *([namespaces.folder] if namespaces else [])]
         mounts = self._mounts.writable(writable).readable([copy / ".git"])
         # As arguments: in bubblewrap's own environment, LD_PRELOAD and its like would act outside.
         env = {"TMPDIR": str(temporary)} | start.env
         words = [
-            *(*(room.entry if room else ()), self._bwrap, *_ALWAYS, *(() if room and room.entry else _APART)),
+            *(
+                *(namespaces.entry if namespaces else ()),
+                self._bwrap,
+                *_ALWAYS,
+                *(() if namespaces and namespaces.entry else _APART),
+            ),
             *("--proc", "/proc", "--dev", "/dev", *mounts.arguments(), "--remount-ro", "/"),
             *(word for name, value in env.items() for word in ("--setenv", name, value)),
             *("--chdir", str(start.cwd), "--", *_EXEC, *start.argv),
@@ -71,22 +76,22 @@ class Sandbox:
         return Start(words, start.cwd, {})
 
     @contextlib.contextmanager
-    def room(self, family: Family, folder: Path) -> Iterator[Room]:
-        """It lasts as long as `family`. Its keeper runs nothing of the project's, and cannot be reached into."""
+    def namespaces(self, group: ProcessGroup, folder: Path) -> Iterator[Namespaces]:
+        """It lasts as long as `group`. Its keeper runs nothing of the project's, and cannot be reached into."""
         nsenter = shutil.which("nsenter", path=self._path)
         if not nsenter:
             raise UsageError("--sandbox needs nsenter for a control with `setup` or `teardown`. Install util-linux.")
         keeper = [self._bwrap, *_ALWAYS, *_APART, "--dev-bind", "/", "/", "--proc", "/proc", "--info-fd", "1"]
         said = bytearray()
         start = Start([*keeper, "/bin/sh", "-c", "sleep 2000000000 &"], Path("/"), {"PATH": os.defpath})
-        if family.run(start, _START_LIMIT, said.extend) != 0:
+        if group.run(start, _START_LIMIT, said.extend) != 0:
             raise _cannot_start(said.decode(errors="replace"))
         pid = json.loads(said)["child-pid"]
         with contextlib.ExitStack() as held:
             # By descriptor, because a process id can pass to another process.
             spaces = {flag: held.enter_context(open(f"/proc/{pid}/ns/{name}", "rb")) for name, flag in _SHARED.items()}
             flags = (f"{flag}=/proc/{os.getpid()}/fd/{space.fileno()}" for flag, space in spaces.items())
-            yield Room(folder, (os.path.abspath(nsenter), "--preserve-credentials", *flags, "--"))
+            yield Namespaces(folder, (os.path.abspath(nsenter), "--preserve-credentials", *flags, "--"))
 
 
 @functools.cache

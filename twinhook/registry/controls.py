@@ -12,13 +12,13 @@ from twinhook.mutations.draft import Draft
 from twinhook.mutations.edits import Edit, Patch
 from twinhook.mutations.text import excerpt
 from twinhook.registry.model import Control, Mutation, Position
-from twinhook.registry.records import Entry
-from twinhook.registry.source import Source
+from twinhook.registry.records import ParsedRecord
+from twinhook.registry.source import RegistryFile
 
 Defaults = dict[str, Any]
 
 
-def overlay(defaults: Defaults, entry: Entry, source: Source) -> Defaults:
+def overlay(defaults: Defaults, entry: ParsedRecord, source: RegistryFile) -> Defaults:
     """An entry's values over the defaults: `env` is merged, and all else replaced."""
     values = defaults | entry.values
     if "env" in entry.values:
@@ -29,7 +29,7 @@ def overlay(defaults: Defaults, entry: Entry, source: Source) -> Defaults:
     return values
 
 
-def wrap(entry: Entry, source: Source) -> tuple[str, ...]:
+def wrap(entry: ParsedRecord, source: RegistryFile) -> tuple[str, ...]:
     written = entry.values["wrap"]
     try:
         return tuple(shlex.split(written) if isinstance(written, str) else written)
@@ -37,7 +37,7 @@ def wrap(entry: Entry, source: Source) -> tuple[str, ...]:
         raise source.fault(entry.node("wrap"), f"`wrap` is not a command ({error}): {excerpt(written)}") from None
 
 
-def control(name: str, line: int, entry: Entry, defaults: Defaults, source: Source) -> Control:
+def control(name: str, line: int, entry: ParsedRecord, defaults: Defaults, source: RegistryFile) -> Control:
     values = overlay({"cwd": source.folder, **defaults}, entry, source)
     mutations, neutrals = (tuple(mutation(source, *row) for row in values.pop(key, ())) for key in ("twin", "neutral"))
     taken = {one.id for one in mutations}
@@ -48,13 +48,13 @@ def control(name: str, line: int, entry: Entry, defaults: Defaults, source: Sour
     return Control(name, mutations=mutations, neutrals=neutrals, position=Position(source.file, line), **values)
 
 
-def mutation(source: Source, name: str, line: int, entry: Entry) -> Mutation:
+def mutation(source: RegistryFile, name: str, line: int, entry: ParsedRecord) -> Mutation:
     edits = tuple(_edit(item, source) for item in entry.values.get("edits", [entry]))
     why = entry.values.get("why", "").strip() or None
     return Mutation(name, edits, why, entry.values.get("expect"), Position(source.file, line))
 
 
-def _edit(entry: Entry, source: Source) -> Edit:
+def _edit(entry: ParsedRecord, source: RegistryFile) -> Edit:
     if "patch" not in entry.values:
         return next(value for value in entry.values.values() if isinstance(value, Edit))
     edit = Patch(entry.values["patch"], source.folder)
@@ -69,7 +69,7 @@ def _edit(entry: Entry, source: Source) -> Edit:
     return edit
 
 
-def _peek(source: Source, path: str, *, whole: bool) -> Blob | None:
+def _peek(source: RegistryFile, path: str, *, whole: bool) -> Blob | None:
     """Enough of the disk to tell which files a patch means: only the patch itself is read."""
     full = source.root / path
     try:

@@ -1,10 +1,10 @@
 """Every key of a registry, once. The parser, its messages, the JSON Schema and the reference all come from here."""
 
 from twinhook.mutations.edits import Create, DeleteLine, Move, Remove, Replace, Threshold
-from twinhook.registry.records import Key, Record, Table
+from twinhook.registry.records import Key, RecordShape, TableShape
 from twinhook.registry.shapes import (
     Choice,
-    Command,
+    CommandShape,
     FilePath,
     Flag,
     Glob,
@@ -13,7 +13,8 @@ from twinhook.registry.shapes import (
     Reason,
     Regex,
     ReportPath,
-    Text,
+    Size,
+    TextShape,
 )
 from twinhook.verdict.facts import Expect
 
@@ -23,10 +24,10 @@ RUNNERS = (
     *("ruff", "mypy", "eslint", "tsc", "shellcheck", "pre-commit"),
 )
 
-_ANY_TEXT = Text(needs="")
-_SOME_TEXT = Text(needs=r"[\s\S]")
-_ID = Text("a valid id: one line of text with no `:`, not empty", needs=r"^(?=.*\S)[^:\x00-\x1f\x7f]+$")
-_NAMES = ListOf("a list of names", Text("a name"))
+_ANY_TEXT = TextShape(needs="")
+_SOME_TEXT = TextShape(needs=r"[\s\S]")
+_ID = TextShape("a valid id: one line of text with no `:`, not empty", needs=r"^(?=.*\S)[^:\x00-\x1f\x7f]+$")
+_NAMES = ListOf("a list of names", TextShape("a name"))
 _GLOBS = ListOf("a list of globs", Glob("a glob"))
 _SECONDS = Number("a number of seconds", 0.001, 1_000_000, whole=False)
 _POLICY = Choice("block", "warn", "off")
@@ -34,7 +35,7 @@ _FILE = Key(FilePath(), "The file to change. A symlink is followed.", required=T
 _ENTRY = FilePath(follow=False)
 _COUNT = Number("a whole number", 1, 1_000_000)
 
-REPLACE = Record(
+REPLACE = RecordShape(
     "`replace`",
     {
         "file": _FILE,
@@ -46,7 +47,7 @@ REPLACE = Record(
     one_of=("old", "matching"),
     make=Replace,
 )
-DELETE_LINE = Record(
+DELETE_LINE = RecordShape(
     "`delete-line`",
     {
         "file": _FILE,
@@ -57,18 +58,18 @@ DELETE_LINE = Record(
     one_of=("containing", "matching"),
     make=DeleteLine,
 )
-THRESHOLD = Record(
+THRESHOLD = RecordShape(
     "`threshold`",
     {
         "file": _FILE,
-        "key": Key(Text(), "A dotted path in a TOML, YAML, JSON, INI or .env file."),
+        "key": Key(TextShape(), "A dotted path in a TOML, YAML, JSON, INI or .env file."),
         "pattern": Key(Regex("a regex with one group", groups=1), "For any text file: the group is the value."),
         "to": Key(_ANY_TEXT, "The new value, as typed. A quoted value keeps its quotes.", required=True),
     },
     one_of=("key", "pattern"),
     make=Threshold,
 )
-CREATE = Record(
+CREATE = RecordShape(
     "`create`",
     {
         "file": Key(FilePath(), "The new file. Stale if it exists.", required=True),
@@ -76,8 +77,8 @@ CREATE = Record(
     },
     make=Create,
 )
-REMOVE = Record("`remove`", {"file": Key(_ENTRY, "The file, or the symlink itself.", required=True)}, make=Remove)
-MOVE = Record(
+REMOVE = RecordShape("`remove`", {"file": Key(_ENTRY, "The file, or the symlink itself.", required=True)}, make=Remove)
+MOVE = RecordShape(
     "`move`",
     {
         "file": Key(_ENTRY, "The file, or the symlink itself.", required=True),
@@ -94,33 +95,33 @@ EDITS = {
     "remove": Key(REMOVE, "Delete a file."),
     "move": Key(MOVE, "Rename a file."),
 }
-EXPECT = Record(
+EXPECT = RecordShape(
     "`expect`",
     {
-        "output": Key(Text(), "Text that the mutant prints and the baseline does not."),
+        "output": Key(TextShape(), "Text that the mutant prints and the baseline does not."),
         "matches": Key(Regex(evidence=True), "The same, as a regex."),
         "exit": Key(Number("a failing exit code", 1, 255), "The control's exit code."),
-        "test": Key(Text(), "Part of a failing test's id, or a lint rule's code."),
-        "raises": Key(Text(), "An exception type that counts as a catch."),
+        "test": Key(TextShape(), "Part of a failing test's id, or a lint rule's code."),
+        "raises": Key(TextShape(), "An exception type that counts as a catch."),
     },
     filled=True,
     make=Expect,
 )
 _CHANGE = {
-    "why": Key(Text(needs=""), "Where the defect came from, or why the edit is harmless."),
+    "why": Key(TextShape(needs=""), "Where the defect came from, or why the edit is harmless."),
     **EDITS,
     "edits": Key(
-        ListOf("a list of edits", Record("an edit", EDITS, one_of=tuple(EDITS)), filled=True),
+        ListOf("a list of edits", RecordShape("an edit", EDITS, one_of=tuple(EDITS)), filled=True),
         "Several edits, applied in order, all or none.",
     ),
 }
-MUTATION = Record(
+MUTATION = RecordShape(
     "a mutation",
     {**_CHANGE, "expect": Key(EXPECT, "How this failure is told from any other. Not on a neutral.")},
     one_of=(*EDITS, "edits"),
     misplaced=dict.fromkeys(EXPECT.keys, "it belongs under `expect`"),
 )
-NEUTRAL = Record(
+NEUTRAL = RecordShape(
     "a neutral",
     _CHANGE,
     one_of=MUTATION.one_of,
@@ -128,45 +129,50 @@ NEUTRAL = Record(
 )
 _SHARED = {
     "timeout": Key(_SECONDS, "The limit for one run. Without it, a mutant gets a multiple of the baseline's time."),
+    "memory": Key(
+        Size(), "The limit for one run's processes. Without it, a mutant gets a multiple of the baseline's peak."
+    ),
     "attempts": Key(Number("a whole number", 1, 1000), "How often each world runs. Default 1."),
     "env": Key(
-        Table("a mapping of names to text", Text("a variable's name", needs=r"^[^=\x00]+$"), _ANY_TEXT),
+        TableShape("a mapping of names to text", TextShape("a variable's name", needs=r"^[^=\x00]+$"), _ANY_TEXT),
         "Environment variables, added to those of `defaults`.",
     ),
     "tags": Key(_NAMES, "Names to select the control by."),
     "resources": Key(_NAMES, "No two worlds that share one run at the same time."),
     "hook": Key(Flag(), "`false` if it is too slow for a commit. Default `true`."),
 }
-_WRAP = Key(Command(), "A command prefix, such as a container runtime, with placeholders such as `{copy}`.")
-CONTROL = Record(
+_WRAP = Key(CommandShape(), "A command prefix, such as a container runtime, with placeholders such as `{copy}`.")
+CONTROL = RecordShape(
     "a control",
     {
-        "run": Key(Command(), "The command. A string runs under bash with pipefail; a list runs with no shell."),
-        "pre-commit": Key(Text("a hook's id"), "A hook of `.pre-commit-config.yaml`, in place of `run`."),
-        "twin": Key(Table("a mapping of ids to mutations", _ID, MUTATION), "The defects that it must catch."),
-        "neutral": Key(Table("a mapping of ids to neutrals", _ID, NEUTRAL), "Harmless edits that must leave it green."),
+        "run": Key(CommandShape(), "The command. A string runs under bash with pipefail; a list runs with no shell."),
+        "pre-commit": Key(TextShape("a hook's id"), "A hook of `.pre-commit-config.yaml`, in place of `run`."),
+        "twin": Key(TableShape("a mapping of ids to mutations", _ID, MUTATION), "The defects that it must catch."),
+        "neutral": Key(
+            TableShape("a mapping of ids to neutrals", _ID, NEUTRAL), "Harmless edits that must leave it green."
+        ),
         "critical": Key(Flag(), "Its green is a reason not to review, so `coverage` demands a twin."),
         "exempt": Key(Reason("a reason in words"), "Why it needs no twin."),
         "inputs": Key(_GLOBS, "The files that it checks."),
         "outputs": Key(_GLOBS, "The files that it generates. They are backed up and restored too."),
         "cwd": Key(FilePath(), "Where its commands run. Default: the registry's folder."),
-        "setup": Key(Command(), "Runs before every world. What it starts lives until `teardown`."),
-        "teardown": Key(Command(), "Runs after every world, also after an interrupt or a failed `setup`."),
+        "setup": Key(CommandShape(), "Runs before every world. What it starts lives until `teardown`."),
+        "teardown": Key(CommandShape(), "Runs after every world, also after an interrupt or a failed `setup`."),
         "green-when": Key(Regex(evidence=True), "What the baseline must print, such as `checked [1-9]`."),
         "runner": Key(Choice(*RUNNERS), "The adapter, where the command does not show it."),
         "report": Key(ReportPath(), "The JUnit XML that it writes: a file, a folder of `*.xml` files, or a glob."),
         "rewrites": Key(Flag(), "It is a fixer that changes files, so it always runs in a private copy."),
-        "wrap": Key(Command(), "In place of the top level's `wrap`."),
+        "wrap": Key(CommandShape(), "In place of the top level's `wrap`."),
         **_SHARED,
     },
     one_of=("run", "pre-commit"),
     misplaced={"mutations": "they go under `twin`", "command": "the command goes under `run`"},
 )
-DEFAULTS = Record("`defaults`", _SHARED)
-FIXES = Record(
+DEFAULTS = RecordShape("`defaults`", _SHARED)
+FIXES = RecordShape(
     "`fixes`",
     {
-        "run": Key(Command(), "The test runner. Default: detected."),
+        "run": Key(CommandShape(), "The test runner. Default: detected."),
         "cwd": Key(FilePath(), "Where it runs. Default: the registry's folder."),
         "tests": Key(_GLOBS, "Tests, their helpers and their data. Default: the usual names in each language."),
         "source": Key(_GLOBS, "What the hooks call source. Default: code in the tests' language."),
@@ -176,15 +182,15 @@ FIXES = Record(
         "untested": Key(_POLICY, "A claimed fix with no candidate. Default `warn`."),
     },
 )
-REGISTRY = Record(
+REGISTRY = RecordShape(
     "the registry",
     {
         "version": Key(Number(f"the number {VERSION}", VERSION, VERSION), "The registry's format.", required=True),
-        "controls": Key(Table("a mapping of ids to controls", _ID, CONTROL), "Ids are unique across all files."),
+        "controls": Key(TableShape("a mapping of ids to controls", _ID, CONTROL), "Ids are unique across all files."),
         "defaults": Key(DEFAULTS, "For the controls of this file and of those that it includes."),
         "include": Key(_GLOBS, "More registry files."),
         "discover": Key(
-            ListOf("a list of patterns", Text("a pattern")),
+            ListOf("a list of patterns", TextShape("a pattern")),
             "Controls for `coverage` to look for: a glob of scripts, `make:TARGETS` or `npm:SCRIPTS`.",
         ),
         "fixes": Key(FIXES, "For `check` and the hooks. Only the root registry's counts."),
@@ -192,6 +198,7 @@ REGISTRY = Record(
             Number("a number of seconds", 0, 1_000_000, whole=False),
             "When a hook defers the remaining twins. Default 60. Only the root registry's counts.",
         ),
+        "share": Key(_GLOBS, "Ignored paths that private copies link to. A mutant can change or delete them."),
         "wrap": _WRAP,
     },
     spare="x-",

@@ -15,7 +15,7 @@ from twinhook.mutations.yamltree import Mapping, Node, Scalar, Sequence
 from twinhook.registry import commands, makefile, shell
 from twinhook.registry.commands import MAKEFILES, PRE_COMMIT_CONFIG, join
 from twinhook.registry.model import Control, Discover, Registry
-from twinhook.registry.source import Source
+from twinhook.registry.source import RegistryFile
 
 OWN_HOOKS = ("twinhook", "twinhook-fix", "twinhook-coverage")
 
@@ -83,7 +83,7 @@ def pre_commit_hooks(root: Path, folder: str = ".") -> list[Hook]:
     text = _text(root, file).encode(errors="replace").decode()
     if all(line.lstrip().startswith("#") or not line.strip() for line in text.split("\n")):
         return []
-    source = Source(root, file, text)
+    source = RegistryFile(root, file, text)
 
     def field(node: Node, key: str) -> Node | None:
         node = source.resolve(node)

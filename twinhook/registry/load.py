@@ -12,9 +12,9 @@ from twinhook.mutations.text import excerpt
 from twinhook.registry import controls, locate
 from twinhook.registry.definition import REGISTRY, RUNNERS, VERSION
 from twinhook.registry.model import Control, Discover, Fixes, Registry
-from twinhook.registry.records import Entry
+from twinhook.registry.records import ParsedRecord
 from twinhook.registry.shapes import nearest
-from twinhook.registry.source import Source, read_text
+from twinhook.registry.source import RegistryFile, read_text
 
 __all__ = ["RUNNERS", "load", "load_file"]
 
@@ -47,6 +47,7 @@ def load_file(root: Path, file: str, texts: Mapping[str, str] | None = None) -> 
         tuple(loader.discover),
         Fixes(**fixes),
         entry.values.get("hook_budget", Registry.hook_budget),
+        tuple(loader.share),
     )
 
 
@@ -57,13 +58,14 @@ class _Loader:
         self.files: dict[str, str] = {}
         self.controls: dict[str, Control] = {}
         self.includes: list[str] = []
+        self.share: list[str] = []
         self.discover: list[Discover] = []
 
-    def add(self, file: str, inherited: controls.Defaults, above: tuple[str, ...]) -> tuple[Source, Entry]:
-        source = Source(self.root, file, self.texts[file] if file in self.texts else read_text(self.root, file))
+    def add(self, file: str, inherited: controls.Defaults, above: tuple[str, ...]) -> tuple[RegistryFile, ParsedRecord]:
+        source = RegistryFile(self.root, file, self.texts[file] if file in self.texts else read_text(self.root, file))
         self.files[self._identity(file)] = file
         entry = _parse(source)
-        defaults = controls.overlay(inherited, entry.values.get("defaults", Entry({}, {})), source)
+        defaults = controls.overlay(inherited, entry.values.get("defaults", ParsedRecord({}, {})), source)
         if "wrap" in entry.values:
             defaults["wrap"] = controls.wrap(entry, source)
         for name, line, declared in entry.values.get("controls", ()):
@@ -72,6 +74,7 @@ class _Loader:
                 cause = f"duplicate control id {excerpt(name)}; the first is at {first.file}:{first.line}"
                 raise RegistryError(file, line, cause)
             self.controls[name] = controls.control(name, line, declared, defaults, source)
+        self.share += entry.values.get("share", ())
         self.discover += [_discover(text, node, source) for text, node in _items(entry, "discover", source)]
         for pattern, node in _items(entry, "include", source):
             self.includes.append(pattern)
@@ -79,7 +82,9 @@ class _Loader:
                 self.add(included, defaults, (*above, file))
         return source, entry
 
-    def _included(self, pattern: str, node: yamltree.Node, source: Source, chain: tuple[str, ...]) -> Iterator[str]:
+    def _included(
+        self, pattern: str, node: yamltree.Node, source: RegistryFile, chain: tuple[str, ...]
+    ) -> Iterator[str]:
         literal = not re.search(r"[*?\[{\\]", pattern)
         if literal and not os.path.isfile(self.root / pattern):
             raise source.fault(node, f"the included registry {excerpt(pattern)} is not a file")
@@ -99,23 +104,23 @@ class _Loader:
         return os.path.realpath(self.root / file)
 
 
-def _parse(source: Source) -> Entry:
+def _parse(source: RegistryFile) -> ParsedRecord:
     # A newer format has keys that this one lacks, so its version is the fault to name.
     if isinstance(source.top, yamltree.Mapping) and (pair := source.pairs(source.top).get("version")):
         version = pair[1].value if isinstance(pair[1], yamltree.Scalar) else ""
         if re.fullmatch("[0-9]{1,9}", version) and int(version) > VERSION:
             cause = f"this registry has version {version}, and this twinhook reads version {VERSION}; upgrade twinhook"
             raise source.fault(pair[1], cause)
-    entry: Entry = REGISTRY.parse(source.top, source.file, source)
+    entry: ParsedRecord = REGISTRY.parse(source.top, source.file, source)
     return entry
 
 
-def _items(entry: Entry, key: str, source: Source) -> list[tuple[str, yamltree.Node]]:
+def _items(entry: ParsedRecord, key: str, source: RegistryFile) -> list[tuple[str, yamltree.Node]]:
     node = source.resolve(entry.node(key)) if key in entry.values else None
     return list(zip(entry.values[key], node.items, strict=True)) if isinstance(node, yamltree.Sequence) else []
 
 
-def _discover(text: str, node: yamltree.Node, source: Source) -> Discover:
+def _discover(text: str, node: yamltree.Node, source: RegistryFile) -> Discover:
     """A glob of files is made relative to the root; a pattern of targets or scripts stays as it is."""
     kind, colon, pattern = text.partition(":")
     if not colon or not kind.isalpha():

@@ -62,6 +62,8 @@ class Control:
     mutations: tuple[Mutation, ...] = ()
     neutrals: tuple[Mutation, ...] = ()
     position: Position = field(default=Position(), repr=False)
+    memory: int | None = None
+    """The bytes that one world's processes may hold together."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,8 @@ class Registry:
     discover: tuple[Discover, ...] = ()
     fixes: Fixes = Fixes()
     hook_budget: float = 60.0
+    share: tuple[str, ...] = ()
+    """Globs of the ignored paths that private copies link to."""
 
     @property
     def twinned(self) -> tuple[Control, ...]:

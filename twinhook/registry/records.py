@@ -6,8 +6,8 @@ from typing import Any
 
 from twinhook.mutations.text import excerpt
 from twinhook.mutations.yamltree import Mapping, Node
-from twinhook.registry.shapes import Schema, Shape, Text, is_blank, nearest
-from twinhook.registry.source import Pairs, Source
+from twinhook.registry.shapes import Schema, Shape, TextShape, is_blank, nearest
+from twinhook.registry.source import Pairs, RegistryFile
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Key:
 
 
 @dataclass(frozen=True)
-class Entry:
+class ParsedRecord:
     """A parsed record. Its values go by their Python names, `green_when` for `green-when`."""
 
     values: dict[str, Any]
@@ -29,23 +29,23 @@ class Entry:
 
 
 @dataclass
-class Record(Shape):
+class RecordShape(Shape):
     title: str
     keys: dict[str, Key]
     one_of: tuple[str, ...] = ()
     """Exactly one of these keys must be given."""
     filled: bool = False
     make: Callable[..., Any] | None = None
-    """Called with the values; without it, parsing gives an `Entry`."""
+    """Called with the values; without it, parsing gives an `ParsedRecord`."""
     spare: str | None = None
     """Keys with this prefix are the user's own."""
     misplaced: dict[str, str] = field(default_factory=dict)
     noun = "a mapping"
 
-    def parse(self, node: Node, key: str, source: Source) -> Any:
+    def parse(self, node: Node, key: str, source: RegistryFile) -> Any:
         node = source.resolve(node)
         if is_blank(node) and not (self.filled or self.one_of or self._required):
-            return Entry({}, {})
+            return ParsedRecord({}, {})
         if not isinstance(node, Mapping):
             raise self.refuse(node, key, source, f"; its keys are {_listed(self.keys)}")
         pairs = source.pairs(node)
@@ -56,7 +56,7 @@ class Record(Shape):
             elif not (self.spare and name.startswith(self.spare)):
                 raise source.fault(written, f"unknown key {excerpt(name)} in {self.title}{self._advice(name)}")
         self._require_keys(node, pairs, key, source)
-        return self.make(**values) if self.make else Entry(values, pairs)
+        return self.make(**values) if self.make else ParsedRecord(values, pairs)
 
     @property
     def _required(self) -> list[str]:
@@ -67,7 +67,7 @@ class Record(Shape):
             return f"; {self.misplaced[name]}"
         return nearest(name, self.keys) or f"; the keys are {_listed(self.keys)}"
 
-    def _require_keys(self, node: Node, pairs: Pairs, key: str, source: Source) -> None:
+    def _require_keys(self, node: Node, pairs: Pairs, key: str, source: RegistryFile) -> None:
         if missing := [name for name in self._required if name not in pairs]:
             raise source.fault(node, f"`{key}` needs {_listed(missing)}")
         if self.filled and not pairs:
@@ -92,14 +92,14 @@ class Record(Shape):
 
 
 @dataclass
-class Table(Shape):
+class TableShape(Shape):
     """Parses to a tuple of (name, line, value)."""
 
     noun: str
-    name: Text
+    name: TextShape
     value: Shape
 
-    def parse(self, node: Node, key: str, source: Source) -> tuple[tuple[str, int, Any], ...]:
+    def parse(self, node: Node, key: str, source: RegistryFile) -> tuple[tuple[str, int, Any], ...]:
         node = source.resolve(node)
         if is_blank(node):
             return ()

@@ -10,7 +10,7 @@ from typing import Any
 from twinhook.errors import RegistryError
 from twinhook.mutations.text import excerpt
 from twinhook.mutations.yamltree import Node, Scalar, Sequence
-from twinhook.registry.source import Source
+from twinhook.registry.source import RegistryFile
 
 Schema = dict[str, Any]
 
@@ -21,12 +21,12 @@ class Shape(ABC):
     noun: str
 
     @abstractmethod
-    def parse(self, node: Node, key: str, source: Source) -> Any: ...
+    def parse(self, node: Node, key: str, source: RegistryFile) -> Any: ...
 
     @abstractmethod
     def schema(self) -> Schema: ...
 
-    def refuse(self, node: Node, key: str, source: Source, advice: str = "") -> RegistryError:
+    def refuse(self, node: Node, key: str, source: RegistryFile, advice: str = "") -> RegistryError:
         found = "but has no value" if is_blank(node) else f"not {source.written(node)}"
         return source.fault(node, f"`{key}` must be {self.noun}, {found}{advice}")
 
@@ -42,14 +42,14 @@ def nearest(word: str, valid: Iterable[str]) -> str:
     return f"; did you mean `{near[0]}`?" if near else ""
 
 
-class Text(Shape):
+class TextShape(Shape):
     """Any scalar, as it was typed: `4.50` and `true` are text too."""
 
     def __init__(self, noun: str = "text", *, needs: str = r"\S") -> None:
         self.noun = noun
         self.needs = re.compile(needs)
 
-    def parse(self, node: Node, key: str, source: Source) -> Any:
+    def parse(self, node: Node, key: str, source: RegistryFile) -> Any:
         node = source.resolve(node)
         if is_blank(node):
             raise self.refuse(node, key, source, '; text that starts with `#` needs quotes, and no text is `""`')
@@ -59,7 +59,7 @@ class Text(Shape):
             raise self.refuse(node, key, source, "" if node.value.strip() else ", which is empty")
         return self.convert(_characters(node, key, source), node, key, source)
 
-    def convert(self, value: str, node: Scalar, key: str, source: Source) -> Any:
+    def convert(self, value: str, node: Scalar, key: str, source: RegistryFile) -> Any:
         return value
 
     def schema(self) -> Schema:
@@ -67,7 +67,7 @@ class Text(Shape):
         return {"type": ["string", "number", "boolean", "null"], **needs}
 
 
-def _characters(node: Scalar, key: str, source: Source) -> str:
+def _characters(node: Scalar, key: str, source: RegistryFile) -> str:
     value = node.value
     if "\0" in value:
         raise source.fault(node, f"`{key}` holds a NUL character: {source.written(node)}")
@@ -80,8 +80,8 @@ def _characters(node: Scalar, key: str, source: Source) -> str:
     return value
 
 
-class Reason(Text):
-    def convert(self, value: str, node: Scalar, key: str, source: Source) -> str:
+class Reason(TextShape):
+    def convert(self, value: str, node: Scalar, key: str, source: RegistryFile) -> str:
         if not node.style and (value in _BOOLEANS or value in ("null", "~")):
             raise self.refuse(node, key, source)
         return value.strip()
@@ -90,34 +90,34 @@ class Reason(Text):
         return super().schema() | {"type": ["string", "number"]}
 
 
-class FilePath(Text):
+class FilePath(TextShape):
     def __init__(self, noun: str = "a path", *, follow: bool = True) -> None:
         super().__init__(noun)
         self.follow = follow
 
-    def convert(self, value: str, node: Scalar, key: str, source: Source) -> str:
+    def convert(self, value: str, node: Scalar, key: str, source: RegistryFile) -> str:
         return source.path(node, value, follow=self.follow)
 
 
 class ReportPath(FilePath):
-    def convert(self, value: str, node: Scalar, key: str, source: Source) -> str:
+    def convert(self, value: str, node: Scalar, key: str, source: RegistryFile) -> str:
         if any("**" in name and name != "**" for name in value.split("/")):
             raise self.refuse(node, key, source, "; `**` stands alone between slashes, as in `out/**/*.xml`")
         return super().convert(value, node, key, source)
 
 
-class Glob(Text):
-    def convert(self, value: str, node: Scalar, key: str, source: Source) -> str:
+class Glob(TextShape):
+    def convert(self, value: str, node: Scalar, key: str, source: RegistryFile) -> str:
         return source.glob(node, value)
 
 
-class Regex(Text):
+class Regex(TextShape):
     def __init__(self, noun: str = "a regex", *, groups: int | None = None, evidence: bool = False) -> None:
         super().__init__(noun, needs=r"[\s\S]")
         self.groups = groups
         self.evidence = evidence
 
-    def convert(self, value: str, node: Scalar, key: str, source: Source) -> str:
+    def convert(self, value: str, node: Scalar, key: str, source: RegistryFile) -> str:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("error")  # `[[:digit:]]` only warns, and then means something else.
@@ -131,12 +131,32 @@ class Regex(Text):
         return value
 
 
-class Choice(Text):
+class Size(TextShape):
+    """An amount of memory, which parses to bytes."""
+
+    _FORM = r"^([0-9]{1,9}(?:\.[0-9]+)?) ?([kKmMgGtT])([iI]?)[bB]?$"
+
+    def __init__(self) -> None:
+        super().__init__("a size such as `2 GB` or `512 MiB`", needs=self._FORM)
+
+    def convert(self, value: str, node: Scalar, key: str, source: RegistryFile) -> int:
+        amount, prefix, binary = self.needs.findall(value)[0]
+        unit = (1024 if binary else 1000) ** ("kmgt".index(prefix.lower()) + 1)
+        size = int(float(amount) * unit)
+        if size < 1_000_000:
+            raise self.refuse(node, key, source, "; the least is 1 MB")
+        return size
+
+    def schema(self) -> Schema:
+        return super().schema() | {"type": "string"}
+
+
+class Choice(TextShape):
     def __init__(self, *choices: str) -> None:
         super().__init__("one of " + ", ".join(f"`{choice}`" for choice in choices))
         self.choices = choices
 
-    def convert(self, value: str, node: Scalar, key: str, source: Source) -> str:
+    def convert(self, value: str, node: Scalar, key: str, source: RegistryFile) -> str:
         if value not in self.choices:
             raise self.refuse(node, key, source, nearest(value, self.choices))
         return value
@@ -148,7 +168,7 @@ class Choice(Text):
 class Flag(Shape):
     noun = "`true` or `false`"
 
-    def parse(self, node: Node, key: str, source: Source) -> bool:
+    def parse(self, node: Node, key: str, source: RegistryFile) -> bool:
         node = source.resolve(node)
         if not isinstance(node, Scalar) or node.style or node.value not in _BOOLEANS:
             raise self.refuse(node, key, source)
@@ -165,7 +185,7 @@ class Number(Shape):
     most: float
     whole: bool = True
 
-    def parse(self, node: Node, key: str, source: Source) -> float:
+    def parse(self, node: Node, key: str, source: RegistryFile) -> float:
         node = source.resolve(node)
         form = r"\+?[0-9]{1,18}" if self.whole else r"\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?"
         if not isinstance(node, Scalar) or node.style or not re.fullmatch(form, node.value):
@@ -185,7 +205,7 @@ class ListOf(Shape):
     item: Shape
     filled: bool = False
 
-    def parse(self, node: Node, key: str, source: Source) -> tuple[Any, ...]:
+    def parse(self, node: Node, key: str, source: RegistryFile) -> tuple[Any, ...]:
         node = source.resolve(node)
         if not isinstance(node, Sequence) or (self.filled and not node.items):
             single = isinstance(node, Scalar) and node.value
@@ -196,12 +216,12 @@ class ListOf(Shape):
         return {"type": "array", "items": self.item.schema(), **({"minItems": 1} if self.filled else {})}
 
 
-class Command(Shape):
+class CommandShape(Shape):
     noun = "a string or a list of words"
-    line = Text(noun)
-    argv = ListOf(noun, Text("a word", needs=""), filled=True)
+    line = TextShape(noun)
+    argv = ListOf(noun, TextShape("a word", needs=""), filled=True)
 
-    def parse(self, node: Node, key: str, source: Source) -> Any:
+    def parse(self, node: Node, key: str, source: RegistryFile) -> Any:
         node = source.resolve(node)
         command = (self.argv if isinstance(node, Sequence) else self.line).parse(node, key, source)
         if not command[0]:

@@ -33,7 +33,7 @@ def read_text(root: Path, file: str) -> str:
         raise RegistryError(file, data.count(b"\n", 0, error.start) + 1, cause) from None
 
 
-class Source:
+class RegistryFile:
     def __init__(self, root: Path, file: str, saved: str) -> None:
         self.root = root
         self.file = file

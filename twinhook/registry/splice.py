@@ -9,8 +9,8 @@ from typing import Any
 from twinhook.errors import RegistryError
 from twinhook.mutations.text import Span
 from twinhook.mutations.yamltree import Alias, Collection, Mapping, Node, Scalar, Sequence, content_start
-from twinhook.registry.source import Source
-from twinhook.registry.spelling import Spelling, quoted
+from twinhook.registry.source import RegistryFile
+from twinhook.registry.yaml_style import YamlStyle, quoted
 
 Splices = list[tuple[Span, str]]
 
@@ -28,8 +28,8 @@ def own_pair(mapping: Mapping, *names: str) -> tuple[Scalar, Node] | None:
 
 @dataclass(frozen=True)
 class Splicer:
-    source: Source
-    spelling: Spelling
+    source: RegistryFile
+    spelling: YamlStyle
 
     @cached_property
     def _aliases(self) -> dict[Node, Alias]:

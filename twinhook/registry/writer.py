@@ -19,10 +19,10 @@ from twinhook.registry import controls
 from twinhook.registry.definition import EXPECT, MUTATION
 from twinhook.registry.load import load_file
 from twinhook.registry.model import Control, Mutation, Registry
-from twinhook.registry.records import Record
-from twinhook.registry.source import Source, read_text
-from twinhook.registry.spelling import Spelling, quoted
+from twinhook.registry.records import RecordShape
+from twinhook.registry.source import RegistryFile, read_text
 from twinhook.registry.splice import Splicer, Splices, own_pair
+from twinhook.registry.yaml_style import YamlStyle, quoted
 
 
 def add_mutation(registry: Registry, control: str, id: str, entry: dict[str, Any]) -> Registry:
@@ -74,11 +74,11 @@ class _Writer:
             raise UsageError(f"The registry has no control {excerpt(name)}. `twinhook coverage` lists them.")
         self.control: Control = control
         self.saved = read_text(registry.root, control.position.file)
-        self.source = Source(registry.root, control.position.file, self.saved)
+        self.source = RegistryFile(registry.root, control.position.file, self.saved)
 
-    def parse(self, record: Record, key: str, value: dict[str, Any]) -> Any:
+    def parse(self, record: RecordShape, key: str, value: dict[str, Any]) -> Any:
         try:
-            source = Source(self.source.root, self.source.file, quoted(value))
+            source = RegistryFile(self.source.root, self.source.file, quoted(value))
             return record.parse(source.top, key, source)
         except RegistryError as error:
             raise self._refusal(error.cause) from None
@@ -121,14 +121,14 @@ class _Writer:
                 return result
         raise self._refusal(cause)
 
-    def _spelling(self, literals: bool) -> Spelling:
-        top, splicer = self.source.top, Splicer(self.source, Spelling())
+    def _spelling(self, literals: bool) -> YamlStyle:
+        top, splicer = self.source.top, Splicer(self.source, YamlStyle())
         declared = self.enter(splicer)
         assert isinstance(top, Mapping)
         step = (splicer.column(declared.items[0]) - splicer.column(top.items[0])) // 2
         first = top.items[0]
         is_json = top.flow and isinstance(first, Scalar) and first.style == '"'
-        return Spelling(step if not declared.flow and 1 <= step <= 8 else 2, is_json, literals)
+        return YamlStyle(step if not declared.flow and 1 <= step <= 8 else 2, is_json, literals)
 
     def _save(self, text: str) -> None:
         path = Path(os.path.realpath(self.source.root / self.source.file))

@@ -13,11 +13,11 @@ from twinhook import __version__
 from twinhook.evidence.format import Source
 from twinhook.evidence.ledger import Record
 from twinhook.evidence.portable import Portable
+from twinhook.output import log
 from twinhook.registry.coverage import STATUSES, Coverage
 from twinhook.reports import text
 from twinhook.reports.cases import Case, cases, caught, tally, worst_first
 from twinhook.reports.markup import visible
-from twinhook.runners import log
 from twinhook.verdict.twin import RunResult
 
 _ALL_EXCERPTS = 12_000_000

@@ -18,13 +18,13 @@ from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from twinhook.errors import UsageError
-from twinhook.git import borrowing, worktree
+from twinhook.git import copy_repository, worktree
 from twinhook.git.command import GitError
 from twinhook.registry.locate import git_dir
 from twinhook.workspace import files, sharing
 from twinhook.workspace.mirror import Mirror
-from twinhook.workspace.stamps import Stamps
 from twinhook.workspace.state import State
+from twinhook.workspace.timestamps import Timestamps
 from twinhook.workspace.tree import Tree
 
 
@@ -82,21 +82,21 @@ class Copy:
         origin, root = self.origin, self.root
         in_git = git_dir(origin) is not None
         root.mkdir(parents=True, exist_ok=True)
-        mirror = Mirror(origin, root, self._slot / "mirror.json", self.tree.stamps, self.outputs)
+        mirror = Mirror(origin, root, self._slot / "mirror.json", self.tree.timestamps, self.outputs)
         if self.snapshot:
             with ThreadPoolExecutor(1) as beside:
                 listed = beside.submit(_ignored, origin)
-                shared = _check_out(origin, root, self.snapshot, self.tree.stamps, listed.result)
+                shared = _check_out(origin, root, self.snapshot, self.tree.timestamps, listed.result)
         else:
             shared = mirror.work_tree(_ignored(origin) if in_git else ())
             for name in ["", *mirror.nested] if in_git else mirror.nested:
                 _repository(origin / name, root / name, worktree.head(origin / name))
-                borrowing.set_index(root / name, worktree.index_entries(origin / name))
+                copy_repository.set_index(root / name, worktree.index_entries(origin / name))
             if not in_git and shutil.which("git"):
                 _repository(None, root, None)
         mirror.share(shared)
         if (root / ".git").exists():
-            borrowing.exclude(root, shared)
+            copy_repository.exclude(root, shared)
 
 
 def _ignored(origin: Path) -> set[str]:
@@ -104,33 +104,33 @@ def _ignored(origin: Path) -> set[str]:
 
 
 def _repository(origin: Path | None, root: Path, head: str | None) -> None:
-    if not borrowing.is_as_made(root) or (root / ".git/objects/info/alternates").exists() != bool(origin):
+    if not copy_repository.is_as_made(root) or (root / ".git/objects/info/alternates").exists() != bool(origin):
         files.delete(root / ".git")
-        borrowing.init(root, origin)
+        copy_repository.init(root, origin)
     if origin:
-        borrowing.follow(root, origin, head)
+        copy_repository.follow(root, origin, head)
 
 
 def _check_out(
-    origin: Path, root: Path, snapshot: Snapshot, stamps: Stamps, ignored: Callable[[], set[str]]
+    origin: Path, root: Path, snapshot: Snapshot, timestamps: Timestamps, ignored: Callable[[], set[str]]
 ) -> list[str]:
     """Gives the `ignored` things whose place the snapshot leaves free."""
     _repository(origin, root, snapshot.head)
-    changed, extra = borrowing.differences(root, snapshot.tree)
+    changed, extra = copy_repository.differences(root, snapshot.tree)
     kept = ignored().intersection(extra)
     for name in set(extra) - kept:
         if not sharing.is_cache(root / name) or (root / name).is_symlink():
             files.delete(root / name)
     python = [root / name for name in changed if name.endswith((".py", ".pyi"))]
     for path in python:
-        stamps.remember(path)
-    borrowing.check_out(root, changed)
+        timestamps.remember(path)
+    copy_repository.check_out(root, changed)
     for path in python:
-        stamps.renew(path)
+        timestamps.renew(path)
     nested = worktree.submodules(worktree.index_entries(root)) if (root / ".gitmodules").exists() else {}
     for name, commit in nested.items():
         if git_dir(origin / name):
-            _check_out(origin / name, root / name, Snapshot(commit, commit), stamps, set)
+            _check_out(origin / name, root / name, Snapshot(commit, commit), timestamps, set)
     # git can replace a kept file by a folder of the snapshot, or the other way round.
     if kept:
         kept -= {str(up) for name in changed for up in (Path(name), *Path(name).parents)}

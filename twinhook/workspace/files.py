@@ -17,18 +17,18 @@ LARGEST_MUTATED = 256 << 20
 
 
 @dataclass(frozen=True)
-class Print:
+class FileVersion:
     """Tells one version of a file from another."""
 
     sha256: str
     mode: int
 
     @classmethod
-    def of_blob(cls, blob: Blob) -> "Print":
+    def of_blob(cls, blob: Blob) -> "FileVersion":
         return cls(hashlib.sha256(blob.data).hexdigest(), stat.S_IFLNK if blob.is_link else blob.mode)
 
     @classmethod
-    def of_path(cls, path: Path) -> "Print | None":
+    def of_path(cls, path: Path) -> "FileVersion | None":
         try:
             mode = path.lstat().st_mode
         except (FileNotFoundError, NotADirectoryError):

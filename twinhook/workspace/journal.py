@@ -8,17 +8,17 @@ from pathlib import PurePosixPath
 from twinhook.errors import TreeError
 from twinhook.mutations.changes import Blob
 from twinhook.workspace import files
-from twinhook.workspace.files import Print
+from twinhook.workspace.files import FileVersion
 from twinhook.workspace.state import State
 
 FORMAT = 1
 
 
 @dataclass(frozen=True)
-class Entry:
+class JournalEntry:
     path: str
-    original: Print | None
-    mutant: Print | None
+    original: FileVersion | None
+    mutant: FileVersion | None
     output: bool = False
     """The control generates it, so any content is expected."""
 
@@ -26,7 +26,7 @@ class Entry:
 @dataclass(frozen=True)
 class Journal:
     world: str
-    entries: tuple[Entry, ...]
+    entries: tuple[JournalEntry, ...]
     folders: tuple[str, ...] = ()
     """Those made for the mutant's files."""
     outputs: tuple[str, ...] = ()
@@ -63,7 +63,7 @@ def read(state: State) -> Journal | None:
         if data.pop("sha256") != _digest(data):
             raise ValueError("damaged")
         entries = tuple(
-            Entry(_inside(entry["path"]), _print(entry["original"]), _print(entry["mutant"]), entry["output"])
+            JournalEntry(_inside(entry["path"]), _print(entry["original"]), _print(entry["mutant"]), entry["output"])
             for entry in data["entries"]
         )
         lists = (tuple(map(_inside, data[key])) for key in ("folders", "outputs", "output_folders"))
@@ -83,8 +83,8 @@ def _digest(data: dict[str, object]) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
 
 
-def _print(data: dict[str, str] | None) -> Print | None:
-    return None if data is None else Print(data["sha256"], int(data["mode"]))
+def _print(data: dict[str, str] | None) -> FileVersion | None:
+    return None if data is None else FileVersion(data["sha256"], int(data["mode"]))
 
 
 def _inside(path: str) -> str:

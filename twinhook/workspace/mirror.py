@@ -14,7 +14,7 @@ from twinhook.git.command import GitError
 from twinhook.registry.locate import git_dir
 from twinhook.workspace import files, sharing
 from twinhook.workspace.sharing import is_cache, is_installed
-from twinhook.workspace.stamps import Stamps
+from twinhook.workspace.timestamps import Timestamps
 
 _LONG_AGO = 946_684_800
 """The time of ignored files: a build of the user's tree must not pass for a build of the copy's."""
@@ -23,11 +23,11 @@ _OUT_OF_REACH = (FileNotFoundError, PermissionError)
 
 
 class Mirror:
-    def __init__(self, origin: Path, copy: Path, memory: Path, stamps: Stamps, outputs: Sequence[str]) -> None:
+    def __init__(self, origin: Path, copy: Path, memory: Path, timestamps: Timestamps, outputs: Sequence[str]) -> None:
         self._origin = origin
         self._copy = copy
         self._memory = memory
-        self._stamps = stamps
+        self._timestamps = timestamps
         self._outputs = outputs
         self._before: dict[str, str] = {}
         self._now: dict[str, str] = {}
@@ -122,13 +122,13 @@ class Mirror:
                 self._now[name] = self._before[name]
                 return
         source, path = self._origin / name, Path(place)
-        self._stamps.remember(path)
+        self._timestamps.remember(path)
         files.delete(path)
         if source.is_symlink():
             path.symlink_to(self._target(source))
         else:
             shutil.copy(source, path)
-            self._stamps.renew(path)
+            self._timestamps.renew(path)
             if shared and path.suffix not in (".py", ".pyi"):
                 os.utime(path, (_LONG_AGO, _LONG_AGO))
         self._now[name] = f"{version} {_version(path.lstat())}"

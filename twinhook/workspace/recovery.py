@@ -10,15 +10,15 @@ from twinhook.git.command import GitError
 from twinhook.mutations.changes import Stale
 from twinhook.registry.locate import git_dir
 from twinhook.workspace import files, journal
-from twinhook.workspace.files import Print
+from twinhook.workspace.files import FileVersion
 from twinhook.workspace.journal import Journal
 from twinhook.workspace.outputs import is_direct
 from twinhook.workspace.restore import Restore, discard_backups
-from twinhook.workspace.shelf import Shelf
-from twinhook.workspace.stamps import Stamps
+from twinhook.workspace.saved_versions import SavedVersions
 from twinhook.workspace.state import State
+from twinhook.workspace.timestamps import Timestamps
 
-Choice = Literal["keep", "restore"]
+RecoveryChoice = Literal["keep", "restore"]
 _UNREAD = "guardian.txt"
 
 
@@ -30,7 +30,7 @@ def recover_for_killed(state: State) -> None:
             file.write("\n".join(notices) + "\n")
 
 
-def recover(state: State, choice: Choice | None = None) -> list[str]:
+def recover(state: State, choice: RecoveryChoice | None = None) -> list[str]:
     """Gives what was done: nothing, if the tree was whole.
 
     Any time may have passed, so a file that is neither mutant nor original is newer work and needs a `choice`.
@@ -46,7 +46,7 @@ def recover(state: State, choice: Choice | None = None) -> list[str]:
     return said
 
 
-def _recover(state: State, choice: Choice | None) -> list[str]:
+def _recover(state: State, choice: RecoveryChoice | None) -> list[str]:
     try:
         record = journal.read(state)
     except journal.UnreadableJournal:
@@ -78,7 +78,7 @@ def _recover(state: State, choice: Choice | None) -> list[str]:
 
 
 def _restorer(state: State, record: Journal) -> Restore:
-    return Restore(state, record, Stamps(after_kill=True), {})
+    return Restore(state, record, Timestamps(after_kill=True), {})
 
 
 def _in_the_index(state: State, record: Journal) -> list[str]:
@@ -89,7 +89,7 @@ def _in_the_index(state: State, record: Journal) -> list[str]:
             staged, read = worktree.blob_ids(worktree.index_entries(state.root)), files.reader(state.root)
             for entry in record.entries:
                 blob = read(entry.path) if entry.mutant and entry.path in staged else None
-                applied = blob and Print.of_blob(blob) == entry.mutant
+                applied = blob and FileVersion.of_blob(blob) == entry.mutant
                 if blob and applied and worktree.blob_id(state.root, entry.path, blob.data) == staged[entry.path]:
                     said.append(f"git holds {entry.path} as it is in {record.world}. Check `git diff` and `git log`.")
     return said
@@ -103,8 +103,10 @@ def _save_orphans(state: State) -> list[str]:
     """Backups without a journal are litter from a kill, unless someone has deleted the journal."""
     if not state.backups.exists():
         return []
-    names = [n for n in _backed_up(state) if Print.of_path(state.backups / n) != Print.of_path(state.root / n)]
-    place = Shelf(state).put(state.backups, "backups") if names else None
+    names = [
+        n for n in _backed_up(state) if FileVersion.of_path(state.backups / n) != FileVersion.of_path(state.root / n)
+    ]
+    place = SavedVersions(state).put(state.backups, "backups") if names else None
     discard_backups(state)
     if not names:
         return []
@@ -112,7 +114,11 @@ def _save_orphans(state: State) -> list[str]:
 
 
 def _give_up(state: State) -> list[str]:
-    where = f" The backups are saved in {Shelf(state).put(state.backups, 'backups')}" if state.backups.exists() else ""
+    where = (
+        f" The backups are saved in {SavedVersions(state).put(state.backups, 'backups')}"
+        if state.backups.exists()
+        else ""
+    )
     state.journal.unlink()
     discard_backups(state)
     return [f"Kept the files as they are.{where}"]
@@ -120,17 +126,17 @@ def _give_up(state: State) -> list[str]:
 
 def _restore_blindly(state: State) -> list[str]:
     """Without a journal, the backups' own layout says where they belong."""
-    said, stamps, shelf = [], Stamps(after_kill=True), Shelf(state)
+    said, timestamps, saved_versions = [], Timestamps(after_kill=True), SavedVersions(state)
     for name in _backed_up(state):
         path, backup = state.root / name, state.backups / name
         if not is_direct(path.parent):
             raise OSError(f"a folder on the way to {name} has become a link")
-        if (now := Print.of_path(path)) == Print.of_path(backup):
+        if (now := FileVersion.of_path(path)) == FileVersion.of_path(backup):
             continue
-        stamps.remember(path)
-        replaced = f" What was there is saved as {shelf.put(path, name)}" if now else ""
+        timestamps.remember(path)
+        replaced = f" What was there is saved as {saved_versions.put(path, name)}" if now else ""
         files.copy(backup, path, durable=True)
-        stamps.renew(path)
+        timestamps.renew(path)
         said.append(f"Restored {name}.{replaced}")
     state.journal.unlink()
     discard_backups(state)

@@ -9,12 +9,12 @@ from pathlib import Path
 from twinhook.errors import TreeError
 from twinhook.mutations.changes import Blob
 from twinhook.workspace import files
-from twinhook.workspace.files import Print
-from twinhook.workspace.journal import Entry, Journal
+from twinhook.workspace.files import FileVersion
+from twinhook.workspace.journal import Journal, JournalEntry
 from twinhook.workspace.outputs import is_direct, output_files, restore_folders
-from twinhook.workspace.shelf import Shelf
-from twinhook.workspace.stamps import Stamps, drop_bytecode
+from twinhook.workspace.saved_versions import SavedVersions
 from twinhook.workspace.state import State
+from twinhook.workspace.timestamps import Timestamps, drop_bytecode
 
 
 def discard_backups(state: State) -> None:
@@ -24,19 +24,24 @@ def discard_backups(state: State) -> None:
 
 class Restore:
     def __init__(
-        self, state: State, record: Journal, stamps: Stamps, originals: Mapping[str, Blob], precious: bool = True
+        self,
+        state: State,
+        record: Journal,
+        timestamps: Timestamps,
+        originals: Mapping[str, Blob],
+        precious: bool = True,
     ) -> None:
         """`originals` are those still in memory; they outlive a control that deletes the backups."""
         self._state = state
         self._record = record
-        self._stamps = stamps
+        self._timestamps = timestamps
         self._originals = originals
         self._precious = precious
         self._notices: list[str] = []
-        self._shelf = Shelf(state)
+        self._saved_versions = SavedVersions(state)
         self._outputs_saved = False
 
-    def changed_by_others(self) -> list[Entry]:
+    def changed_by_others(self) -> list[JournalEntry]:
         return [entry for entry in self._record.entries if not entry.output and self._is_foreign(entry)]
 
     def overwriting(self, leave: frozenset[str] = frozenset(), save_outputs: bool = False) -> list[str]:
@@ -53,7 +58,7 @@ class Restore:
             if removing:
                 self._remove_made_folders()
         if self._outputs_saved:
-            self._notices.append(f"Outputs that were new or changed are saved in {self._shelf.folder}")
+            self._notices.append(f"Outputs that were new or changed are saved in {self._saved_versions.folder}")
         if failures:
             advice = "Mend that, then run `twinhook recover`; or, once the files are right, `twinhook recover --keep`."
             raise TreeError("\n".join([*self._notices, *failures, advice]))
@@ -73,24 +78,24 @@ class Restore:
             cause = f"The files are restored, but {self._state.folder} cannot be cleared: {error.strerror}."
             raise TreeError("\n".join([*self._notices, f"{cause} Mend that, then run `twinhook recover`."])) from error
 
-    def _is_foreign(self, entry: Entry) -> bool:
+    def _is_foreign(self, entry: JournalEntry) -> bool:
         try:
-            now = Print.of_path(self._state.root / entry.path)
+            now = FileVersion.of_path(self._state.root / entry.path)
         except OSError:
             return True
         ours = now is not None and stat.S_ISDIR(now.mode) and entry.path in self._record.folders
         return not ours and now not in (entry.original, entry.mutant)
 
-    def _restore(self, number: int, entry: Entry, save_outputs: bool) -> None:
+    def _restore(self, number: int, entry: JournalEntry, save_outputs: bool) -> None:
         path = self._state.root / entry.path
         if not is_direct(path.parent):
             raise OSError(0, "a folder on its path has become a link")
         with contextlib.suppress(OSError):
             files.draft_of(path).unlink()
         foreign = self._is_foreign(entry)
-        if foreign or Print.of_path(path) != entry.original:
+        if foreign or FileVersion.of_path(path) != entry.original:
             source = self._source(number, entry) if entry.original else None
-            self._stamps.remember(path)
+            self._timestamps.remember(path)
             if foreign and self._precious and (save_outputs or not entry.output):
                 self._set_aside(path, entry)
             self._put_back(source, path)
@@ -98,7 +103,7 @@ class Restore:
             # It keeps its old time, so as not to look newer than the sources that it was not built from.
             drop_bytecode(path)
         else:
-            self._stamps.renew(path, entry.original.sha256 if entry.original else None)
+            self._timestamps.renew(path, entry.original.sha256 if entry.original else None)
 
     def _put_back(self, source: Path | Blob | None, path: Path) -> None:
         if source is None or (path.is_dir() and not path.is_symlink()):
@@ -111,27 +116,27 @@ class Restore:
         elif source:
             files.copy(source, path, self._precious)
 
-    def _source(self, number: int, entry: Entry) -> Path | Blob:
+    def _source(self, number: int, entry: JournalEntry) -> Path | Blob:
         """The first place that still has the original, byte for byte."""
         held, backup = self._state.held / str(number), self._state.backups / entry.path
-        held_print = Print.of_path(held)
-        if held_print == entry.original:
+        held_version = FileVersion.of_path(held)
+        if held_version == entry.original:
             return held
-        if held_print and self._precious and not entry.output:
-            place = self._shelf.put(held, entry.path)
+        if held_version and self._precious and not entry.output:
+            place = self._saved_versions.put(held, entry.path)
             self._notices.append(f"{entry.path} was written to under a mutation. That version is saved as {place}")
-        if Print.of_path(backup) == entry.original:
+        if FileVersion.of_path(backup) == entry.original:
             return backup
         if entry.path in self._originals:
             return self._originals[entry.path]
         raise OSError(0, "its backup is damaged or gone")
 
-    def _set_aside(self, path: Path, entry: Entry) -> None:
+    def _set_aside(self, path: Path, entry: JournalEntry) -> None:
         if not os.path.lexists(path):
             if not entry.output:
                 self._notices.append(f"{entry.path} was deleted under a mutation. The original is back.")
             return
-        place = self._shelf.put(path, entry.path)
+        place = self._saved_versions.put(path, entry.path)
         if entry.output:
             self._outputs_saved = True
         else:
@@ -148,7 +153,7 @@ class Restore:
         for name in new:
             try:
                 if save_outputs:
-                    self._shelf.put(root / name, name)
+                    self._saved_versions.put(root / name, name)
                     self._outputs_saved = True
                 (root / name).unlink(missing_ok=True)
                 drop_bytecode(root / name)
@@ -164,7 +169,7 @@ class Restore:
                 with contextlib.suppress(OSError):  # Whatever someone else has put there stays.
                     empty.rmdir()
 
-    def _failure(self, entry: Entry, error: OSError) -> str:
+    def _failure(self, entry: JournalEntry, error: OSError) -> str:
         if entry.original is None:
             return f"Cannot remove the mutant's file {entry.path}: {error.strerror}."
         return f"Cannot restore {entry.path}: {error.strerror}. Its backup is {self._state.backups / entry.path}"

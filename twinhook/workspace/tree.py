@@ -10,12 +10,12 @@ from twinhook import globs
 from twinhook.errors import TreeError
 from twinhook.mutations.changes import Change, Changes
 from twinhook.workspace import files, journal
-from twinhook.workspace.files import Print
-from twinhook.workspace.journal import Entry, Journal
+from twinhook.workspace.files import FileVersion
+from twinhook.workspace.journal import Journal, JournalEntry
 from twinhook.workspace.outputs import output_files, output_folders, real_outputs
 from twinhook.workspace.restore import Restore, discard_backups
-from twinhook.workspace.stamps import Stamps
 from twinhook.workspace.state import State
+from twinhook.workspace.timestamps import Timestamps
 
 
 class NotApplied(TreeError):
@@ -28,7 +28,7 @@ class Tree:
     def __init__(self, state: State, precious: bool = True) -> None:
         self.root = state.root
         self.read = files.reader(self.root)
-        self.stamps = Stamps()
+        self.timestamps = Timestamps()
         self.attention: list[str] = []
         self._state = state
         self._precious = precious
@@ -57,7 +57,7 @@ class Tree:
             yield
         finally:
             originals = {change.path: change.before for change in changes if change.before}
-            self.attention += Restore(self._state, record, self.stamps, originals, self._precious).overwriting()
+            self.attention += Restore(self._state, record, self.timestamps, originals, self._precious).overwriting()
 
     def _real(self, name: str) -> str:
         """Links may have appeared since the registry was checked."""
@@ -74,7 +74,7 @@ class Tree:
         for name in output_files(self.root, outputs):
             if name not in entries:
                 files.copy(self.root / name, state.backups / name, self._precious)
-                entries[name] = Entry(name, Print.of_path(state.backups / name), None, output=True)
+                entries[name] = JournalEntry(name, FileVersion.of_path(state.backups / name), None, output=True)
         if self._precious:
             backed_up = (Path(entry.path) for entry in entries.values() if entry.original)
             for folder in {folder for path in backed_up for folder in path.parents}:
@@ -86,9 +86,9 @@ class Tree:
         journal.write(state, record, self._precious)
         return record
 
-    def _back_up_change(self, number: int, change: Change, outputs: tuple[str, ...]) -> Entry:
+    def _back_up_change(self, number: int, change: Change, outputs: tuple[str, ...]) -> JournalEntry:
         path = self.root / change.path
-        original, mutant = (Print.of_blob(blob) if blob else None for blob in (change.before, change.after))
+        original, mutant = (FileVersion.of_blob(blob) if blob else None for blob in (change.before, change.after))
         self._require_unchanged(change)
         if original:
             files.copy(path, self._state.backups / change.path, self._precious)
@@ -96,24 +96,24 @@ class Tree:
             with contextlib.suppress(OSError):
                 self._state.held.mkdir(mode=0o700, exist_ok=True)
                 os.link(path, self._state.held / str(number), follow_symlinks=False)
-        return Entry(change.path, original, mutant, output=globs.matches(change.path, outputs))
+        return JournalEntry(change.path, original, mutant, output=globs.matches(change.path, outputs))
 
     def _require_unchanged(self, change: Change) -> None:
-        if self._precious and Print.of_path(self.root / change.path) != (
-            change.before and Print.of_blob(change.before)
+        if self._precious and FileVersion.of_path(self.root / change.path) != (
+            change.before and FileVersion.of_blob(change.before)
         ):
             raise NotApplied(f"{change.path} changed while its mutation was being prepared. Run twinhook again.")
 
     def _apply(self, change: Change) -> None:
         path = self.root / change.path
         self._require_unchanged(change)  # Again: an editor can save in the time that a backup takes.
-        self.stamps.remember(path, Print.of_blob(change.before).sha256 if change.before else None)
+        self.timestamps.remember(path, FileVersion.of_blob(change.before).sha256 if change.before else None)
         if change.after is None:
             path.unlink()
-            self.stamps.renew(path)
+            self.timestamps.renew(path)
         else:
             files.write(path, change.after)
-            self.stamps.renew(path, Print.of_blob(change.after).sha256)
+            self.timestamps.renew(path, FileVersion.of_blob(change.after).sha256)
 
 
 def _not_applied(world: str, step: str, error: OSError) -> NotApplied:

@@ -1,0 +1,166 @@
+"""`mine`: put the defects of past fixes back on today's code, and see which the control still catches."""
+
+import functools
+import re
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from twinhook.authoring import edit_form, save
+from twinhook.authoring.mine_cache import MineCache, MinedFix, MineVerdict
+from twinhook.authoring.past_fix import CheckedFiles, PastFix, runs_tests
+from twinhook.authoring.proposal import Proposal, slug
+from twinhook.authoring.prove import Proof, Prover
+from twinhook.engine import trials
+from twinhook.errors import Exit, TwinhookError, UsageError
+from twinhook.git.commits import Commit, Commits
+from twinhook.mutations.changes import Changes, Stale
+from twinhook.registry.model import Control, Registry
+from twinhook.reports.advice import Advice
+from twinhook.reports.text import count
+from twinhook.verdict.twin import MutationResult
+
+_SORTS: dict[str, MineVerdict] = {"caught": "caught", "survived": "survived", "unattributed": "unattributed"}
+_NO_BUG = re.compile(
+    r'^Revert "|(?i:\bfix\w*\W+(\w+\W+){0,2}'
+    r"(lint(er|ing)?|flake8|[EFW]\d{3}|pylint|ruff|eslint|mypy|pyright|type (hint|annotation)s?)\b)"
+)
+"""Undoing what a linter asked for brings no bug back, so it would only raise a false alarm."""
+
+
+class DeadControl(TwinhookError):
+    exit = Exit.DEAD_OR_STALE
+
+
+@dataclass(frozen=True)
+class MineOptions:
+    limit: int = 20
+    """Fixes whose defect can still be put back."""
+    since: str | None = None
+    write: bool = False
+    fresh: bool = False
+    """Reuse nothing from an earlier call."""
+
+
+def default_control(registry: Registry) -> Control:
+    controls = registry.controls
+    testing = [control for control in controls if runs_tests(registry, control)]
+    for group in ([control for control in controls if control.id in ("tests", "test")], testing, controls):
+        if len(group) == 1:
+            return group[0]
+    if not controls:
+        raise UsageError(f"{registry.files[0]} has no control. Add the command that runs your tests under `controls`.")
+    names = ", ".join(control.id for control in (testing or controls)[:20])
+    raise UsageError(f"Name the control that should catch old defects, with --control. Choose from: {names}.")
+
+
+class Mine:
+    def __init__(
+        self, prover: Prover, control: Control, options: MineOptions, heard: Callable[[MinedFix], None]
+    ) -> None:
+        self._prover = prover
+        self._control = control
+        self._options = options
+        self._heard = heard
+        self._past = Commits(prover.root)
+        self._finds: dict[str, MinedFix] = {}
+        self._fixes: dict[str, tuple[PastFix, Proposal]] = {}
+        """By the id of the mutation."""
+        self._lock = threading.Lock()
+
+    def run(self) -> list[MinedFix]:
+        """Newest first."""
+        prover, control = self._prover, self._control
+        with prover.whole_tree("copying"):
+            self._saved = MineCache(prover.registry, control, prover.sandbox)
+            if not self._options.fresh:
+                self._saved.load()
+            order = list(self._prospect())
+        due = [proposal for fix, proposal in self._fixes.values() if fix.commit.id not in self._saved.known]
+        earlier = [self._saved.known[id] for id in order if id in self._saved.known and id not in self._finds]
+        resumed = f"; {len(earlier)} more were tried before, and nothing has changed since" if earlier else ""
+        prover.progress.notice(f"Putting back {count(len(due), 'old defect')} for {control.id}{resumed}.")
+        for find in earlier:
+            self._found(find)
+        prover.settle(control, due, lambda proof: self._fixes[proof.result.id][0].guesses(proof), self._proved)
+        if self._options.write:
+            with prover.whole_tree("copying"):
+                self._write()
+        return [self._finds[id] for id in order]
+
+    def _prospect(self) -> Iterator[str]:
+        """The commits looked at. Those that need no run are sorted at once."""
+        read, left = functools.cache(self._prover.read), self._options.limit
+        ids = [mutation.id for mutation in self._control.mutations]
+        made = {planned: m.id for m in self._control.mutations if (planned := trials.planned(m, read)[1])}
+        for fix in self._past_fixes():
+            commit, id = fix.commit, _id(fix.commit)
+            yield commit.id
+            try:
+                known = next((taken for taken in ids if taken.endswith(commit.id[:7])), None)
+                changes: Changes = () if known else fix.put_back(read)
+                if made.get(changes) in self._fixes:
+                    raise Stale("no-change", f"it comes to the same change as {made[changes]}")
+                if known := known or made.get(changes):
+                    self._finds[commit.id] = MinedFix(commit, "known", known)
+                else:
+                    proposal = edit_form.propose(self._prover.registry, self._control, id, changes, read)
+                    self._fixes[id], made[changes] = (fix, proposal.having(why=commit.subject)), id
+            except (Stale, UsageError) as error:
+                self._finds[commit.id] = MinedFix(commit, "not-applicable", id, advice=Advice(str(error)))
+                continue
+            left -= 1
+            if not left:
+                return
+
+    def _past_fixes(self) -> Iterator[PastFix]:
+        registry = self._prover.registry
+        subject = CheckedFiles(registry, self._control)
+        for commit in self._past.commits(self._options.since):
+            self._prover.stop.check()
+            if not re.search(registry.fixes.message, commit.subject) or _NO_BUG.search(commit.subject):
+                continue
+            self._prover.progress.world("history", f"{commit.date} {commit.subject}")
+            if not self._past.has_parent(commit.id):
+                continue
+            if (fix := PastFix(self._past, subject, commit)).source:
+                yield fix
+        if self._past.is_shallow:
+            self._prover.progress.notice("This clone is shallow, so older fixes are missing: `git fetch --unshallow`.")
+
+    def _proved(self, proposal: Proposal, proof: Proof) -> None:
+        result, commit = proof.result, self._fixes[proposal.id][0].commit
+        assert isinstance(result, MutationResult)
+        if proof.verdict == "dead" and proof.trouble:
+            cause = replace(proof.trouble, actions=("Make it green, then mine again.", f"Log: {proof.trouble.log}"))
+            raise DeadControl(f"{self._control.id} is dead, so it can catch nothing: {cause}")
+        verdict, expect = _SORTS.get(proof.verdict, "inconclusive"), proposal.entry.get("expect")
+        reason = "flaky" if proof.trouble else result.reason
+        find = MinedFix(commit, verdict, proposal.id, reason, result.by[:3], expect, proof.objection)
+        with self._lock:
+            if reason != "flaky":
+                self._saved.known[commit.id] = find
+                self._saved.save()
+            self._found(find)
+
+    def _found(self, find: MinedFix) -> None:
+        self._finds[find.commit.id] = find
+        self._heard(find)
+
+    def _write(self) -> None:
+        if self._saved.fingerprint_now() != self._saved.fingerprint:
+            self._prover.progress.notice("Files have changed since the proofs began. Check them with `twinhook run`.")
+            self._saved.known = {}
+        for fix, proposal in self._fixes.values():
+            if (find := self._finds[fix.commit.id]).verdict == "caught":
+                save.add(self._prover.registry, self._control, proposal.having(expect=find.expect))
+                self._finds[fix.commit.id] = replace(find, written=True)
+        # New entries and patches change nothing that was found.
+        self._saved.fingerprint = self._saved.fingerprint_now()
+        self._saved.save()
+
+
+def _id(commit: Commit) -> str:
+    """It ends in the commit, by which a later call knows it."""
+    words = re.sub(r"(?i)^(bug ?)?fix(e[sd])?\b(\([^)]*\))?|\(?#\d+\)?", " ", commit.subject)
+    return f"{slug(words) or 'fix'}-{commit.id[:7]}"

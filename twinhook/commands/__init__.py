@@ -1,0 +1,1 @@
+"""A control, resolved once: its calls, scripts, settings and tools."""

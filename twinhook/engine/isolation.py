@@ -1,0 +1,74 @@
+"""What stands between a control and the machine: nothing, a private copy, the user's own prefix, a sandbox."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from twinhook.engine.session import Session
+from twinhook.git import copy_repository
+from twinhook.process.environment import relocated
+from twinhook.process.group import ProcessGroup, Start, argv
+from twinhook.process.sandbox import Namespaces, Sandbox
+from twinhook.registry.locate import git_dir
+from twinhook.registry.model import Command, Control
+from twinhook.workspace.copies import Copy
+
+_PLACEHOLDER = re.compile(r"\{(copy|cwd|scratch|twinhook|env)\}")
+
+
+class Isolator:
+    def __init__(self, session: Session, copy: Copy | None) -> None:
+        """Refuses at once if the session asks for a sandbox and there can be none."""
+        self._session = session
+        self._copy = copy
+        self._root = copy.root if copy else session.root
+        self._sandbox = _sandbox(session, copy) if session.sandbox else None
+
+    def environment(self, control: Control) -> dict[str, str]:
+        env = (self._sandbox.env if self._sandbox else self._session.env) | dict(control.env)
+        return relocated(env, self._session.root, self._root) if self._copy else env
+
+    def start(
+        self,
+        control: Control,
+        command: Command,
+        scratch: Path,
+        env: dict[str, str],
+        namespaces: Namespaces | None = None,
+    ) -> Start:
+        cwd = self._root / control.cwd
+        start = Start([*self._prefix(control, cwd, scratch, env), *argv(command)], cwd, env)
+        if self._copy and (self._sandbox or control.wrap):
+            self._copy.distrust()
+        return self._sandbox.around(start, self._root, scratch, namespaces) if self._sandbox else start
+
+    @contextlib.contextmanager
+    def namespaces(self, services: ProcessGroup, folder: Path) -> Iterator[Namespaces | None]:
+        with self._sandbox.namespaces(services, folder) if self._sandbox else contextlib.nullcontext() as namespaces:
+            yield namespaces
+
+    def _prefix(self, control: Control, cwd: Path, scratch: Path, env: dict[str, str]) -> list[str]:
+        """A word with `{env}` is repeated for each variable that the control or twinhook sets."""
+        places = {"copy": self._root, "cwd": cwd, "scratch": scratch, "twinhook": Path(__file__).parents[1]}
+        own = dict(control.env)
+        # The container has a PATH of its own.
+        added = [name for name in env if name in own or (name != "PATH" and env[name] != self._session.env.get(name))]
+        return [
+            _filled(word, {**places, "env": name})
+            for word in control.wrap
+            for name in (added if "{env}" in word else [""])
+        ]
+
+
+def _filled(word: str, values: dict[str, object]) -> str:
+    return _PLACEHOLDER.sub(lambda found: str(values[found[1]]), word)
+
+
+def _sandbox(session: Session, copy: Copy | None) -> Sandbox:
+    assert copy, "a sandbox needs a private copy"
+    hidden, borrowed = [session.state.folder], []
+    if git_dir(session.root):  # Its settings may hold a token.
+        hidden = [copy_repository.common_dir(session.root)]
+        borrowed = copy_repository.lent(hidden[0])
+    return Sandbox(session.env, session.root, hidden, borrowed, copy.sandbox_cache)

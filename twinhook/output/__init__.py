@@ -1,0 +1,1 @@
+"""Read what a control prints: accidents, quoted source, search and logs."""

@@ -1,0 +1,156 @@
+"""A command and everything that it starts."""
+
+import contextlib
+import os
+import select
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Protocol, Self
+
+import psutil
+
+from twinhook.process.guardian_pipe import GuardianPipe
+from twinhook.process.stop import Stop
+from twinhook.process.termination import end, related
+
+Sink = Callable[[bytes], None]
+
+_TICK = 0.05
+_LAST_WORDS = 0.1
+"""Seconds for which output is still read after the exit, as from `> >(tee log)`."""
+
+
+@dataclass(frozen=True)
+class Start:
+    argv: Sequence[str]
+    cwd: Path
+    env: dict[str, str]
+
+
+class Child(Protocol):
+    pid: int
+
+    def poll(self) -> int | None: ...
+
+
+Spawn = Callable[[Start, int], Child]
+"""Starts a process as the leader of a new session, with no input and all output going to a descriptor."""
+
+
+def argv(command: str | Sequence[str]) -> list[str]:
+    return ["bash", "-o", "pipefail", "-c", command] if isinstance(command, str) else list(command)
+
+
+def spawn(start: Start, output: int) -> Child:
+    # A new session has no terminal, so nothing can wait for a password on /dev/tty.
+    return subprocess.Popen(
+        start.argv,
+        cwd=start.cwd,
+        env=start.env,
+        stdin=subprocess.DEVNULL,
+        stdout=output,
+        stderr=output,
+        start_new_session=True,
+    )
+
+
+class ProcessGroup:
+    """Members are known by their session, by a mark in their environment, or as orphans that nobody else can own."""
+
+    _open: ClassVar[set["ProcessGroup"]] = set()
+    _registry_lock: ClassVar[threading.Lock] = threading.Lock()
+
+    def __init__(self, guardian: GuardianPipe, stop: Stop, beside: "ProcessGroup | None" = None) -> None:
+        """The output of the group `beside` it is drained meanwhile."""
+        self._guardian = guardian
+        self.stop = stop
+        self._mark = os.urandom(8).hex()
+        self._earlier_pids = set(psutil.pids())
+        self._leaders: list[Child] = []
+        self._pipes: dict[int, Sink] = {}
+        self._drained = [self, beside] if beside else [self]
+
+    def __enter__(self) -> Self:
+        with self._registry_lock:
+            self._open.add(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        ended = end(self._members) if self._leaders else set()
+        for leader in self._leaders:
+            leader.poll()
+            self._guardian.release(leader.pid)
+        for process in ended:
+            with contextlib.suppress(ChildProcessError):
+                os.waitpid(process.pid, os.WNOHANG)
+        give_up = time.monotonic() + _LAST_WORDS
+        while self._pipes and time.monotonic() < give_up:
+            self._pump(_TICK)
+        for pipe in self._pipes:
+            os.close(pipe)
+        with self._registry_lock:
+            self._open.discard(self)
+
+    def start(self, start: Start, output: int, how: Spawn = spawn) -> Child:
+        env = start.env | {self._guardian.mark: self._mark, "PWD": str(start.cwd)}
+        leader = how(Start(start.argv, start.cwd, env), output)
+        self._leaders.append(leader)
+        self._guardian.hold(leader.pid)
+        return leader
+
+    def run(self, start: Start, timeout: float, sink: Sink, how: Spawn = spawn) -> int | None:
+        """The exit status, negative for a signal, or None at the time limit. What it started lives on."""
+        pipe, output = os.pipe()
+        self._pipes[pipe] = sink
+        try:
+            leader = self.start(start, output, how)
+        except OSError as error:
+            sink(f"{error.filename or start.argv[0]}: {error.strerror}\n".encode(errors="replace"))
+            return 127 if isinstance(error, FileNotFoundError) else 126
+        finally:
+            os.close(output)
+        limit, pause = time.monotonic() + timeout, 0.0001
+        while (status := leader.poll()) is None:
+            self.stop.check()
+            if time.monotonic() > limit:
+                return None
+            if pipe in self._pipes:
+                self._pump(_TICK)
+            else:  # The end of its output is the usual sign that it is about to exit.
+                self._pump(pause)
+                pause = min(pause * 1.5, _TICK)
+        limit = time.monotonic() + _LAST_WORDS
+        while pipe in self._pipes and time.monotonic() < limit:
+            self._pump(_TICK)
+        return status
+
+    def _pump(self, wait: float) -> None:
+        owners = {pipe: group for group in self._drained for pipe in group._pipes}
+        if not owners:
+            time.sleep(wait)
+            return
+        poller = select.poll()
+        for pipe in owners:
+            poller.register(pipe, select.POLLIN)
+        for pipe, _ in poller.poll(wait * 1000):
+            if data := os.read(pipe, 1 << 20):
+                owners[pipe]._pipes[pipe](data)
+            else:
+                del owners[pipe]._pipes[pipe]
+                os.close(pipe)
+
+    def _members(self) -> list[psutil.Process]:
+        return related(set(psutil.pids()) - self._earlier_pids, {leader.pid for leader in self._leaders}, self._claims)
+
+    def _claims(self, process: psutil.Process) -> bool:
+        with contextlib.suppress(psutil.ZombieProcess, psutil.AccessDenied):  # ssh-agent, for one, hides it.
+            if mark := process.environ().get(self._guardian.mark):
+                return mark == self._mark
+        if not self._guardian.adopts or process.ppid() != os.getpid() or os.getsid(process.pid) == os.getsid(0):
+            return False
+        with self._registry_lock:
+            return all(process.pid in other._earlier_pids for other in self._open if other is not self)

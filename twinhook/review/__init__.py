@@ -1,0 +1,1 @@
+"""The policy on a change: which twins it affects."""

@@ -1,0 +1,36 @@
+"""ESLint, through a formatter that reports and then calls the user's."""
+
+from dataclasses import replace
+
+from twinhook.tools.events import events
+from twinhook.tools.linter import Linter
+from twinhook.tools.node import preload
+from twinhook.tools.tool import Launch, Reading
+
+_ERROR = 2
+
+
+class Eslint(Linter):
+    name = "eslint"
+    listens = False
+
+    def __init__(self, launch: Launch) -> None:
+        super().__init__(launch)
+        self._report = launch.scratch / "eslint.jsonl"
+        preload(launch, "eslint", {"report": str(self._report)})
+
+    def read(self, exit: int | None) -> Reading | None:
+        runs = list(events(self._report))
+        self.nothing_checked = not any(run["files"] for run in runs)
+        for run in runs:
+            messages = [(file["filePath"], message) for file in run["files"] for message in file["messages"]]
+            red = any(message["severity"] == _ERROR for _, message in messages)
+            for file, message in messages:
+                text = message["message"]
+                unloadable = message.get("fatal", False) or text.startswith("Definition for rule")
+                problem = self.finding(file, message["ruleId"] or "eslint", text, unloadable)
+                if message["severity"] == _ERROR or run["tooManyWarnings"]:
+                    self.problems.append(problem)
+                elif not red:  # Kept so that the baseline's warnings are known, but not what made anything red.
+                    self.problems.append(replace(problem, certain=False))
+        return super().read(exit) if runs else None

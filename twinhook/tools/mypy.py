@@ -1,0 +1,40 @@
+"""mypy, through its one-line messages and their error codes, or its JSON where the user asks for that.
+
+JSON is not asked for here, because it hides the closing "no issues found in 3 source files" that `green-when` needs.
+"""
+
+import re
+from dataclasses import replace
+
+from twinhook.registry.shell import without
+from twinhook.tools.events import parsed
+from twinhook.tools.linter import Linter
+from twinhook.tools.tool import Launch
+
+_ERROR = re.compile(r"(?P<file>.+?)(?::\d+)*: error: (?P<message>.*?)(?:  \[(?P<code>[\w-]+)\])?$")
+_UNLOADABLE = ("syntax", "import", "import-not-found")
+_STOPPED = re.compile(r"Found .*errors prevented further checking|.*: error: INTERNAL ERROR|mypy: (error:|can't read)")
+_NOTHING = re.compile(r"There are no \.py\[i\] files|Nothing to do|Success: no issues found in 0 ")
+
+
+class Mypy(Linter):
+    name = "mypy"
+
+    def __init__(self, launch: Launch) -> None:
+        super().__init__(launch)
+        plainly = ["--show-error-codes", "--no-pretty"]
+        self.edit_arguments(lambda args: [*plainly, *without(args, ("--pretty", "--hide-error-codes"))])
+
+    def hear(self, line: str) -> str:
+        self.nothing_checked |= bool(_NOTHING.match(line))
+        if _STOPPED.match(line):
+            self.problems.append(self.finding("", "stopped", line.strip(), unloadable=True))
+        elif (found := parsed(line)) and found.get("severity") == "error" and "hint" in found:
+            self._note(found["file"], found["code"], found["message"])
+        elif ": error: " in line and (error := _ERROR.match(line)) and error["file"].endswith((".py", ".pyi")):
+            self._note(error["file"], error["code"], error["message"])
+        return line
+
+    def _note(self, file: str, code: str | None, message: str) -> None:
+        problem = self.finding(file, code or "error", message, code in _UNLOADABLE)
+        self.problems.append(replace(problem, certain=code is not None))

@@ -1,0 +1,64 @@
+"""Keep caches that trust time stamps from hiding a change.
+
+make, cargo, ruff and eslint only need every write to carry the time at which it happened. CPython and mypy compare a
+file's size and whole second, so two versions of one size must never share a second.
+"""
+
+import contextlib
+import glob
+import os
+import time
+from pathlib import Path
+
+_SECOND = 10**9
+_FURTHEST_AHEAD = 600
+_BY_THE_SECOND = (".py", ".pyi")
+
+
+class Timestamps:
+    def __init__(self, after_kill: bool = False) -> None:
+        """`after_kill`, nobody knows which versions have had which second, up to the latest one in sight."""
+        self._unknown_until = int(time.time()) if after_kill else 0
+        self._versions: dict[tuple[Path, int, int], str | None] = {}
+
+    def remember(self, path: Path, version: str | None = None) -> None:
+        """Call before replacing a file. `version` is its digest, if known."""
+        if path.suffix in _BY_THE_SECOND:
+            with contextlib.suppress(OSError):
+                status = path.stat()
+                self._versions.setdefault((path, status.st_size, status.st_mtime_ns // _SECOND), version)
+                if self._unknown_until and status.st_mtime < time.time() + _FURTHEST_AHEAD:
+                    self._unknown_until = max(self._unknown_until, int(status.st_mtime))
+
+    def renew(self, path: Path, version: str | None = None) -> None:
+        """Call after replacing or removing a file."""
+        drop_bytecode(path)
+        if path.is_symlink() or not path.exists():
+            return
+        now, size = time.time_ns(), path.stat().st_size
+        while self._taken((path, size, now // _SECOND), version):
+            now = (now // _SECOND + 1) * _SECOND
+        try:
+            os.utime(path, ns=(now, now))
+        except PermissionError:  # Only the owner may choose the time.
+            with contextlib.suppress(PermissionError):  # Not ours to write, so it was never changed.
+                os.utime(path)
+        self.remember(path, version)
+
+    def _taken(self, slot: tuple[Path, int, int], version: str | None) -> bool:
+        if slot[2] <= self._unknown_until and slot[0].suffix in _BY_THE_SECOND:
+            return True
+        return slot in self._versions and (version is None or self._versions[slot] != version)
+
+
+def drop_bytecode(source: Path) -> None:
+    """Bytecode may be left from an earlier run, or not be checked against its source at all."""
+    if source.suffix != ".py":
+        return
+    folders = [source.parent / "__pycache__"]
+    if prefix := os.environ.get("PYTHONPYCACHEPREFIX"):
+        folders.append(Path(prefix, *source.parent.parts[1:]))
+    for folder in (folder for folder in folders if not folder.is_symlink()):
+        with contextlib.suppress(OSError):
+            for cached in folder.glob(f"{glob.escape(source.stem)}.*.pyc"):
+                cached.unlink()
