@@ -15,8 +15,8 @@ from twinhook import bundle
 from twinhook.git.command import git
 from twinhook.mutations.edits import Patch
 from twinhook.mutations.plan import plan
-from twinhook.process.environment import user_environment
 from twinhook.reports.text import styled
+from twinhook.tools.user_environment import user_environment
 from twinhook.workspace import files
 
 Say = Callable[[str], None]

@@ -55,7 +55,7 @@ class Diagnosis:
 
 
 def diagnose(registry: Registry) -> Diagnosis:
-    with Session(registry.root) as session:
+    with Session(registry.root, share=registry.share) as session:
         copy = session.copy()
         session.refresh(copy, outputs_of(registry.controls))
         worker = Worker(session, copy)

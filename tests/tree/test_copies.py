@@ -20,10 +20,10 @@ def copied(request, project, monkeypatch):
     """Gives the root of a refreshed copy. Each call takes the one that the last call left."""
     monkeypatch.setenv("TWINHOOK_CACHE", project.env["TWINHOOK_CACHE"])
 
-    def make(of=project, outputs=()):
+    def make(of=project, outputs=(), share=()):
         head = of.git("rev-parse", "HEAD")
         with copies.lease(of.root, Snapshot(head, head) if request.param == "commit" else None) as copy:
-            copy.refresh(outputs)
+            copy.refresh(outputs, share)
             return copy.root
 
     return make
@@ -64,13 +64,16 @@ def test_what_a_mutant_builds_stays_in_the_copy(project, copied, monkeypatch, la
     project.write({f"{folder}/{name}": "old" for folder in ("build", "data/deep", ".mypy_cache/3") for name in "abc"})
     project.write({".mypy_cache/.gitignore": "*", "node_modules/left/a": "old", "node_modules/.cache/a": "old"})
     (project.root / "latest.o").symlink_to(project.root / "build/a")
-    before, root = project.snapshot(), copied(outputs=["data/**/a"])
+    before, root = project.snapshot(), copied(outputs=["data/**/a"], share=["data"])
     assert shell(project, root, "cat data/deep/b node_modules/left/a; ! test -e data/deep/a") == "oldold"
     assert large or shell(project, root, "test build/a -ot src && cat build/a") == "old"
     targets = "build/a data/deep/a .mypy_cache/3/a node_modules/.cache/a latest.o"
     shell(project, root, f"for f in {targets}; do mkdir -p $(dirname $f); echo new > $f; done; rm -r node_modules/*")
     assert project.snapshot() == before and project.read(".mypy_cache/3/a") == "old"
-    assert shell(project, copied(), "ls -A node_modules; cat node_modules/left/a data/deep/a") == "left\noldold"
+    assert (
+        shell(project, copied(share=["data"]), "ls -A node_modules; cat node_modules/left/a data/deep/a")
+        == "left\noldold"
+    )
 
 
 def test_a_workspace_package_is_the_copys_own(project, copied):

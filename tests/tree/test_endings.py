@@ -153,7 +153,10 @@ def test_a_flood_of_output_is_searched_in_bounded_memory(project):
 
 
 def test_no_variable_that_names_a_repository_reaches_a_control(project):
-    assert set(project.git("rev-parse", "--local-env-vars").split()) <= GIT_LOCAL
+    assert set(project.git("rev-parse", "--local-env-vars").split()) <= GIT_LOCAL | {
+        "GIT_CONFIG_COUNT",
+        "GIT_CONFIG_PARAMETERS",
+    }
     project.write({"app.conf": ORIGINAL})
     project.control('test -z "$GIT_DIR$GIT_INDEX_FILE" && grep -q 5 app.conf', RAISED)
     project.env |= {"GIT_DIR": str(project.root / ".git"), "GIT_INDEX_FILE": str(project.root / ".git/index")}

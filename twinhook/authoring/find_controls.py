@@ -12,7 +12,7 @@ from twinhook import globs
 from twinhook.authoring.proposal import RegistryEntry
 from twinhook.fixes.files import language, named_as_test
 from twinhook.registry import discovery
-from twinhook.workspace.sharing import is_cache, is_installed
+from twinhook.tools.folders import is_cache, is_installed
 
 _CHECKING = re.compile(r"(?i)(^|[-_:./ ])(tests?|lint|check|checks|verify|validate|typecheck|types|audit)($|[-_:./ ])")
 _NOT_CHECKING = re.compile(r"(?i)fix|watch|update|write|clean|install|deploy|publish|release|upload|debug|serve|:ui")

@@ -79,7 +79,7 @@ class Prover(Session):
     """A session whose copies also hold the files of an overlay."""
 
     def __init__(self, registry: Registry, options: Options, progress: Progress) -> None:
-        super().__init__(registry.root, progress, options.sandbox)
+        super().__init__(registry.root, progress, options.sandbox, registry.share)
         self.registry = registry
         self.overlay: Overlay = {}
         self._options = options

@@ -15,7 +15,7 @@ from twinhook.errors import Exit, TwinhookError
 from twinhook.reports.text import printable
 
 COMMANDS = (
-    *("init", "run", "coverage", "status", "show", "doctor", "recover"),
+    *("init", "run", "coverage", "status", "show", "doctor", "recover", "clean"),
     *("check", "hook", "install", "uninstall"),
     *("add", "mine", "repair"),
     *("replay", "merge", "schema", "mcp", "demo"),
@@ -23,7 +23,7 @@ COMMANDS = (
 
 
 class _Commands(click.Group):
-    """Each command is the `command` of a module with its name, imported when it is called."""
+    """Import a command only when it is called. It is the `command` of the module with its name."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)

@@ -14,8 +14,8 @@ from twinhook.mutations.plan import touched
 from twinhook.registry.commands import named_files
 from twinhook.registry.locate import git_dir
 from twinhook.registry.model import Control
+from twinhook.tools.folders import CACHES, is_installed
 from twinhook.workspace import files
-from twinhook.workspace.sharing import CACHES, is_installed
 from twinhook.workspace.state import State
 
 

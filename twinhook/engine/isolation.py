@@ -1,4 +1,4 @@
-"""What stands between a control and the machine: nothing, a private copy, the user's own prefix, a sandbox."""
+"""Build the command line and environment of a control: in place, in a copy, behind `wrap`, or in a sandbox."""
 
 import contextlib
 import re
@@ -7,11 +7,12 @@ from pathlib import Path
 
 from twinhook.engine.session import Session
 from twinhook.git import copy_repository
-from twinhook.process.environment import relocated
 from twinhook.process.group import ProcessGroup, Start, argv
 from twinhook.process.sandbox import Namespaces, Sandbox
 from twinhook.registry.locate import git_dir
 from twinhook.registry.model import Command, Control
+from twinhook.tools import toolchain
+from twinhook.tools.copy_environment import Relocation
 from twinhook.workspace.copies import Copy
 
 _PLACEHOLDER = re.compile(r"\{(copy|cwd|scratch|twinhook|env)\}")
@@ -19,7 +20,7 @@ _PLACEHOLDER = re.compile(r"\{(copy|cwd|scratch|twinhook|env)\}")
 
 class Isolator:
     def __init__(self, session: Session, copy: Copy | None) -> None:
-        """Refuses at once if the session asks for a sandbox and there can be none."""
+        """Raises at once if the session asks for a sandbox that cannot be started here."""
         self._session = session
         self._copy = copy
         self._root = copy.root if copy else session.root
@@ -27,7 +28,13 @@ class Isolator:
 
     def environment(self, control: Control) -> dict[str, str]:
         env = (self._sandbox.env if self._sandbox else self._session.env) | dict(control.env)
-        return relocated(env, self._session.root, self._root) if self._copy else env
+        if not (copy := self._copy):
+            return env
+        builds = copy.sandbox_cache if self._sandbox else copy.builds
+        main_checkout = copy_repository.main_checkout(copy.origin)
+        relocation = Relocation(copy.origin, main_checkout, copy.root, copy.names, copy.linked, builds)
+        commands = "\n".join(" ".join(argv(command)) for command in (control.setup, control.run) if command)
+        return relocation.environment(env, copy.root / control.cwd, commands, wrapped=bool(control.wrap))
 
     def start(
         self,
@@ -49,7 +56,7 @@ class Isolator:
             yield namespaces
 
     def _prefix(self, control: Control, cwd: Path, scratch: Path, env: dict[str, str]) -> list[str]:
-        """A word with `{env}` is repeated for each variable that the control or twinhook sets."""
+        """Fill in the control's `wrap`. A word with `{env}` is repeated for each variable that is set for it."""
         places = {"copy": self._root, "cwd": cwd, "scratch": scratch, "twinhook": Path(__file__).parents[1]}
         own = dict(control.env)
         # The container has a PATH of its own.
@@ -68,7 +75,9 @@ def _filled(word: str, values: dict[str, object]) -> str:
 def _sandbox(session: Session, copy: Copy | None) -> Sandbox:
     assert copy, "a sandbox needs a private copy"
     hidden, borrowed = [session.state.folder], []
-    if git_dir(session.root):  # Its settings may hold a token.
+    if git_dir(session.root):  # The repository's settings may hold a token, so only its objects are shown.
         hidden = [copy_repository.common_dir(session.root)]
         borrowed = copy_repository.lent(hidden[0])
-    return Sandbox(session.env, session.root, hidden, borrowed, copy.sandbox_cache)
+    readable = [*toolchain.toolchain(session.env, session.root), session.root, *borrowed]
+    hidden.append(toolchain.home_of(session.env))
+    return Sandbox(toolchain.sandbox_environment(session.env), readable, hidden, copy.sandbox_cache)

@@ -58,7 +58,7 @@ class Pool:
         return [self._spare]
 
     def map(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-        """As many at a time as there are workers."""
+        """Call `work` on each item, as many at a time as there are workers."""
         if len(self.workers) == 1:
             return [work(item) for item in items]
         with ThreadPoolExecutor(len(self.workers)) as threads:
@@ -71,18 +71,22 @@ class Pool:
                     break
         errors = [error for future in futures if not future.cancelled() and (error := future.exception())]
         if errors:
-            raise min(
-                errors, key=lambda error: (isinstance(error, Abandoned), isinstance(error, Interrupted | OutOfTime))
-            )
+            raise min(errors, key=_causes_first)
         return [future.result() for future in futures]
 
     def _free(self, choices: list[Worker], control: Control) -> Worker | None:
         if not self._busy.isdisjoint(control.resources):
             return None
         idle = (worker for worker in choices if worker not in self._busy)
-        return max(idle, key=lambda worker: self._last.get(worker) == control.id, default=None)  # Its caches are warm.
+        # Prefer the worker that last ran this control, because its caches are warm.
+        return max(idle, key=lambda worker: self._last.get(worker) == control.id, default=None)
+
+
+def _causes_first(error: BaseException) -> tuple[bool, bool]:
+    """Sort a thread's own failure before the errors that only say that a thread was stopped."""
+    return isinstance(error, Abandoned), isinstance(error, Interrupted | OutOfTime)
 
 
 def needs_copy(control: Control) -> bool:
-    """Any pre-commit hook may be a fixer, and it is given every file."""
+    """Whether a control must stay out of the user's tree. Any pre-commit hook may rewrite the files it is given."""
     return control.rewrites or bool(control.wrap or control.pre_commit)

@@ -40,7 +40,7 @@ class Options:
 
 
 def run(registry: Registry, chosen: Sequence[Chosen], options: Options, progress: Progress) -> RunResult:
-    with Session(registry.root, progress, options.sandbox) as session, Records(session) as records:
+    with Session(registry.root, progress, options.sandbox, registry.share) as session, Records(session) as records:
         progress.planned([twin.control.id for twin in chosen])
         private = options.isolate or options.sandbox or options.jobs is not None
         own = None if private or all(needs_copy(twin.control) for twin in chosen) else Worker(session)
@@ -75,14 +75,16 @@ def prove(
     def one(twin: Chosen) -> None:
         control = twin.control
         stop_early = shortcuts and can_stop_early(control, pool.session.root)
-        # Each guess would pay for `setup` again, or for a new copy.
+        # Trying likely witnesses first takes more runs, and each would repeat `setup` or refresh the copy.
         guessing = stop_early and not (control.setup or control.teardown or control.rewrites)
-        parts = (
-            Shortcuts(control, Witnesses(control, records.witnesses(control), warm_runners), warm_runners)
-            if guessing
-            else None
-        )
-        finish(twin, judge(TwinRun(pool, baselines, twin, stop_early, parts).prove(alone=len(chosen) == 1)))
+        parts = None
+        if guessing:
+            witnesses = Witnesses(control, records.witnesses(control), warm_runners)
+            parts = Shortcuts(control, witnesses, warm_runners)
+        result = judge(TwinRun(pool, baselines, twin, stop_early, parts).prove(alone=len(chosen) == 1))
+        if result.verdict == "dead" and pool.workers_for(control)[0].copy:
+            pool.session.name_left_out()
+        finish(twin, result)
 
     with WarmRunners(pool.session) as warm_runners:
         pool.map(one, chosen)

@@ -1,17 +1,21 @@
-"""What one call holds while it runs controls: signals, the guardian, the lock, private copies, logs."""
+"""Hold what one call needs while it runs controls: signals, the guardian, the lock, private copies, logs."""
 
 import contextlib
+import glob
+import json
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
 from twinhook.engine.progress import Progress
 from twinhook.errors import Interrupted, TreeError
-from twinhook.process.environment import user_environment
 from twinhook.process.guardian_pipe import GuardianPipe
 from twinhook.process.stop import Stop
-from twinhook.workspace import copies
+from twinhook.registry import locate
+from twinhook.tools.user_environment import user_environment
+from twinhook.workspace import copies, copy_cache, sharing
 from twinhook.workspace.copies import Copy, Snapshot
 from twinhook.workspace.lock import Purpose, tree_lock
 from twinhook.workspace.logs import Logs
@@ -19,12 +23,18 @@ from twinhook.workspace.recovery import recover
 from twinhook.workspace.state import State
 from twinhook.workspace.tree import Tree
 
+_MOST_NAMED = 5
+
 
 class Session:
-    def __init__(self, root: Path, progress: Progress | None = None, sandbox: bool = False) -> None:
+    def __init__(
+        self, root: Path, progress: Progress | None = None, sandbox: bool = False, share: Sequence[str] = ()
+    ) -> None:
         self.root = root
         self.progress = progress or Progress()
         self.sandbox = sandbox
+        self.share = tuple(share)
+        """The registry's `share`. It applies from the next `refresh` on."""
         self.state = State.of(root)
         self.env = user_environment()
         self.stop = Stop()
@@ -35,8 +45,12 @@ class Session:
         self.held = contextlib.ExitStack()
         """Closed when the session ends."""
         self._locked: int | None = None
+        self._leased: list[Copy] = []
+        self._named_left_out: set[str] = set()
 
     def __enter__(self) -> Self:
+        self._cache_limit = copy_cache.size_limit()
+        self._began = time.monotonic()
         self.state.create()
         self.logs = Logs(self.state)
         self.held.enter_context(self.stop.on_signals())
@@ -45,6 +59,9 @@ class Session:
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         self.held.close()
+        if error is None and not self.stop.signal:
+            just_used = [copy.slot for copy in self._leased]
+            copy_cache.prune(just_used, self._cache_limit, time.monotonic() - self._began)
         if error is not None:
             for text in self.attention:  # There will be no result to carry them.
                 self.progress.notice(text)
@@ -52,22 +69,31 @@ class Session:
             raise Interrupted(self.stop.signal) from error
 
     def own_tree(self) -> Tree:
-        """The user's tree, locked until the session ends."""
+        """Lock the user's tree until the session ends, and give it."""
         self.held.enter_context(self.whole_tree("mutating"))
         tree = Tree(self.state)
         tree.attention = self.attention
         return tree
 
     def copy(self, snapshot: Snapshot | None = None) -> Copy:
-        """A private copy, held until the session ends. `refresh` it before use."""
-        return self.held.enter_context(copies.lease(self.root, snapshot))
+        """Reserve a private copy until the session ends. `refresh` it before use."""
+        copy = self.held.enter_context(copies.lease(self.root, snapshot))
+        self._leased.append(copy)
+        return copy
 
     def refresh(self, copy: Copy, outputs: Sequence[str] = ()) -> None:
-        # Another run's live mutation must not be copied for the user's work.
+        """Bring a copy up to date. The work tree is read under its lock, or another run's mutant could be copied."""
         safe = copy.snapshot or self._locked == threading.get_ident()
         with contextlib.nullcontext() if safe else self.whole_tree("copying"):
-            copy.refresh(outputs)
+            copy.refresh(outputs, self.share, sandboxed=self.sandbox)
         self.stop.check()
+
+    def name_left_out(self) -> None:
+        """Tell the user, once, what was too large for the private copies. Call it when a baseline is red."""
+        names = sorted({name for copy in self._leased for name in copy.left_out} - self._named_left_out)
+        self._named_left_out.update(names)
+        if names:
+            self.progress.notice(_left_out_notice(names))
 
     @contextlib.contextmanager
     def whole_tree(self, purpose: Purpose) -> Iterator[None]:
@@ -80,3 +106,24 @@ class Session:
                 yield
             finally:
                 self._locked = None
+
+
+def share_at(folder: Path) -> tuple[str, ...]:
+    """Read `share` from the nearest registry, for a command that also works without one."""
+    if path := locate.find(folder):
+        from twinhook.registry.load import load
+
+        return load(path).share
+    return ()
+
+
+def _left_out_notice(names: list[str]) -> str:
+    shown = names[:_MOST_NAMED]
+    more = f" and {len(names) - len(shown)} more" if names != shown else ""
+    limit = f"{sharing.MOST_BYTES_COPIED >> 20} MiB and {sharing.MOST_FILES_COPIED:,} files"
+    globs = json.dumps([glob.escape(name) for name in shown], ensure_ascii=False)
+    return (
+        f"Left out of the private copy: {', '.join(shown)}{more}. Ignored data is copied up to {limit} in all.\n"
+        f"  If the control needs it, add this to {locate.NAME}:  share: {globs}\n"
+        "  The copy then links to it, so a mutant can change or delete it. Make a build in `setup` instead."
+    )

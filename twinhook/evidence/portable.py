@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from twinhook.workspace.copies import cache_folder
+from twinhook.workspace.copy_cache import cache_folder
 
 T = TypeVar("T")
 

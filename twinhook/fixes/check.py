@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from twinhook.engine.progress import Progress
-from twinhook.engine.session import Session
+from twinhook.engine.session import Session, share_at
 from twinhook.errors import UsageError
 from twinhook.fixes import ids
 from twinhook.fixes.change import FixChange
@@ -58,7 +58,9 @@ def check(request: CheckRequest, progress: Progress | None = None) -> FixResult:
         test_globs=fixes.tests,
     )
     fixes = replace(fixes, run=request.run, cwd=folder) if request.run else fixes
-    return _prove(change, worlds, policy, head, fixes, Session(root, progress, request.sandbox))
+    return _prove(
+        change, worlds, policy, head, fixes, Session(root, progress, request.sandbox, share_at(request.folder))
+    )
 
 
 def rerun(
@@ -76,7 +78,7 @@ def rerun(
     head = next((id for id in (worlds.after, worlds.before) if history.tree(id) != id), None)
     change = FixChange(root, worlds.before, worlds.after, Kinds.of(Fixes(tests=facts.policy.test_globs)))
     fixes = replace(fixes, run=run or fixes.run)
-    return _prove(change, worlds, facts.policy, head, fixes, Session(root, progress, sandbox))
+    return _prove(change, worlds, facts.policy, head, fixes, Session(root, progress, sandbox, share_at(root)))
 
 
 def _prove(

@@ -55,6 +55,7 @@ class FixProver:
                 for trial in due:
                     trial.run(world, attempt)
                 if world == "after" and (result := judge_fix(self._facts(trials, worker))).verdict == "dead":
+                    session.name_left_out()
                     return result
         for trial in (trial for trial in trials if trial.has_parts):
             show(session, copy, self.change.fixed, head)

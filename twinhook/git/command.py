@@ -1,6 +1,8 @@
 """Run git's plumbing. Hooks and private copies use this: importing GitPython costs more than their whole job."""
 
+import functools
 import os
+import re
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,6 +10,9 @@ from pathlib import Path
 from twinhook.errors import UsageError
 from twinhook.process.environment import GIT_LOCAL
 
+OLDEST = (2, 25)
+_FATAL = (128, 129)
+"""git's exit codes for a command that it cannot carry out, and for an option that it does not know."""
 _PLAIN = ("core.splitIndex=false", "core.fsmonitor=false", f"core.hooksPath={os.devnull}", "log.showSignature=false")
 
 
@@ -18,22 +23,38 @@ class GitError(UsageError):
 def git(
     folder: Path, *args: str, input: bytes = b"", env: Mapping[str, str] | None = None, plain: bool = False
 ) -> bytes:
-    """In the repository at `folder`, whichever one a hook's environment names. Paths in `args` are not patterns.
+    """Run git in the repository at `folder`, whichever one a hook's environment names.
 
-    `plain` turns off the user's settings that would start other programs or leave files behind.
+    Paths in `args` are not patterns. `plain` turns off the settings that start other programs or leave files behind.
     """
     argv = ["git", *(word for setting in _PLAIN if plain for word in ("-c", setting)), *args]
-    # Settings given in the environment, such as safe.directory, name no repository.
-    base = {name: value for name, value in os.environ.items() if name not in GIT_LOCAL or name == "GIT_CONFIG_COUNT"}
+    base = {name: value for name, value in os.environ.items() if name not in GIT_LOCAL}
     base |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", **(env or {})}
     try:
         # Its own group, so that Ctrl-C reaches twinhook alone and is not taken for git's failure.
         done = subprocess.run(argv, cwd=folder, input=input, env=base, capture_output=True, process_group=0)
     except FileNotFoundError as error:
         raise GitError(f"Cannot run git in {folder}. Install git, and put it on PATH.") from error
+    if done.returncode in _FATAL and args[0] != "version":
+        require_supported()
     if done.returncode:
         raise GitError(f"`git {args[0]}` failed in {folder}: {done.stderr.decode(errors='replace').strip()}")
     return done.stdout
+
+
+def require_supported() -> None:
+    """Refuse a git that is too old. This starts a process, so the idle hook gets here only after git has failed."""
+    version = _version(os.environ.get("PATH"))
+    if version and version < OLDEST:
+        found, needed = (f"{major}.{minor}" for major, minor in (version, OLDEST))
+        # Not a GitError, which callers may take for an answer.
+        raise UsageError(f"git {found} is too old. Install git {needed} or later, and put it first on PATH.")
+
+
+@functools.cache
+def _version(_search_path: str | None) -> tuple[int, int] | None:
+    found = re.search(rb"(\d+)\.(\d+)", git(Path(os.sep), "version"))
+    return (int(found[1]), int(found[2])) if found else None
 
 
 def line(output: bytes) -> str:
@@ -41,7 +62,7 @@ def line(output: bytes) -> str:
 
 
 def names(output: bytes) -> list[str]:
-    """The entries of a `-z` listing."""
+    """Split a `-z` listing into its entries."""
     return os.fsdecode(output).split("\0")[:-1]
 
 

@@ -1,112 +1,151 @@
-"""The repository of a private copy. It borrows the objects of the user's, and writes nothing to it."""
+"""Make the repository of a private copy. It borrows the objects of the user's, and writes nothing to it."""
 
 import contextlib
 import os
 import shutil
 from pathlib import Path
 
-from twinhook.git.command import GitError, git, line, listing, names
+from twinhook.git.command import GitError, git, line
+from twinhook.git.copy_settings import CopySettings, without_secrets
+from twinhook.registry.locate import git_dir
 
-_INHERITED = r"^(core\.(autocrlf|eol|symlinks|filemode)|filter\..*|user\..*)$"
-_OWN = {"core.hooksPath": os.devnull, "core.fsmonitor": "false", "core.splitIndex": "false", "gc.auto": "0"}
 _AS_MADE = "config.twinhook"
+"""A second copy of `config`, which shows whether a control has changed it."""
+_SETTINGS_START = "# The settings of a private copy\n"
 _EXPECTED = frozenset(
-    {"HEAD", "config", _AS_MADE, "index", "info", "objects", "packed-refs", "refs", "reftable", "shallow"}
+    {"HEAD", "config", _AS_MADE, "index", "info", "lfs", "objects", "packed-refs", "refs", "reftable", "shallow"}
 )
 
 
 def init(copy: Path, origin: Path | None) -> None:
-    """`origin` is None for a project that has no repository."""
+    """Create the repository. `origin` is None for a project that has none."""
     copy.mkdir(parents=True, exist_ok=True)
-    settings = list(_OWN.items())
-    if origin is None:
-        git(copy, "init", "--quiet", "--template=")
-    else:
-        object_format, common = line(git(origin, "rev-parse", "--show-object-format")), common_dir(origin)
-        git(copy, "init", "--quiet", "--template=", f"--object-format={object_format}")
+    env = {"GIT_DEFAULT_REF_FORMAT": "files"}
+    if origin:  # As a variable, because git before 2.28 has no `init --object-format`.
+        env["GIT_DEFAULT_HASH"] = line(git(origin, "rev-parse", "--show-object-format"))
+    git(copy, "init", "--quiet", "--template=", env=env)
+    (copy / ".git/info").mkdir(exist_ok=True)
+    if origin:
         (copy / ".git/objects/info").mkdir(exist_ok=True)
-        (copy / ".git/objects/info/alternates").write_bytes(os.fsencode(common / "objects") + b"\n")
-        settings.append(("lfs.storage", str(common / "lfs")))
-        with contextlib.suppress(GitError):  # Exit 1 when there is none.
-            for setting in names(git(origin, "config", "-z", "--local", "--get-regexp", _INHERITED)):
-                key, _, value = setting.partition("\n")
-                settings.append((key, value or "true"))
-    for key, value in settings:
-        git(copy, "config", key, value)
-    shutil.copyfile(copy / ".git/config", copy / ".git" / _AS_MADE)
+        (copy / ".git/objects/info/alternates").write_bytes(_alternates(origin))
+    _set_settings(copy, CopySettings().text())
 
 
-def is_as_made(copy: Path) -> bool:
+def is_as_made(copy: Path, origin: Path | None) -> bool:
     """False if `init` never ended, or a control has left settings, hooks, a lock or a half-done merge."""
     own = copy / ".git"
     try:
-        same = (own / "config").read_bytes() == (own / _AS_MADE).read_bytes()
-        return same and _EXPECTED.issuperset(os.listdir(own))
+        return (
+            not own.is_symlink()
+            and (own / "config").read_bytes() == (own / _AS_MADE).read_bytes()
+            and _EXPECTED.issuperset(os.listdir(own))
+            and _content(own / "objects/info/alternates") == (_alternates(origin) if origin else b"")
+        )
     except OSError:
         return False
 
 
+def _own_git_dir(origin: Path) -> Path:
+    if folder := git_dir(origin):
+        return folder
+    raise GitError(f"{origin}/.git leads to no repository. Try `git worktree repair`.")
+
+
 def common_dir(origin: Path) -> Path:
-    return (origin / line(git(origin, "rev-parse", "--git-common-dir"))).resolve()
+    """Find the git folder that all worktrees of a repository share, without starting git."""
+    own = _own_git_dir(origin)
+    return (own / os.fsdecode(_content(own / "commondir")).strip()).resolve()
+
+
+def main_checkout(origin: Path) -> Path | None:
+    """Find the main checkout of a linked worktree. None for any other folder."""
+    if not git_dir(origin):
+        return None
+    common = common_dir(origin)
+    return common.parent if common.name == ".git" and common != _own_git_dir(origin).resolve() else None
 
 
 def lent(common: Path) -> list[Path]:
-    """The object stores that copies read: the repository's, its submodules', and those that they borrow from."""
+    """List the object stores that copies read: the repository's, its submodules', and those that they borrow."""
     stores = [common / "objects", common / "lfs/objects"]
     for parent, folders, _ in os.walk(common / "modules"):
         if "objects" in folders:
             stores.append(Path(parent, "objects"))
             folders.remove("objects")
-    for store in stores:  # It grows on the way.
+    for store in stores:  # The loop also visits the stores that it appends.
         with contextlib.suppress(OSError):
             listed = os.fsdecode((store / "info/alternates").read_bytes()).splitlines()
             stores += {(store / entry).resolve() for entry in listed if entry} - set(stores)
     return stores
 
 
-def follow(copy: Path, origin: Path, head: str | None) -> None:
-    """Take over the branches and tags, for controls that ask git for a version or a diff."""
-    own = copy / ".git"
+def follow(copy: Path, origin: Path, head: str | None) -> CopySettings:
+    """Take over the settings, branches and tags, for controls that ask git for a version, a remote or a diff."""
+    own, theirs, common = copy / ".git", _own_git_dir(origin), common_dir(origin)
+    settings = CopySettings.of(origin, theirs, common)
+    _set_settings(copy, settings.text())
+    for name, folder in (("shallow", common), ("info/attributes", common), ("info/sparse-checkout", theirs)):
+        (own / name).unlink(missing_ok=True)
+        if (folder / name).is_file():
+            shutil.copyfile(folder / name, own / name)
     refs = git(origin, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
-    if (own / "reftable").exists():
-        updates = b"".join(b"update %s %s\n" % tuple(ref.split(b" ", 1)[::-1]) for ref in refs.splitlines())
-        git(
-            copy,
-            "update-ref",
-            "--no-deref",
-            "--stdin",
-            input=updates + (f"update HEAD {head}\n" if head else "").encode(),
-        )
-    else:
-        shutil.rmtree(own / "refs")
-        (own / "refs").mkdir()
-        (own / "packed-refs").write_bytes(refs)
-        (own / "HEAD").write_text(f"{head}\n" if head else "ref: refs/heads/twinhook-unborn\n")
-    shallow = Path(os.fsdecode((own / "objects/info/alternates").read_bytes()).strip()).with_name("shallow")
-    (own / "shallow").unlink(missing_ok=True)
-    if shallow.exists():
-        shutil.copyfile(shallow, own / "shallow")
+    shutil.rmtree(own / "refs")
+    (own / "refs").mkdir()
+    (own / "packed-refs").write_bytes(refs)
+    (own / "HEAD").write_bytes(_head(theirs, head, refs))
+    return settings
 
 
-def exclude(copy: Path, paths: list[str]) -> None:
-    """A link to `.venv` is not matched by the `.venv/` of a .gitignore."""
+def forget_secrets(copy: Path) -> None:
+    """Remove the settings that may hold a credential."""
+    _set_settings(copy, without_secrets(_settings(copy)[1]))
+
+
+def exclude(copy: Path, origin: Path, paths: list[str]) -> None:
+    """Ignore what the user's repository does, and `paths`: the `.venv/` of a .gitignore does not match a link."""
+    inherited = _content(common_dir(origin) / "info/exclude") if git_dir(origin) else b""
     patterns = ("/" + "".join(f"\\{char}" if char in "*?[\\ " else char for char in path) for path in paths)
-    (copy / ".git/info").mkdir(exist_ok=True)
-    (copy / ".git/info/exclude").write_bytes(os.fsencode("".join(f"{pattern}\n" for pattern in patterns)))
+    own = os.fsencode("".join(f"{pattern}\n" for pattern in patterns))
+    (copy / ".git/info/exclude").write_bytes(inherited + b"\n" + own)
 
 
-def set_index(copy: Path, entries: bytes) -> None:
-    (copy / ".git/index").unlink(missing_ok=True)
-    git(copy, "update-index", "-z", "--index-info", input=entries)
+def _head(theirs: Path, head: str | None, refs: bytes) -> bytes:
+    """Give the content of HEAD: the user's branch if it is at `head`, else the commit itself."""
+    if head is None:
+        return b"ref: refs/heads/twinhook-unborn\n"
+    branch = _content(theirs / "HEAD").strip().removeprefix(b"ref: ")
+    if b"%s %s\n" % (head.encode(), branch) in refs:
+        return b"ref: %s\n" % branch
+    return f"{head}\n".encode()
 
 
-def differences(copy: Path, tree: str) -> tuple[list[str], list[str]]:
-    """Make the index that of `tree`. Gives the files that are not as in it, and whatever else lies around."""
-    git(copy, "read-tree", "--reset", tree)
-    tagged = names(git(copy, "ls-files", "-z", "-t", "--modified", "--others", "--directory"))
-    return [e[2:] for e in tagged if e[0] != "?"], [e[2:].rstrip("/") for e in tagged if e[0] == "?"]
+def _settings(copy: Path) -> tuple[str, str]:
+    """Split the copy's config into what `git init` wrote and what was added."""
+    initial, _, added = os.fsdecode((copy / ".git/config").read_bytes()).partition(_SETTINGS_START)
+    return initial, added
 
 
-def check_out(copy: Path, paths: list[str]) -> None:
-    if paths:
-        git(copy, "checkout-index", "--force", "-u", "-z", "--stdin", input=listing(paths))
+def _set_settings(copy: Path, text: str) -> None:
+    initial, before = _settings(copy)
+    if text == before:
+        return
+    if _filters(text) - _filters(before):  # Have git compare each file again, through the new filter.
+        (copy / ".git/index").unlink(missing_ok=True)
+    for name in ("config", _AS_MADE):
+        (copy / ".git" / name).write_bytes(os.fsencode(initial + _SETTINGS_START + text))
+
+
+def _filters(text: str) -> set[str]:
+    return {row for row in text.splitlines() if row.startswith("[filter ")}
+
+
+def _alternates(origin: Path) -> bytes:
+    return os.fsencode(common_dir(origin) / "objects") + b"\n"
+
+
+def _content(path: Path) -> bytes:
+    """Read a file that need not exist."""
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return b""

@@ -67,8 +67,10 @@ class History:
         return {*names(tracked), *worktree.unlike_index(self.root)}
 
     def _peeled(self, revision: str, kind: str) -> str:
-        verify = ("--quiet", "--verify", "--end-of-options")
+        verify = ("--quiet", "--verify")
         try:
+            if revision.startswith("-"):  # git would take it for an option, and `--end-of-options` needs git 2.30.
+                raise ValueError(revision)
             # In two steps, because a suffix would become part of the text of `:/text`.
             found = self.repo.git.rev_parse(*verify, revision) if revision.startswith(":/") else revision
             return str(self.repo.git.rev_parse(*verify, f"{found}^{{{kind}}}"))

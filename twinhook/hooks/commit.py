@@ -55,7 +55,7 @@ class StagedCommit:
         if not (names := idle.registries(self.rows)):
             return
         if recalled := registry_cache.recall(self.session.state, self.rows):
-            self.loaded = recalled
+            self._use(recalled)
             return
         from twinhook.registry.load import load_file
 
@@ -69,8 +69,14 @@ class StagedCommit:
                 warning = Finding(f"warning: no twin was run, because the registry is broken, as on HEAD.\n  {cause}")
                 yield warning if old else Finding(cause, error.exit)
                 return
-        self.loaded = [registry_cache.Loaded(registry, affected.of(registry)) for registry in registries]
+        self._use([registry_cache.Loaded(registry, affected.of(registry)) for registry in registries])
         registry_cache.save(self.session.state, self.loaded, self.rows)
+
+    def _use(self, loaded: list[registry_cache.Loaded]) -> None:
+        self.loaded = loaded
+        self.session.share = tuple(glob for each in loaded for glob in each.registry.share)
+        if self.session.share:  # The copy that the registry was read from has no links yet.
+            self._refreshed = False
 
     def _was_broken(self, name: str) -> bool:
         from twinhook.registry.load import load_file

@@ -11,18 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from twinhook.errors import UsageError
-from twinhook.process.environment import ACTIVE
 from twinhook.process.group import ProcessGroup, Start
 from twinhook.process.mounts import Mounts
-from twinhook.process.toolchain import home_of, pre_commit_home, toolchain
 
-_KEPT = frozenset(
-    {
-        *("PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "TZ", "TERM", "NO_COLOR", "CI", ACTIVE),
-        *("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "PYENV_VERSION", "PYTHONPATH", "NODE_PATH", "JAVA_HOME"),
-        *("RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "CARGO_HOME", "GOROOT", "GOPATH", "GOMODCACHE"),
-    }
-)
 _SHARED = {"user": "--user", "mnt": "--mount", "net": "--net", "pid": "--pid", "ipc": "--ipc"}
 # Without a user namespace of its own, and with any capability, root could make a mount writable again.
 _ALWAYS = ("--unshare-user", "--unshare-uts", "--unshare-cgroup-try", "--cap-drop", "ALL")
@@ -41,19 +32,13 @@ class Namespaces:
 
 
 class Sandbox:
-    def __init__(
-        self, env: Mapping[str, str], project: Path, hidden: Sequence[Path], borrowed: Sequence[Path], cache: Path
-    ) -> None:
-        """`project` is readable but for what is `hidden`; the `borrowed` paths are readable wherever they are."""
+    def __init__(self, env: Mapping[str, str], readable: Sequence[Path], hidden: Sequence[Path], cache: Path) -> None:
+        """Commands get `env`, and see the `readable` paths. A `hidden` folder is empty but for those."""
         self._bwrap = _bubblewrap(env.get("PATH"))
         self._path = env.get("PATH")
         self._cache = cache
-        self.env = {name: value for name, value in env.items() if name in _KEPT or name.startswith("LC_")}
-        self.env["XDG_CACHE_HOME"] = str(cache)
-        if pre_commit_home(env).is_dir():
-            self.env["PRE_COMMIT_HOME"] = str(pre_commit_home(env))
-        readable = Mounts.of_system().readable([*toolchain(env, project), project, *borrowed])
-        self._mounts = readable.emptied([Path("/tmp"), home_of(env), *hidden])
+        self.env = {**env, "XDG_CACHE_HOME": str(cache)}
+        self._mounts = Mounts.of_system().readable(readable).emptied([Path("/tmp"), *hidden])
 
     def around(self, start: Start, copy: Path, scratch: Path, namespaces: Namespaces | None = None) -> Start:
         temporary = namespaces.folder if namespaces else Path("/tmp")

@@ -1,12 +1,6 @@
-"""Private copies: kept between calls, and brought to a known content at the start of each.
-
-They live in the user's cache folder. Below `.git`, jest and vitest would ignore them, and pytest and cargo would find
-the original's settings in a parent folder.
-"""
+"""Bring a private copy to a known content: the work tree as it is, a commit, or what is staged."""
 
 import contextlib
-import hashlib
-import itertools
 import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
@@ -14,15 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-from platformdirs import user_cache_path
-
-from twinhook.errors import UsageError
-from twinhook.git import copy_repository, worktree
-from twinhook.git.command import GitError
+from twinhook.git import copy_index, copy_repository, worktree
+from twinhook.git.command import GitError, require_supported
 from twinhook.registry.locate import git_dir
-from twinhook.workspace import files, sharing
-from twinhook.workspace.mirror import Mirror
+from twinhook.tools.folders import is_cached_by_the_second
+from twinhook.workspace import copy_cache, files, links
+from twinhook.workspace.mirror import Mirror, discard, ignored
+from twinhook.workspace.sharing import Sharing
 from twinhook.workspace.state import State
 from twinhook.workspace.timestamps import Timestamps
 from twinhook.workspace.tree import Tree
@@ -38,144 +30,157 @@ class Snapshot:
 
 
 class Copy:
-    """Of a `Snapshot`, or with none of the work tree as it is."""
+    """A private copy of a `Snapshot`, or with none of the work tree. It is kept between calls."""
 
     def __init__(self, origin: Path, slot: Path, snapshot: Snapshot | None) -> None:
         self.origin = origin
+        self.slot = slot
         self.root = slot / "tree" / (origin.name or "project")
         self.snapshot = snapshot
         self.tree = Tree(State(self.root, slot), precious=False)
+        self.builds = slot / "builds"
+        """For the build folders that the user keeps outside the project."""
+        self.sandbox_cache = slot / "sandbox-cache"
         self.outputs: tuple[str, ...] = ()
         """The globs that are not shared with the original."""
-        self.sandbox_cache = slot / "sandbox-cache"
-        self._slot = slot
-        self._distrusted = slot / "distrusted"
+        self.names: list[str] = []
+        """The tracked and the copied files."""
+        self.linked: list[str] = []
+        """The installed packages and the paths in `share`, which lead to the user's own."""
+        self.left_out: list[str] = []
+        """What was too large to copy."""
+        self._repositories: list[Path] = []
+        self._outside = slot / "outside"
+        self._trusted = slot / "trusted"
 
-    def refresh(self, outputs: Sequence[str] = ()) -> None:
+    def refresh(self, outputs: Sequence[str] = (), share: Sequence[str] = (), sandboxed: bool = False) -> None:
         """Undo whatever earlier calls and their controls left. `outputs` are not shared from now on."""
         self.outputs = tuple(dict.fromkeys((*self.outputs, *outputs)))
         try:
-            if self._distrusted.exists():
-                files.delete(self.root)
-                files.delete(self.sandbox_cache)
-                self._distrusted.unlink()
+            if not self._trusted.exists():
+                self._start_again()
             try:
-                self._refresh()
+                self._refresh(share, sandboxed)
             except (GitError, OSError):  # A control may have wrecked the copy, and a new one is cheap.
-                files.delete(self.root)
-                self._refresh()
+                self._start_again()
+                self._refresh(share, sandboxed)
         except (OSError, RecursionError) as error:
-            raise _no_copy(error) from error
+            raise copy_cache.no_copy(error) from error
 
     def distrust(self) -> None:
-        """Call before contained code runs here. Nothing that it leaves, not even a cache, meets git or a later run."""
+        """Prepare for untrusted code: remove git settings that may be secret, and have the next refresh start again.
+
+        Nothing that such code leaves, not even a cache, then meets git or a later run.
+        """
         try:
-            self._distrusted.touch()
+            if self._trusted.exists():
+                for repository in self._repositories:
+                    copy_repository.forget_secrets(repository)
+                self._trusted.unlink()
         except OSError as error:
-            raise _no_copy(error) from error
+            raise copy_cache.no_copy(error) from error
 
     def own(self, name: str) -> None:
-        """Call before reading a file in order to change it."""
-        sharing.unshare(self.origin, self.root, name)
+        """Replace any link to the user's tree on the way to a file. Call it before the file is read to be changed."""
+        links.unshare(self.origin, self.root, name)
 
-    def _refresh(self) -> None:
+    def _start_again(self) -> None:
+        for folder in (self.root.parent, self._outside, self.builds, self.sandbox_cache, self.slot / "size"):
+            files.delete(folder)
+        self._trusted.touch()
+
+    def _refresh(self, share: Sequence[str], sandboxed: bool) -> None:
         origin, root = self.origin, self.root
-        in_git = git_dir(origin) is not None
         root.mkdir(parents=True, exist_ok=True)
-        mirror = Mirror(origin, root, self._slot / "mirror.json", self.tree.timestamps, self.outputs)
+        self._repositories = []
+        mirror = Mirror(origin, root, self._outside, self.slot / "mirror.json", self.tree.timestamps)
         if self.snapshot:
+            self.names = []
             with ThreadPoolExecutor(1) as beside:
-                listed = beside.submit(_ignored, origin)
-                shared = _check_out(origin, root, self.snapshot, self.tree.timestamps, listed.result)
+                listed = beside.submit(ignored, origin)
+                passed_over = self._check_out("", self.snapshot, mirror, listed.result)
         else:
-            shared = mirror.work_tree(_ignored(origin) if in_git else ())
-            for name in ["", *mirror.nested] if in_git else mirror.nested:
-                _repository(origin / name, root / name, worktree.head(origin / name))
-                copy_repository.set_index(root / name, worktree.index_entries(origin / name))
-            if not in_git and shutil.which("git"):
-                _repository(None, root, None)
-        mirror.share(shared)
+            passed_over = mirror.work_tree(ignored(origin) if git_dir(origin) else ())
+            self.names = list(mirror.copied)
+        sharing = Sharing(mirror, self.outputs, share, sandboxed)
+        sharing.fill(passed_over, mirror.symlinks, self.names)
+        mirror.save()
+        self.names = list(dict.fromkeys((*self.names, *mirror.copied)))
+        self.linked, self.left_out = sharing.linked, sharing.left_out
+        for name in mirror.repositories:
+            with contextlib.suppress(GitError):  # A broken repository among the data is no reason to stop.
+                self._follow_work_tree(Path(mirror.source(name)), Path(mirror.place(name)))
+        if not self.snapshot and git_dir(origin):
+            self._follow_work_tree(origin, root)
+        elif not self.snapshot and shutil.which("git"):
+            _ensure_repository(None, root)
         if (root / ".git").exists():
-            copy_repository.exclude(root, shared)
+            copy_repository.exclude(root, origin, passed_over)
+            copy_index.hide_changes(root, sharing.retargeted)
+
+    def _follow_work_tree(self, source: Path, place: Path) -> None:
+        """Give a copied work tree a repository with the original's HEAD and index."""
+        _ensure_repository(source, place)
+        self._repositories.append(place)
+        settings = copy_repository.follow(place, source, worktree.head(source))
+        copy_index.take_over(place, source, settings.is_sparse)
+
+    def _check_out(self, folder: str, snapshot: Snapshot, mirror: Mirror, ignored: Callable[[], set[str]]) -> list[str]:
+        """Check out the project, or its submodule at `folder`. Gives the `ignored` names that the snapshot lacks."""
+        origin, root = self.origin / folder, self.root / folder
+        _ensure_repository(origin, root)
+        self._repositories.append(root)
+        settings = copy_repository.follow(root, origin, snapshot.head)
+        index = copy_index.read_tree(root, snapshot.tree, origin if settings.is_sparse else None)
+        for name in index.outside_sparse_set:
+            _remove_with_empty_folders(root, name)
+        changed, extra = copy_index.differences(root)
+        kept = ignored().intersection(extra)
+        for name in set(extra) - kept:
+            discard(root / name)
+        if settings.promisor:
+            copy_index.fetch_missing(root, settings.promisor, snapshot.tree, [index.ids[name] for name in changed])
+        _write_files(root, changed, self.tree.timestamps)
+        self.names += [folder + name for name in index.ids] if folder else index.ids
+        for name in index.symlinks:
+            if (root / name).is_symlink():
+                mirror.symlinks[folder + name] = os.readlink(root / name)
+        for name in index.submodules:
+            if git_dir(origin / name):
+                self._check_out(f"{folder}{name}/", Snapshot(index.ids[name], index.ids[name]), mirror, set)
+        if kept:  # git can replace a kept file by a folder of the snapshot, or the other way round.
+            kept -= {str(up) for name in changed for up in (Path(name), *Path(name).parents)}
+        return sorted(name for name in ignored() if name in kept or not os.path.lexists(root / name))
 
 
-def _ignored(origin: Path) -> set[str]:
-    return sharing.whole(origin, worktree.ignored(origin))
-
-
-def _repository(origin: Path | None, root: Path, head: str | None) -> None:
-    if not copy_repository.is_as_made(root) or (root / ".git/objects/info/alternates").exists() != bool(origin):
+def _ensure_repository(origin: Path | None, root: Path) -> None:
+    if not copy_repository.is_as_made(root, origin):
         files.delete(root / ".git")
         copy_repository.init(root, origin)
-    if origin:
-        copy_repository.follow(root, origin, head)
 
 
-def _check_out(
-    origin: Path, root: Path, snapshot: Snapshot, timestamps: Timestamps, ignored: Callable[[], set[str]]
-) -> list[str]:
-    """Gives the `ignored` things whose place the snapshot leaves free."""
-    _repository(origin, root, snapshot.head)
-    changed, extra = copy_repository.differences(root, snapshot.tree)
-    kept = ignored().intersection(extra)
-    for name in set(extra) - kept:
-        if not sharing.is_cache(root / name) or (root / name).is_symlink():
-            files.delete(root / name)
-    python = [root / name for name in changed if name.endswith((".py", ".pyi"))]
-    for path in python:
+def _write_files(root: Path, names: list[str], timestamps: Timestamps) -> None:
+    cached = [root / name for name in names if is_cached_by_the_second(name)]
+    for path in cached:
         timestamps.remember(path)
-    copy_repository.check_out(root, changed)
-    for path in python:
+    copy_index.check_out(root, names)
+    for path in cached:
         timestamps.renew(path)
-    nested = worktree.submodules(worktree.index_entries(root)) if (root / ".gitmodules").exists() else {}
-    for name, commit in nested.items():
-        if git_dir(origin / name):
-            _check_out(origin / name, root / name, Snapshot(commit, commit), timestamps, set)
-    # git can replace a kept file by a folder of the snapshot, or the other way round.
-    if kept:
-        kept -= {str(up) for name in changed for up in (Path(name), *Path(name).parents)}
-    return sorted(name for name in ignored() if name in kept or not os.path.lexists(root / name))
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("TWINHOOK_CACHE") or user_cache_path("twinhook")).resolve()
+def _remove_with_empty_folders(root: Path, name: str) -> None:
+    path = os.path.join(root, name)
+    if not os.path.lexists(path) or os.path.realpath(os.path.dirname(path)) != os.path.dirname(path):
+        return
+    files.delete(Path(path))
+    with contextlib.suppress(OSError):  # It stops at the root at the latest, which holds `.git`.
+        os.removedirs(os.path.dirname(path))
 
 
 @contextlib.contextmanager
 def lease(origin: Path, snapshot: Snapshot | None) -> Iterator[Copy]:
-    """A copy that nobody else is using. It still has to be refreshed."""
-    try:
-        home = _home(origin)
-        for number in itertools.count():
-            slot = home / f"{'git' if snapshot else 'work'}-{number}"
-            slot.mkdir(exist_ok=True)
-            lock = FileLock(slot / "lock", thread_local=False)
-            with contextlib.suppress(Timeout):
-                lock.acquire(blocking=False)
-                break
-    except OSError as error:
-        raise _no_copy(error) from error
-    try:
+    """Reserve a copy that nobody else is using. It still has to be refreshed."""
+    if git_dir(origin):
+        require_supported()
+    with copy_cache.reserve(origin, "git" if snapshot else "work") as slot:
         yield Copy(origin, slot, snapshot)
-    finally:
-        lock.release()
-
-
-def _home(origin: Path) -> Path:
-    copies = cache_folder() / "copies"
-    home = copies / hashlib.sha256(os.fsencode(origin)).hexdigest()[:12]
-    if not (home / "origin").exists():
-        home.mkdir(parents=True, exist_ok=True, mode=0o700)
-        for note in copies.glob("*/origin"):
-            with contextlib.suppress(OSError):  # Copies of projects that are gone.
-                if (named := note.read_bytes()) and not os.path.exists(named):
-                    files.delete(note.parent)
-        (home / "origin").write_bytes(os.fsencode(origin))
-    return home
-
-
-def _no_copy(error: Exception) -> UsageError:
-    return UsageError(
-        f"Cannot make a private copy in {cache_folder()}: {error}. "
-        "Mend that, or set TWINHOOK_CACHE to a writable folder with enough room."
-    )

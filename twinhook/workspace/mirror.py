@@ -1,145 +1,144 @@
-"""Make a private copy equal to the user's work tree, copying only what differs from last time."""
+"""Copy files from the user's tree into a private copy, skipping those that are the same as last time."""
 
 import contextlib
 import json
 import os
 import shutil
 import stat
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from twinhook import globs
 from twinhook.git import worktree
 from twinhook.git.command import GitError
 from twinhook.registry.locate import git_dir
-from twinhook.workspace import files, sharing
-from twinhook.workspace.sharing import is_cache, is_installed
+from twinhook.tools.folders import is_cache, is_cached_by_the_second, is_installed
+from twinhook.workspace import files
 from twinhook.workspace.timestamps import Timestamps
 
 _LONG_AGO = 946_684_800
-"""The time of ignored files: a build of the user's tree must not pass for a build of the copy's."""
-_OUT_OF_REACH = (FileNotFoundError, PermissionError)
-"""What has just gone, or cannot be read, is of no use to a control either."""
+"""The time given to ignored files, so that a build of the user's tree does not pass for a build of the copy."""
+OUT_OF_REACH = (FileNotFoundError, PermissionError)
+"""A file that has just gone, or cannot be read, is skipped. A control could not use it either."""
+
+
+def ignored(repository: Path) -> set[str]:
+    """List what git ignores. A venv or a cache that ignores itself from within is named whole, not piece by piece."""
+    names = set(worktree.ignored(repository))
+    folders = {str(up) for name in names for up in Path(name).parents[:-1]}
+    whole = {name for name in folders if is_installed(repository / name) or is_cache(repository / name)}
+    return {name for name in names | whole if whole.isdisjoint(map(str, Path(name).parents))}
 
 
 class Mirror:
-    def __init__(self, origin: Path, copy: Path, memory: Path, timestamps: Timestamps, outputs: Sequence[str]) -> None:
-        self._origin = origin
-        self._copy = copy
+    """A name is a path from the project's root, or the absolute path of something outside it that a link leads to."""
+
+    def __init__(self, origin: Path, copy: Path, outside: Path, memory: Path, timestamps: Timestamps) -> None:
+        self.origin = origin
+        self.copy = copy
+        self._outside = outside
         self._memory = memory
         self._timestamps = timestamps
-        self._outputs = outputs
         self._before: dict[str, str] = {}
-        self._now: dict[str, str] = {}
+        self.copied: dict[str, str] = {}
+        """Each file, with the versions of its source and of its copy."""
+        self.symlinks: dict[str, str] = {}
+        """The links that `work_tree` met, with their targets as written. It does not make them."""
+        self.repositories: list[str] = []
+        """The nested repositories that were met. Their `.git` is not copied."""
         self._ignored: set[str] = set()
         self._passed_over: list[str] = []
-        self.nested: list[str] = []
-        """The folders that are repositories of their own."""
         with contextlib.suppress(OSError, ValueError, TypeError):
             self._before = dict(json.loads(memory.read_bytes()))
 
+    def source(self, name: str) -> str:
+        return os.path.join(self.origin, name)
+
+    def place(self, name: str) -> str:
+        return f"{self._outside}{name}" if os.path.isabs(name) else os.path.join(self.copy, name)
+
     def work_tree(self, ignored: Collection[str]) -> list[str]:
-        """Gives what it left to `share`: the `ignored` things, and installed packages."""
+        """Copy the work tree. Gives what it passed over: the `ignored` things, and installed packages."""
         self._ignored = set(ignored)
-        self._folder("", shared=False)
+        self._folder("")
         return self._passed_over
 
-    def share(self, names: Iterable[str]) -> None:
-        """The last step. Whatever the copy has under these names is replaced."""
-        for name in names:
-            place = self._copy / name
-            if Path(os.path.realpath(place.parent)) != place.parent or place.parent.is_file():
-                continue
-            place.parent.mkdir(parents=True, exist_ok=True)
-            if not self._share(name) and (place.is_symlink() or not is_cache(place)):
-                files.delete(place)
-        self._memory.write_text(json.dumps(self._now))
-
-    def _share(self, name: str) -> bool:
-        source = self._origin / name
-        if globs.matches(name, self._outputs) or self._copy.is_relative_to(source):
-            return False
-        with contextlib.suppress(*_OUT_OF_REACH):
-            if (way := sharing.way(source)) == "link":
-                sharing.link(self._origin, self._copy, name, self._outputs)
-                return True
-            return way == "copy" and self._entry(name, shared=True)
-        return False
-
-    def _folder(self, folder: str, shared: bool) -> None:
-        entries = list(os.scandir(self._origin / folder))
-        names = {entry.name for entry in entries}
-        wanted = {".git"} if not folder or (not shared and ".git" in names and self._note_nested(folder)) else set()
-        for entry in entries:
-            name, is_folder = folder + entry.name, entry.is_dir(follow_symlinks=False)
-            if entry.name == ".git" and not shared:
-                continue
-            if is_folder and (is_cache(Path(entry)) or self._copy.is_relative_to(entry)):
-                continue
-            installed = is_folder and is_installed(Path(entry))
-            if shared and (installed or globs.matches(name, self._outputs)):
-                kept = self._share(name)
-            elif installed or name in self._ignored:
-                self._passed_over.append(name)
-                kept = True
-            else:
-                kept = self._entry(name, shared)
-            if kept:
-                wanted.add(entry.name)
-        for extra in (self._copy / folder / name for name in set(os.listdir(self._copy / folder)) - wanted):
-            if extra.is_symlink() or not is_cache(extra):
-                files.delete(extra)
-
-    def _note_nested(self, folder: str) -> bool:
-        source = self._origin / folder
-        with contextlib.suppress(GitError):
-            if git_dir(source):
-                self._ignored.update(folder + name for name in sharing.whole(source, worktree.ignored(source)))
-                self.nested.append(folder)
-                return True
-        return False
-
-    def _entry(self, name: str, shared: bool) -> bool:
-        source, place = os.path.join(self._origin, name), os.path.join(self._copy, name)
-        try:
-            status = os.lstat(source)
-            if stat.S_ISDIR(status.st_mode):
-                files.make_folder(Path(place))
-                self._folder(f"{name}/", shared)
-            elif stat.S_ISLNK(status.st_mode) or stat.S_ISREG(status.st_mode):
-                self._file(name, place, f"{_version(status)} {shared}", shared)
-            else:
-                return False
-        except _OUT_OF_REACH as error:
-            if os.path.normpath(error.filename or place) != source:
-                raise
-            return False
-        return True
-
-    def _file(self, name: str, place: str, version: str, shared: bool) -> None:
+    def file(self, name: str, status: os.stat_result, backdated: bool = False) -> bool:
+        """Copy one regular file. False if it is out of reach."""
+        source, place = self.source(name), self.place(name)
+        version = f"{_version(status)} {backdated}"
         with contextlib.suppress(FileNotFoundError):
             if self._before.get(name) == f"{version} {_version(os.lstat(place))}":
-                self._now[name] = self._before[name]
-                return
-        source, path = self._origin / name, Path(place)
+                self.copied[name] = self._before[name]
+                return True
+        path = Path(place)
         self._timestamps.remember(path)
         files.delete(path)
-        if source.is_symlink():
-            path.symlink_to(self._target(source))
-        else:
+        try:
             shutil.copy(source, path)
-            self._timestamps.renew(path)
-            if shared and path.suffix not in (".py", ".pyi"):
-                os.utime(path, (_LONG_AGO, _LONG_AGO))
-        self._now[name] = f"{version} {_version(path.lstat())}"
+        except OUT_OF_REACH as error:
+            if error.filename != source:
+                raise
+            return False
+        self._timestamps.renew(path)
+        if backdated and not is_cached_by_the_second(name):
+            os.utime(path, (_LONG_AGO, _LONG_AGO))
+        self.copied[name] = f"{version} {_version(path.lstat())}"
+        return True
 
-    def _target(self, link: Path) -> Path | str:
-        """A link into the project leads into the copy, and any other to where it led before."""
-        written = os.readlink(link)
-        target = Path(os.path.normpath(link.parent / written))
-        if not target.is_relative_to(self._origin):
-            return target
-        return self._copy / target.relative_to(self._origin) if os.path.isabs(written) else written
+    def keep_only(self, folder: str, wanted: Iterable[str]) -> None:
+        """Delete the other entries of one of the copy's folders."""
+        place = self.place(folder)
+        for extra in set(os.listdir(place)).difference(wanted):
+            discard(Path(place, extra))
+
+    def save(self) -> None:
+        self._memory.write_text(json.dumps(self.copied))
+
+    def _folder(self, folder: str) -> bool:
+        try:
+            entries = list(os.scandir(self.source(folder)))
+        except OUT_OF_REACH:
+            return False
+        files.make_folder(Path(self.place(folder)))
+        has_git = any(entry.name == ".git" for entry in entries)
+        wanted = [".git"] if not folder or (has_git and self._note_repository(folder)) else []
+        for entry in entries:
+            if entry.name != ".git" and self._entry(f"{folder}/{entry.name}" if folder else entry.name, entry):
+                wanted.append(entry.name)
+        self.keep_only(folder, wanted)
+        return True
+
+    def _entry(self, name: str, entry: os.DirEntry[str]) -> bool:
+        """Whether the copy has, or is going to get, this entry."""
+        is_folder = entry.is_dir(follow_symlinks=False)
+        if name in self._ignored or (is_folder and is_installed(Path(entry))):
+            self._passed_over.append(name)
+            return True
+        if is_folder:
+            return not (is_cache(Path(entry)) or self.copy.is_relative_to(entry)) and self._folder(name)
+        try:
+            if entry.is_symlink():
+                self.symlinks[name] = os.readlink(entry)
+                return True
+            status = entry.stat()
+        except OUT_OF_REACH:
+            return False
+        return stat.S_ISREG(status.st_mode) and self.file(name, status)
+
+    def _note_repository(self, folder: str) -> bool:
+        source = self.origin / folder
+        with contextlib.suppress(GitError):
+            if git_dir(source):
+                self._ignored.update(f"{folder}/{name}" for name in ignored(source))
+                self.repositories.append(folder)
+                return True
+        return False
+
+
+def discard(place: Path) -> None:
+    """Delete something from a copy, unless it is a cache that the copy has grown itself."""
+    if place.is_symlink() or not is_cache(place):
+        files.delete(place)
 
 
 def _version(status: os.stat_result) -> str:

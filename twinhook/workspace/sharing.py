@@ -1,137 +1,289 @@
-"""How a private copy gets each ignored thing that its controls may need.
+"""Give a private copy the ignored files that its controls may need, and what its symbolic links lead to.
 
-Installed packages and large data are linked. The rest is copied, so that a mutant's build stays in the copy.
-Caches and large builds are neither: each copy grows its own.
+Installed packages and the paths in `share` are linked. Caches and `outputs` are absent. Everything else is data: it is
+copied, smallest first, until a limit is reached, and the rest is left out.
 """
 
+import contextlib
 import os
-import re
-import shutil
-from collections.abc import Iterable, Sequence
+import stat
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from twinhook import globs
+from twinhook.registry.locate import git_dir
+from twinhook.tools import folders, node_packages
 from twinhook.workspace import files
+from twinhook.workspace.links import Linker, point
+from twinhook.workspace.mirror import OUT_OF_REACH, Mirror, discard
 
 MOST_FILES_COPIED = 10_000
 MOST_BYTES_COPIED = 256 << 20
-"""For each ignored file or folder."""
+"""Both limits hold for all data together, and once more for the packages that cannot be linked."""
 
-CACHES = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".twinhook"})
-_NAMES_OF_BUILDS = re.compile(r"(?i)([._]?(build|dist|target|out|output|obj|bin|next|nuxt|gradle)([-_.].*)?)")
-_BUILDS_TIED_TO_THEIR_PLACE = ("CMakeCache.txt", "meson-info")
-_WRITTEN_AMONG_PACKAGES = (".cache", ".vite", ".vitest", ".vite-temp", ".tmp")
-
-
-def is_installed(path: Path) -> bool:
-    return path.name == "node_modules" or _holds(path, "pyvenv.cfg", "conda-meta")
+_MOST_FILES_COUNTED = 50_000
+_FEW_FILES = 200
+"""After counting the most, only folders with few files are still looked at. Counting them all would slow the hook."""
+_SYSTEM = ("/proc", "/sys", "/nix/store", "/usr/bin", "/usr/include", "/usr/lib", "/usr/lib64", "/usr/libexec")
 
 
-def is_cache(path: Path) -> bool:
-    return path.name in CACHES or (_holds(path, "CACHEDIR.TAG") and not is_installed(path))
+@dataclass
+class _Listing:
+    """All that copying one file or folder takes."""
+
+    name: str
+    size: int = 0
+    count: int = 0
+    folders: dict[str, list[str]] = field(default_factory=dict)
+    """Each with the entries that it keeps. A folder comes before those in it."""
+    files: dict[str, os.stat_result] = field(default_factory=dict)
+    symlinks: dict[str, str] = field(default_factory=dict)
+    linked: list[str] = field(default_factory=list)
+    repositories: list[str] = field(default_factory=list)
 
 
-def _holds(folder: Path, *names: str) -> bool:
-    return any(os.path.exists(os.path.join(folder, name)) for name in names)
+@dataclass
+class _Allowance:
+    size: int
+    count: int
+
+    def covers(self, listing: _Listing) -> bool:
+        return listing.size <= self.size and listing.count <= self.count
 
 
-def whole(origin: Path, ignored: Iterable[str]) -> set[str]:
-    """A venv or a cache that ignores itself from within is listed by git piece by piece."""
-    names = set(ignored)
-    folders = {str(up) for name in names for up in Path(name).parents[:-1]}
-    units = {name for name in folders if is_installed(origin / name) or is_cache(origin / name)}
-    return {name for name in names | units if units.isdisjoint(map(str, Path(name).parents))}
+class Sharing:
+    def __init__(self, mirror: Mirror, outputs: Sequence[str], share: Sequence[str], sandboxed: bool) -> None:
+        """In a `sandboxed` copy, links that leave the project stay as they are: the sandbox hides their targets."""
+        self._mirror = mirror
+        self._outputs = outputs
+        self._share = share
+        self._sandboxed = sandboxed
+        self._linker = Linker(mirror, outputs, share)
+        self._for_data = _Allowance(MOST_BYTES_COPIED, MOST_FILES_COPIED)
+        self._for_packages = _Allowance(MOST_BYTES_COPIED, MOST_FILES_COPIED)
+        self._counted = 0
+        self._symlinks: dict[str, str] = {}
+        self._outside: set[str] = set()
+        self.linked: list[str] = []
+        self.left_out: list[str] = []
+        self.retargeted: list[str] = []
+        """The symbolic links whose text is not the original's."""
 
+    def fill(self, names: Iterable[str], symlinks: Mapping[str, str], tracked: Sequence[str]) -> None:
+        """Replace whatever the copy has under the ignored `names`, and make the `symlinks`."""
+        names = [name for name in names if self._make_parent(name)]
+        self._linker.choose_own_packages(names, node_packages.setup_packages(self._mirror.copy, tracked))
+        self._symlinks = dict(symlinks)
+        self._bring(names, self._for_data)
+        self._link_packages_above()
+        while self._linker.to_copy or self._symlinks:  # Copying either kind can turn up more of both.
+            packages, self._linker.to_copy = self._linker.to_copy, []
+            self._copy_what_fits(packages, self._for_packages)
+            found, self._symlinks = self._symlinks, {}
+            for name, written in found.items():
+                self._make_symlink(name, written)
 
-def way(source: Path) -> Literal["copy", "link"] | None:
-    if source.is_symlink():
+    def _way(self, name: str, is_folder: bool) -> Literal["link", "copy", "absent"]:
+        if not os.path.isabs(name):
+            if globs.matches(name, self._outputs):
+                return "absent"
+            if globs.matches(name, self._share):
+                return "link"
+        if not is_folder:
+            return "copy"
+        source = Path(self._mirror.source(name))
+        if folders.is_installed(source):
+            return "link"
+        if source.is_symlink() and source.resolve().is_relative_to(self._mirror.origin):
+            return "copy"
+        if folders.is_cache(source) or folders.is_fixed_build(source) or self._mirror.copy.is_relative_to(source):
+            return "absent"
         return "copy"
-    if is_installed(source):
-        return "link"
-    if is_cache(source) or _holds(source, *_BUILDS_TIED_TO_THEIR_PLACE):
-        return None
-    if not _is_large(source):
-        return "copy"
-    built = _NAMES_OF_BUILDS.fullmatch(source.name) if source.is_dir() else os.access(source, os.X_OK)
-    return None if built else "link"
+
+    def _bring(self, names: Iterable[str], allowance: _Allowance) -> None:
+        to_copy = []
+        for name in names:
+            way = self._way(name, os.path.isdir(self._mirror.source(name)))
+            if way == "link":
+                self._link(name)
+            elif way == "copy":
+                to_copy.append(name)
+            else:
+                discard(Path(self._mirror.place(name)))
+        self._copy_what_fits(to_copy, allowance)
+
+    def _link(self, name: str) -> None:
+        try:
+            self._linker.link(name)
+            self.linked.append(name)
+        except OUT_OF_REACH:
+            files.delete(Path(self._mirror.place(name)))
+
+    def _link_packages_above(self) -> None:
+        """Put the packages of a parent folder beside the copy, where a search upwards finds them."""
+        place = self._mirror.copy.with_name(folders.PACKAGES)
+        above = None if self._sandboxed else folders.packages_above(self._mirror.origin)
+        if above and place != self._mirror.copy and self._make_parent(str(above)):
+            self._linker.choose_own_packages([str(above)], set())
+            self._link(str(above))
+            point(place, self._mirror.place(str(above)))
+
+    def _copy_what_fits(self, names: Iterable[str], allowance: _Allowance) -> None:
+        listings = [self._list(name, allowance) for name in names]
+        for listing in sorted(listings, key=lambda listing: max(_fractions(listing))):
+            if allowance.covers(listing):
+                allowance.size -= listing.size
+                allowance.count -= listing.count
+                self._copy(listing)
+            else:
+                self._leave_out(listing.name)
+
+    def _list(self, name: str, allowance: _Allowance) -> _Listing:
+        """Walk a file or folder. The walk stops as soon as the `allowance` is passed."""
+        listing, waiting = _Listing(name), [name]
+        while waiting and allowance.covers(listing):
+            with contextlib.suppress(*OUT_OF_REACH):
+                waiting += self._add(listing, waiting.pop())
+            if self._counted > _MOST_FILES_COUNTED and listing.count > _FEW_FILES:
+                listing.count = allowance.count + 1
+        self._counted += min(listing.count, len(listing.files) + len(listing.folders))
+        return listing
+
+    def _add(self, listing: _Listing, name: str) -> list[str]:
+        """Add one entry to a listing. Gives those of its children that are to be copied."""
+        source = self._mirror.source(name)
+        status = os.lstat(source)
+        children = []
+        if stat.S_ISLNK(status.st_mode):
+            listing.symlinks[name] = os.readlink(source)
+        elif stat.S_ISREG(status.st_mode):
+            listing.files[name] = status
+            listing.size += status.st_size
+        elif stat.S_ISDIR(status.st_mode):
+            children = self._add_folder(listing, name)
+        else:
+            return []
+        listing.count += 1
+        if name != listing.name:
+            parent, _, own = name.rpartition("/")
+            listing.folders[parent].append(own)
+        return children
+
+    def _add_folder(self, listing: _Listing, name: str) -> list[str]:
+        source = self._mirror.source(name)
+        entries = list(os.scandir(source))
+        kept = listing.folders[name] = []
+        children = []
+        for entry in entries:
+            child = f"{name}/{entry.name}"
+            if entry.name == ".git":  # That of a worktree names the user's repository, so it is never copied.
+                if git_dir(Path(source)):
+                    listing.repositories.append(name)
+                    kept.append(entry.name)
+            elif (way := self._way(child, _is_folder(entry))) == "link":
+                listing.linked.append(child)
+                kept.append(entry.name)
+            elif way == "copy":
+                children.append(child)
+        return children
+
+    def _copy(self, listing: _Listing) -> None:
+        mirror = self._mirror
+        if not listing.count:
+            files.delete(Path(mirror.place(listing.name)))
+        for name, kept in listing.folders.items():
+            files.make_folder(Path(mirror.place(name)))
+            mirror.keep_only(name, kept)
+        for name, status in listing.files.items():
+            mirror.file(name, status, backdated=True)
+        for name in listing.linked:
+            self._link(name)
+        mirror.repositories += listing.repositories
+        self._symlinks |= listing.symlinks
+
+    def _leave_out(self, name: str) -> None:
+        """Remove what is too large, but for the parts of it that `share` lists."""
+        if not any(other.startswith(f"{name}/") for other in self._outside):  # Another link leads to a part of it.
+            files.delete(Path(self._mirror.place(name)))
+        self.left_out.append(name)
+        for pattern in self._share:
+            fixed = globs.fixed_part(pattern)
+            if not (fixed.is_relative_to(name) or Path(name).is_relative_to(fixed)):
+                continue
+            parts = [str(fixed)] if fixed == Path(pattern) else globs.expand(self._mirror.origin, [pattern])
+            for part in parts:
+                wanted = part.startswith(f"{name}/") and os.path.lexists(self._mirror.source(part))
+                if wanted and self._way(part, is_folder=False) == "link" and self._make_parent(part):
+                    self._link(part)
+
+    def _make_symlink(self, name: str, written: str) -> None:
+        place = self._mirror.place(name)
+        target = self._target(name, written)
+        if target is None:
+            files.delete(Path(place))
+            self.left_out.append(name)
+        else:
+            point(place, target)
+        if target != written:
+            self.retargeted.append(name)
+
+    def _target(self, name: str, written: str) -> str | None:
+        """Choose where a symbolic link leads in the copy. None if its target is too large."""
+        mirror = self._mirror
+        target = Path(os.path.normpath(os.path.join(os.path.dirname(mirror.source(name)), written)))
+        if not target.is_relative_to(mirror.origin):
+            target = Path(os.path.realpath(target))
+        if target.is_relative_to(mirror.origin):
+            own = str(mirror.copy / target.relative_to(mirror.origin))
+        elif not os.path.exists(target):
+            return written
+        elif self._sandboxed or globs.matches(name, self._share) or _is_no_data(target):
+            return str(target)
+        elif self._copy_outside(target):
+            own = mirror.place(str(target))
+        else:
+            return None
+        same = os.path.normpath(os.path.join(os.path.dirname(mirror.place(name)), written)) == own
+        return written if same else own
+
+    def _copy_outside(self, target: Path) -> bool:
+        """Copy what a link leads to outside the project, once. False if it is left out."""
+        name = str(target)
+        if self._mirror.origin.is_relative_to(target):
+            return False
+        if self._outside.isdisjoint(map(str, (target, *target.parents))) and self._make_parent(name):
+            self._bring([name], self._for_data)
+            if name in self.left_out:
+                self.left_out.remove(name)  # The link is named instead, because that is what `share` takes.
+                return False
+            self._outside.add(name)
+        return True
+
+    def _make_parent(self, name: str) -> bool:
+        """Make the folder that a name lies in. False if the copy has a link or a file on the way."""
+        parent = Path(self._mirror.place(name)).parent
+        if Path(os.path.realpath(parent)) != parent:
+            return False
+        try:
+            parent.mkdir(parents=True, exist_ok=True)
+        except (FileExistsError, NotADirectoryError):
+            return False
+        return True
 
 
-def _is_large(source: Path) -> bool:
-    if not source.is_dir():
-        return source.stat().st_size > MOST_BYTES_COPIED
-    count = size = 0
-    for parent, folders, names in os.walk(source):
-        folders[:] = [name for name in folders if not (is_installed(path := Path(parent, name)) or is_cache(path))]
-        count += len(names)
-        size += sum(os.lstat(os.path.join(parent, name)).st_size for name in names[:MOST_FILES_COPIED])
-        if count > MOST_FILES_COPIED or size > MOST_BYTES_COPIED:
-            return True
-    return False
+def _fractions(listing: _Listing) -> tuple[float, float]:
+    """Give the share of each limit that a listing takes."""
+    return listing.size / MOST_BYTES_COPIED, listing.count / MOST_FILES_COPIED
 
 
-def link(origin: Path, copy: Path, name: str, outputs: Sequence[str]) -> None:
-    """One link, or a folder of links where the copy will write or must differ. It replaces what is there."""
-    source, place = origin / name, copy / name
-    if source.is_symlink():
-        _point(place, _workspace_package(origin, copy, source) or source)
-    elif (_holds_packages(source) or _may_hold_outputs(source, name, outputs)) and source.is_dir():
-        files.make_folder(place)
-        left_out = _WRITTEN_AMONG_PACKAGES if source.name == "node_modules" else ()
-        children = [c for c in os.scandir(source) if c.name not in left_out]
-        children = [c for c in children if not (outputs and globs.matches(f"{name}/{c.name}", outputs))]
-        for extra in set(os.listdir(place)) - {child.name for child in children}:
-            files.delete(place / extra)
-        for child in children:
-            if outputs or child.is_symlink() or child.name[0] in ".@":
-                link(origin, copy, f"{name}/{child.name}", outputs)
-            else:  # A thousand packages, at every commit.
-                _point(f"{place}/{child.name}", child.path)
-    else:
-        _point(place, source)
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
 
 
-def _point(place: Path | str, target: Path | str) -> None:
-    if not os.path.islink(place) or os.readlink(place) != str(target):
-        files.delete(Path(place))
-        os.symlink(target, place)
-
-
-def _holds_packages(path: Path) -> bool:
-    in_a_group = path.parent.name == "node_modules" and (path.name == ".bin" or path.name.startswith("@"))
-    return path.name == "node_modules" or in_a_group
-
-
-def _workspace_package(origin: Path, copy: Path, package: Path) -> Path | None:
-    """npm and pnpm link a workspace's packages into node_modules."""
-    target = Path(os.path.realpath(package))
-    if target.is_relative_to(origin) and "node_modules" not in (inside := target.relative_to(origin)).parts:
-        return copy / inside
-    return None
-
-
-def _may_hold_outputs(source: Path, name: str, outputs: Sequence[str]) -> bool:
-    for pattern in outputs:
-        fixed = globs.fixed_part(pattern)
-        reaches_down = len(Path(pattern).parts) > len(fixed.parts) + 1 and Path(name).is_relative_to(fixed)
-        among_packages = "node_modules" in Path(name).parts or is_installed(source)
-        if fixed.is_relative_to(name) or (reaches_down and not among_packages):
-            return True
-    return False
-
-
-def unshare(origin: Path, copy: Path, name: str) -> None:
-    """Make a path the copy's own, so that writing to it cannot reach the user's tree."""
-    for part in (*reversed(Path(name).parents[:-1]), Path(name)):
-        source, place = origin / part, copy / part
-        if not place.is_symlink():
-            continue
-        if Path(os.readlink(place)) != source or not place.parent.resolve().is_relative_to(copy):
-            return
-        place.unlink()
-        if source.is_dir():
-            place.mkdir()
-            for child in source.iterdir():
-                (place / child.name).symlink_to(child)
-        elif source.exists():
-            shutil.copy(source, place)
+def _is_no_data(target: Path) -> bool:
+    """Whether a path outside the project is a device, or belongs to the system or to an installed package."""
+    if any(map(target.is_relative_to, _SYSTEM)) or not (target.is_file() or target.is_dir()):
+        return True
+    return folders.is_installed_program(target) or any(map(folders.is_installed, target.parents))

@@ -14,15 +14,27 @@ if TYPE_CHECKING:
 
 _ORIGIN = os.environ.get("TWINHOOK_ORIGIN", "")
 _COPY = os.environ.get("TWINHOOK_COPY", "")
+_MAIN_CHECKOUT = os.environ.get("TWINHOOK_MAIN_CHECKOUT", "")
+_INTERPRETER = os.path.realpath(sys.base_prefix)
+
+
+def _is_in(path: str, folder: str) -> bool:
+    return bool(folder) and (path + os.sep).startswith(folder + os.sep)
 
 
 def _moved(path: str) -> str:
+    """Give the copy's counterpart of the project's code, and any other path as it is."""
     real = os.path.realpath(path)
-    if not os.path.isabs(path) or not (real + os.sep).startswith(_ORIGIN + os.sep) or real.startswith(_COPY):
+    if not os.path.isabs(path) or _is_in(real, _COPY) or "site-packages" in real.split(os.sep):
         return path
-    inside = real[len(_ORIGIN) :]
-    installed = "site-packages" in inside.split(os.sep) or os.path.realpath(_COPY + inside) == real
-    return path if installed else _COPY + inside
+    if _is_in(real, _ORIGIN):
+        place = _COPY + real[len(_ORIGIN) :]
+    elif _is_in(real, _MAIN_CHECKOUT):
+        place = _COPY + real[len(_MAIN_CHECKOUT) :]
+    else:
+        return path
+    is_interpreter = _is_in(real, _INTERPRETER) and not _is_in(_ORIGIN, _INTERPRETER)
+    return path if is_interpreter or os.path.realpath(place) == real else place
 
 
 class _MovedFinder:
@@ -43,7 +55,7 @@ class _MovedFinder:
 
 
 def _moved_folder(path: str) -> Any:
-    """A path hook, for the folders that are named later: those of namespace packages, or by `sys.path.insert`."""
+    """Move a folder that is named after start-up, by a namespace package or by `sys.path.insert`."""
     if _moved(path) != path:
         for hook in sys.path_hooks:
             try:
@@ -58,7 +70,7 @@ def _is_editable(finder: Any) -> bool:
 
 
 def _load_the_next_one() -> None:
-    """This module hides the interpreter's own sitecustomize."""
+    """Import the interpreter's own sitecustomize, which this module hides."""
     own = sys.modules.pop(__name__)
     try:
         __import__(__name__)

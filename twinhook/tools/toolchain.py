@@ -1,4 +1,4 @@
-"""The folders that a sandboxed control needs in order to find its tools, and nothing that lies beside them."""
+"""Find the folders and variables that a sandboxed control needs for its tools, and nothing beside them."""
 
 import contextlib
 import os
@@ -6,17 +6,35 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from twinhook.process.environment import ACTIVE
+from twinhook.tools.folders import is_environment
+
 EXTRA = "TWINHOOK_SANDBOX_READ"
 """The user's own list of further paths, in the form of PATH."""
 
+_KEPT = frozenset(
+    {
+        *("PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "TZ", "TERM", "NO_COLOR", "CI", ACTIVE),
+        *("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "PYENV_VERSION", "PYTHONPATH", "NODE_PATH", "JAVA_HOME"),
+        *("RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "CARGO_HOME", "GOROOT", "GOPATH", "GOMODCACHE"),
+    }
+)
 # Named one by one, because `share` and `etc` of a prefix such as ~/.local hold keyrings and tokens.
 _OF_PREFIX = ("lib", "lib64", "libexec", "include")
 _OF_ENVIRONMENT = ("bin", *_OF_PREFIX, "share", "pyvenv.cfg", "conda-meta")
 _OF_VERSION_MANAGER = ("bin", *_OF_PREFIX, "versions", "installs", "plugins", "pyenv.d", "rbenv.d", "version")
 
 
+def sandbox_environment(env: Mapping[str, str]) -> dict[str, str]:
+    """Keep the variables that tools need. Any other may hold a secret."""
+    kept = {name: value for name, value in env.items() if name in _KEPT or name.startswith("LC_")}
+    if pre_commit_home(env).is_dir():
+        kept["PRE_COMMIT_HOME"] = str(pre_commit_home(env))
+    return kept
+
+
 def toolchain(env: Mapping[str, str], project: Path) -> set[Path]:
-    """`env` is the user's, never a control's: a registry must not be able to widen the sandbox."""
+    """List the paths to make readable. Pass the user's `env`, so that a registry cannot widen the sandbox."""
     home = home_of(env)
     own = [Path(sys.prefix), Path(sys.base_prefix)]
     environments = [*own, project / ".venv", project / "venv", *_listed(env, "VIRTUAL_ENV")]
@@ -43,7 +61,7 @@ def _listed(env: Mapping[str, str], name: str) -> list[Path]:
 
 
 def _packages(env: Mapping[str, str], home: Path) -> Iterator[Path]:
-    """Compilers and downloaded packages that no folder on PATH leads to."""
+    """List the compilers and downloaded packages that no folder on PATH leads to."""
     for name, default, parts in (
         ("RUSTUP_HOME", ".rustup", ("toolchains", "settings.toml")),
         ("CARGO_HOME", ".cargo", ("registry", "git")),
@@ -56,34 +74,30 @@ def _packages(env: Mapping[str, str], home: Path) -> Iterator[Path]:
 
 
 def _around(programs: Path) -> Iterator[Path]:
-    """A folder of programs, and what they load."""
+    """List a folder of programs, and what they load."""
     yield programs
     prefix = programs.parent
     if programs.name == "shims":
         yield from (prefix / part for part in _OF_VERSION_MANAGER)
     elif prefix.name == "node_modules" or os.path.isdir(prefix / "pkg/tool"):  # The second is a GOROOT.
         yield prefix
-    elif _is_environment(prefix):
+    elif is_environment(prefix):
         yield from (prefix / part for part in _OF_ENVIRONMENT)
     elif programs.name == "bin":
         yield from (prefix / part for part in _OF_PREFIX)
 
 
-def _is_environment(prefix: Path) -> bool:
-    return os.path.exists(prefix / "pyvenv.cfg") or os.path.exists(prefix / "conda-meta")
-
-
 def _may_follow(path: Path, project: Path) -> bool:
-    """The project's own links are not trusted: one may leave it only for an interpreter or a venv."""
+    """Whether a path is safe to expose. A link in the project may leave it only for an interpreter or a venv."""
     if not path.is_relative_to(project):
         return True
     real = Path(os.path.realpath(path))
     is_interpreter = real.parent.name == "bin" and real.name.startswith(("python", "pypy"))
-    return real.is_relative_to(project) or is_interpreter or _is_environment(real.parent)
+    return real.is_relative_to(project) or is_interpreter or is_environment(real.parent)
 
 
 def _linked_from(programs: Path, project: Path) -> Iterator[Path]:
-    """pipx and uv link their tools into a folder on PATH, and a venv links its interpreter."""
+    """Follow the links in a folder of programs: pipx and uv link their tools, and a venv its interpreter."""
     with contextlib.suppress(OSError):
         for link in [entry.path for entry in os.scandir(programs) if entry.is_symlink() and entry.is_file()]:
             target = Path(os.path.realpath(link))

@@ -1,0 +1,94 @@
+"""Give a private copy its own build folder, where a variable or a setting names one outside the copy.
+
+cargo leaves the checkout's path out of its hashes, and tox installs the project into its environments. Trees that share
+such a folder run each other's code.
+"""
+
+import configparser
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class _BuildFolder:
+    variables: tuple[str, ...]
+    """The first overrides the others, and every setting."""
+    files: tuple[str, ...]
+    """The settings files, from the folder that a relative setting starts at."""
+    keys: tuple[str, ...]
+
+
+_CARGO_FILES = (".cargo/config.toml", ".cargo/config")
+_TOX_FILES = ("tox.ini", "tox.toml", "setup.cfg", "pyproject.toml")
+_TOX_KEYS = tuple(table + key for table in ("", "tox.", "tox:tox.", "tool.tox.") for key in ("work_dir", "toxworkdir"))
+_FOLDERS = (
+    _BuildFolder(("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"), _CARGO_FILES, ("build.target-dir",)),
+    _BuildFolder(("CARGO_BUILD_BUILD_DIR",), _CARGO_FILES, ("build.build-dir",)),
+    _BuildFolder(("TOX_WORK_DIR",), _TOX_FILES, _TOX_KEYS),
+)
+_PROJECT_PLACEHOLDER = re.compile(r"^\{(workspace-root|toxinidir|tox_root)\}")
+
+
+def own_build_folders(
+    env: Mapping[str, str], copy: Path, cwd: Path, names: Iterable[str], builds: Path
+) -> dict[str, str]:
+    """Give the variables that move shared build folders under `builds`. `names` are the files of the copy."""
+    candidates = [name for name in names if name.endswith(_CARGO_FILES + _TOX_FILES)]
+    own = {}
+    for folder in _FOLDERS:
+        named = [(cwd, env[variable]) for variable in folder.variables if env.get(variable)]
+        values = named[:1] or _settings(folder, env, copy, cwd, candidates)
+        if any(_leaves(copy, base, value) for base, value in values):
+            own[folder.variables[0]] = str(builds / folder.variables[0].lower())
+    return own
+
+
+def _leaves(copy: Path, base: Path, value: str) -> bool:
+    value = _PROJECT_PLACEHOLDER.sub(".", value)
+    if value.startswith(("{", "~")):  # The tool fills in a folder, such as the user's home.
+        return True
+    return not Path(os.path.normpath(base / value)).is_relative_to(copy)
+
+
+def _settings(
+    folder: _BuildFolder, env: Mapping[str, str], copy: Path, cwd: Path, names: list[str]
+) -> Iterator[tuple[Path, str]]:
+    """Read every value that may apply, with the folder it is relative to. A script may start the tool anywhere."""
+    for file in folder.files:
+        bases = {cwd, *(copy / name.removesuffix(file) for name in names if f"/{name}".endswith(f"/{file}"))}
+        paths = {base / file: base for base in bases}
+        if file in _CARGO_FILES:
+            home = Path(env.get("CARGO_HOME") or Path(env.get("HOME", "/"), ".cargo"))
+            paths |= {up / file: up for up in cwd.parents} | {home / os.path.basename(file): home.parent}
+        for path, base in paths.items():
+            yield from ((base, value) for value in _values(path, folder.keys))
+
+
+def _values(path: Path, keys: tuple[str, ...]) -> Iterator[str]:
+    document = _document(path, keys)
+    for key in keys:
+        value: Any = document
+        for part in key.split("."):
+            value = value.get(part) if isinstance(value, Mapping) else None
+        if isinstance(value, str):
+            yield value
+
+
+def _document(path: Path, keys: tuple[str, ...]) -> Mapping[str, Any]:
+    """Parse a settings file. A broken one counts as empty, because its tool will report it."""
+    try:
+        text = path.read_text() if path.is_file() else ""
+        if not any(key.rpartition(".")[2] in text for key in keys):
+            return {}
+        if path.suffix not in (".ini", ".cfg"):
+            return tomllib.loads(text)
+        parser = configparser.ConfigParser(interpolation=None, strict=False)
+        parser.read_string(text)
+        return {name: dict(section) for name, section in parser.items()}
+    except (OSError, ValueError, configparser.Error):
+        return {}

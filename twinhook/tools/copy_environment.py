@@ -1,0 +1,88 @@
+"""Change a control's environment so that, in a private copy, it runs the copy's code and builds in the copy."""
+
+import contextlib
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from twinhook.tools import folders
+from twinhook.tools.build_folders import own_build_folders
+
+_RELOCATION = Path(__file__).resolve().parent / "relocation"
+_SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH")
+# CI jobs keep downloads inside the project. They are the same for every tree, and fetching them again needs a network.
+_NEVER_MOVED = re.compile(
+    r"TWINHOOK_.*|TMPDIR|(CARGO|RUSTUP|GRADLE_USER|PRE_COMMIT|XDG_CACHE|JAVA|PNPM|COREPACK)_HOME"
+    r"|GO(ROOT|PATH|MODCACHE|CACHE)|(PIP|UV|POETRY)_CACHE_DIR|CCACHE_DIR|YARN_CACHE_FOLDER|npm_config_cache",
+    re.IGNORECASE,
+)
+_UV_SYNC = re.compile(r"\buv\s+sync\b")
+
+
+@dataclass(frozen=True)
+class Relocation:
+    """Where a private copy is, and what it stands in for."""
+
+    origin: Path
+    main_checkout: Path | None
+    """Set if `origin` is a linked worktree, whose editable install may name the main checkout."""
+    copy: Path
+    names: Sequence[str]
+    """The files of the copy."""
+    linked: Sequence[str]
+    """The ignored paths that the copy links to."""
+    builds: Path
+    """A folder that only this copy uses."""
+
+    def environment(self, env: Mapping[str, str], cwd: Path, commands: str, wrapped: bool) -> dict[str, str]:
+        """Give `env` for a control with these `commands`. A `wrapped` one may not see twinhook's own files."""
+        moved = {name: self._moved_value(name, value, env) for name, value in env.items()}
+        moved |= own_build_folders(moved, self.copy, cwd, self.names, self.builds)
+        moved["TWINHOOK_ORIGIN"] = str(self.origin)
+        moved["TWINHOOK_COPY"] = str(self.copy)
+        if self.main_checkout:
+            moved["TWINHOOK_MAIN_CHECKOUT"] = str(self.main_checkout)
+        moved["PYTHONPATH"] = os.pathsep.join(filter(None, (str(_RELOCATION), moved.get("PYTHONPATH"))))
+        if not wrapped and any(os.path.basename(name) == folders.PACKAGES for name in self.linked):
+            script = re.sub(r'["\\]', r"\\\g<0>", str(_RELOCATION / "twinhook_relocate.cjs"))
+            moved["NODE_OPTIONS"] = f'--require "{script}" {moved.get("NODE_OPTIONS", "")}'.rstrip()
+        # A sync would point the user's environment at the copy. `uv run` can do without one; `uv sync` cannot.
+        moved["UV_NO_SYNC"] = "1"
+        if _UV_SYNC.search(commands):
+            moved["UV_PROJECT_ENVIRONMENT"] = str(self.builds / "uv_project_environment")
+        return moved
+
+    def _moved_value(self, name: str, value: str, env: Mapping[str, str]) -> str:
+        if name in _SEARCH_PATHS:
+            return os.pathsep.join(map(self._moved, value.split(os.pathsep)))
+        holds_home = Path(env.get("HOME", "/")).is_relative_to(self.origin)
+        if holds_home or _NEVER_MOVED.fullmatch(name):
+            return value
+        return os.pathsep.join(map(self._moved, value.split(os.pathsep)))
+
+    def _moved(self, entry: str) -> str:
+        """Give the copy's counterpart of an absolute path in the project, and anything else as it is."""
+        if not os.path.isabs(entry):
+            return entry
+        path = Path(os.path.normpath(entry))
+        if not path.is_relative_to(self.origin):
+            path = Path(os.path.realpath(path))
+        if not path.is_relative_to(self.origin) or path.is_relative_to(self.copy):
+            return entry
+        inside = path.relative_to(self.origin)
+        place = self.copy / inside
+        in_environment = any(folders.is_environment(self.origin / up) for up in (inside, *inside.parents)[:-1])
+        if in_environment or os.path.realpath(place) == os.path.realpath(path):
+            return entry
+        return entry if inside.parts and _leads_to_a_server(path) else str(place)
+
+
+def _leads_to_a_server(path: Path) -> bool:
+    """Whether this is a socket or the folder of one, as PGHOST is. A copy has no sockets."""
+    with contextlib.suppress(OSError):
+        if not path.is_dir():
+            return path.is_socket()
+        return any(Path(entry).is_socket() for entry in os.scandir(path) if not entry.is_file())
+    return False
