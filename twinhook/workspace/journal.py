@@ -1,9 +1,14 @@
-"""The note that says what is changed in a tree right now. It reaches the disk before the first byte changes."""
+"""Write and read the journal, which says what is changed in a tree.
+
+It reaches the disk before the first byte changes.
+"""
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import TypedDict
 
 from twinhook.errors import TreeError
 from twinhook.mutations.changes import Blob
@@ -35,19 +40,43 @@ class Journal:
     """The folders that were there before, among those that hold or could hold outputs."""
 
 
+# The keys on disk. A journal that an older release wrote must still be read, so they never change within a format.
+class _StoredVersion(TypedDict):
+    sha256: str
+    mode: int
+
+
+class _StoredEntry(TypedDict):
+    path: str
+    original: _StoredVersion | None
+    mutant: _StoredVersion | None
+    output: bool
+
+
+class _StoredJournal(TypedDict):
+    """The file also has the key `sha256`, a digest of these."""
+
+    format: int
+    world: str
+    entries: list[_StoredEntry]
+    folders: list[str]
+    outputs: list[str]
+    output_folders: list[str]
+
+
 class UnreadableJournal(TreeError):
     pass
 
 
 def write(state: State, journal: Journal, durable: bool) -> None:
-    data = {"format": FORMAT, **asdict(journal)}
+    data = _stored(journal)
     files.write(state.journal, Blob(json.dumps({**data, "sha256": _digest(data)}, indent=1).encode()), durable)
     if durable:
         files.flush(state.folder)
 
 
 def require_no_mutation(state: State) -> None:
-    """For those who read the tree without its lock, and would take a mutant for the user's file."""
+    """Raise if a mutation is applied. A caller without the tree's lock would take the mutant for the user's file."""
     if record := read(state):
         raise TreeError(f"The tree holds {record.world} right now. Wait for that run, or use `twinhook recover`.")
 
@@ -62,12 +91,7 @@ def read(state: State) -> Journal | None:
             )
         if data.pop("sha256") != _digest(data):
             raise ValueError("damaged")
-        entries = tuple(
-            JournalEntry(_inside(entry["path"]), _print(entry["original"]), _print(entry["mutant"]), entry["output"])
-            for entry in data["entries"]
-        )
-        lists = (tuple(map(_inside, data[key])) for key in ("folders", "outputs", "output_folders"))
-        return Journal(data["world"], entries, *lists)
+        return _loaded(data)
     except FileNotFoundError:
         return None
     except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
@@ -78,13 +102,56 @@ def read(state: State) -> Journal | None:
         ) from error
 
 
-def _digest(data: dict[str, object]) -> str:
-    """One wrong letter in a path would turn a restore on an innocent file."""
+def _stored(journal: Journal) -> _StoredJournal:
+    entries = [
+        _StoredEntry(
+            path=entry.path,
+            original=_stored_version(entry.original),
+            mutant=_stored_version(entry.mutant),
+            output=entry.output,
+        )
+        for entry in journal.entries
+    ]
+    return _StoredJournal(
+        format=FORMAT,
+        world=journal.world,
+        entries=entries,
+        folders=list(journal.folders),
+        outputs=list(journal.outputs),
+        output_folders=list(journal.output_folders),
+    )
+
+
+def _loaded(stored: _StoredJournal) -> Journal:
+    entries = tuple(
+        JournalEntry(
+            path=_inside(entry["path"]),
+            original=_loaded_version(entry["original"]),
+            mutant=_loaded_version(entry["mutant"]),
+            output=entry["output"],
+        )
+        for entry in stored["entries"]
+    )
+    return Journal(
+        world=stored["world"],
+        entries=entries,
+        folders=tuple(map(_inside, stored["folders"])),
+        outputs=tuple(map(_inside, stored["outputs"])),
+        output_folders=tuple(map(_inside, stored["output_folders"])),
+    )
+
+
+def _stored_version(version: FileVersion | None) -> _StoredVersion | None:
+    return None if version is None else _StoredVersion(sha256=version.sha256, mode=version.mode)
+
+
+def _loaded_version(stored: _StoredVersion | None) -> FileVersion | None:
+    return None if stored is None else FileVersion(stored["sha256"], int(stored["mode"]))
+
+
+def _digest(data: Mapping[str, object]) -> str:
+    """A checksum of the journal. With one wrong letter in a path, a restore would overwrite another file."""
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
-
-
-def _print(data: dict[str, str] | None) -> FileVersion | None:
-    return None if data is None else FileVersion(data["sha256"], int(data["mode"]))
 
 
 def _inside(path: str) -> str:
