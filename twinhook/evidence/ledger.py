@@ -1,18 +1,19 @@
-"""Each twin's verdicts over time, in SQLite."""
+"""Store each twin's verdicts over time, in SQLite."""
 
 import contextlib
+import json
 import sqlite3
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, Self
 
 from twinhook.errors import UsageError
 from twinhook.registry.model import Control
 from twinhook.verdict.facts import TwinFacts
-from twinhook.verdict.twin import TwinResult, Verdict
+from twinhook.verdict.twin import EXITS, TwinResult, Verdict
 
 FORMAT = 1
 
@@ -35,6 +36,7 @@ PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 _TWIN = "registry = ? AND control = ?"
+_CLOCK_SKEW = timedelta(days=1)
 
 
 class LedgerError(UsageError):
@@ -75,27 +77,31 @@ class Ledger:
     def history(self, control: Control, most: int = 30) -> list[Record]:
         """Newest first."""
         query = f"SELECT verdict, at, since FROM verdicts WHERE {_TWIN} ORDER BY at DESC, rowid DESC LIMIT ?"
-        return [Record(*row) for row in self._rows(query, *_key(control), most)]
+        rows = self._rows(query, *_key(control), most)
+        with self._translated():
+            return [Record(_verdict(verdict), _time(at), _time(since)) for verdict, at, since in rows]
 
     def last(self, control: Control) -> Record | None:
         return next(iter(self.history(control, 1)), None)
 
     def last_verified(self, control: Control) -> str | None:
         query = f"SELECT max(at) FROM verdicts WHERE {_TWIN} AND verdict = 'verified'"
-        at: str | None = self._rows(query, *_key(control))[0][0]
-        return at
+        at = self._rows(query, *_key(control))[0][0]
+        with self._translated():
+            return None if at is None else _time(at)
 
     def witnesses(self, control: Control) -> dict[str, str]:
         """For each mutation, the test that last caught it."""
-        return dict(self._rows(f"SELECT mutation, test FROM witnesses WHERE {_TWIN}", *_key(control)))
+        rows = self._rows(f"SELECT mutation, test FROM witnesses WHERE {_TWIN}", *_key(control))
+        return {_text(mutation): _text(test) for mutation, test in rows}
 
     def facts(self, control: Control, fingerprint: str) -> TwinFacts | None:
         """Those of the latest record, if it rests on exactly this fingerprint."""
         import msgspec  # Late, like the one below: hooks record nothing, and their start is measured.
 
         rows = self._rows(f"SELECT facts FROM latest WHERE {_TWIN} AND fingerprint = ?", *_key(control), fingerprint)
-        with contextlib.suppress(msgspec.DecodeError):
-            return msgspec.json.decode(rows[0][0], type=TwinFacts) if rows else None
+        with contextlib.suppress(msgspec.ValidationError, ValueError, TypeError, RecursionError):
+            return msgspec.convert(json.loads(rows[0][0]), TwinFacts) if rows else None
         return None
 
     def record(
@@ -108,14 +114,14 @@ class Ledger:
         record = Record(result.verdict, at, last.since if last and last.verdict == result.verdict else at)
         with self._translated(), self._lock, self._db:
             self._db.execute("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?)", (*key, record.verdict, at, record.since))
-            self._db.execute(
-                "REPLACE INTO latest VALUES (?, ?, ?, ?)", (*key, fingerprint, msgspec.json.encode(result.facts))
-            )
+            # msgspec's own encoder refuses the escapes that stand for a file name's bytes that are not UTF-8.
+            facts = json.dumps(msgspec.to_builtins(result.facts), separators=(",", ":")).encode()
+            self._db.execute("REPLACE INTO latest VALUES (?, ?, ?, ?)", (*key, fingerprint, facts))
         return record
 
     def remember_witnesses(self, control: Control, result: TwinResult) -> None:
         tested = (m for m in result.mutations if m.by and m.observation and m.observation.executed)
-        rows = [(*_key(control), mutation.id, mutation.by[0]) for mutation in tested]
+        rows = [(*_key(control), _storable(mutation.id), _storable(mutation.by[0])) for mutation in tested]
         if rows:
             with self._translated(), self._lock, self._db:
                 self._db.executemany("REPLACE INTO witnesses VALUES (?, ?, ?, ?)", rows)
@@ -128,12 +134,47 @@ class Ledger:
     def _translated(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError, UnicodeError) as error:
+        except (sqlite3.Error, OSError, ValueError) as error:
             raise LedgerError(
                 f"Cannot use the ledger {self.path}: {error}. It holds past verdicts only: "
                 "move it away to start a new one, or set TWINHOOK_LEDGER to another file."
             ) from error
 
 
-def _key(control: Control) -> tuple[str, str]:
-    return control.position.file, control.id
+def _key(control: Control) -> tuple[str | bytes, str | bytes]:
+    return _storable(control.position.file), _storable(control.id)
+
+
+def _storable(text: str) -> str | bytes:
+    """SQLite's text must be UTF-8, and a file's name need not be. Such a name is stored as bytes."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return text.encode(errors="surrogatepass")
+    return text
+
+
+def _text(stored: object) -> str:
+    if isinstance(stored, bytes):
+        with contextlib.suppress(UnicodeDecodeError):
+            return stored.decode(errors="surrogatepass")
+    return str(stored)
+
+
+def _verdict(stored: object) -> Verdict:
+    for verdict in EXITS:
+        if verdict == stored:
+            return verdict
+    raise ValueError(f"it holds {stored!r:.60} in place of a verdict")
+
+
+def _time(stored: object) -> str:
+    """Check a stored time, and spell it in UTC. One with no zone is in UTC already, as SQLite's own times are."""
+    try:
+        moment = datetime.fromisoformat(str(stored))
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise ValueError(f"it holds {stored!r:.60} in place of a time") from None
+    if moment > datetime.now(UTC) + _CLOCK_SKEW:  # Such a record would hide every later one, and never grow old.
+        raise ValueError(f"it holds a time in the future, {stored!r:.60}")
+    return moment.isoformat()
