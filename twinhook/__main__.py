@@ -6,6 +6,9 @@ import sys
 
 
 def main() -> None:
+    if sys.platform == "win32":  # Before any import that needs POSIX.
+        print("twinhook does not run on Windows itself. Install and run it inside WSL.", file=sys.stderr)
+        sys.exit(2)
     gc.set_threshold(100_000)  # Importing makes many objects and no garbage.
     _put_own_packages_first()
     if _is_idle_hook(sys.argv[1:]):
@@ -18,7 +21,7 @@ def main() -> None:
 
 
 def _is_idle_hook(arguments: list[str]) -> bool:
-    """Most commits give a hook nothing to do, and importing click would take longer than finding that out."""
+    """Whether this is a hook with nothing to do. Most are, and finding out is quicker than importing click."""
     match arguments:
         case ["hook", "pre-commit"] | ["hook", "commit-msg", _] if arguments[-1][:1] != "-":
             try:
@@ -31,7 +34,7 @@ def _is_idle_hook(arguments: list[str]) -> bool:
 
 
 def _put_own_packages_first() -> None:
-    """PYTHONPATH is meant for the project, which may be click itself, and may be mutated at this moment."""
+    """Move PYTHONPATH to the end of the search path. It is meant for the project, which may be a mutated click."""
     theirs = {os.path.abspath(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry}
     sys.path.sort(key=lambda entry: entry in theirs)
 

@@ -31,6 +31,11 @@ _ONE_LINERS: tuple[tuple[str, str, Literal["crash", "broken"]], ...] = (
     ("Segmentation fault", r"(.*\d |make.*\] )?Segmentation fault", "crash"),
     ("Killed", r"(.*: line \d+: +\d+ )?Killed\b(\s{2}|$)", "crash"),
     ("Aborted", r"(.*: line \d+: +\d+ Aborted|Aborted \(core dumped\))", "crash"),
+    # As macOS words them.
+    *(
+        (words, rf"(.*: line \d+: +\d+ |g?make.*\] )?{words}\b", "crash")
+        for words in ("Killed: 9", "Abort trap: 6", "Bus error: 10", "Illegal instruction: 4", "Trace/BPT trap: 5")
+    ),
     ("bad substitution", _SHELL + r".*bad substitution$", "crash"),
     ("Bad substitution", _SHELL + r"Bad substitution$", "crash"),
     (" expected", _SHELL + r"(\[|test): .*(integer( expression)?|(un|bin)ary operator) expected$", "crash"),

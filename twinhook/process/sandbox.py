@@ -21,6 +21,14 @@ _APART = ("--unshare-net", "--unshare-pid", "--unshare-ipc")
 # bubblewrap exits 1 when a command is missing, which would read as the control's own red. A shell says 127.
 _EXEC = ("/bin/sh", "-c", 'exec "$@"', "sh")
 _START_LIMIT = 30.0
+_APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+_APPARMOR_REMEDY = """\
+AppArmor restricts user namespaces on this machine, as Ubuntu does since 24.04. Load its profile for bubblewrap:
+  sudo apt install apparmor-profiles
+  sudo install -m 644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/
+  sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict
+Or, on a throwaway machine such as a CI runner, lift the restriction for all programs until the next boot:
+  sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"""
 
 
 @dataclass(frozen=True)
@@ -99,8 +107,15 @@ def _bubblewrap(path: str | None) -> str:
 
 
 def _cannot_start(cause: str) -> UsageError:
-    return UsageError(
-        f"bubblewrap cannot start a sandbox here: {cause.strip()}\n"
+    return UsageError(f"bubblewrap cannot start a sandbox here: {cause.strip()}\n{remedy()}")
+
+
+def remedy(apparmor_switch: Path = _APPARMOR_SWITCH) -> str:
+    """What to do about a bubblewrap that cannot start."""
+    with contextlib.suppress(OSError):
+        if apparmor_switch.read_bytes().strip() == b"1":
+            return _APPARMOR_REMEDY
+    return (
         "It needs user namespaces, which a container or a security policy may forbid. "
         "Allow them, or use your own container with `wrap:`."
     )
