@@ -58,6 +58,9 @@ class Reports:
             if same.resolve().is_relative_to(path.resolve()):
                 raise UsageError(f"{option} and {other} both need {path}. Give each a place of its own.")
         if self.out:
+            from twinhook.evidence.signature import beside
+
+            destinations.require_untracked("--out", beside(self.out / "manifest.json"))
             destinations.check_replaceable(self.out / "manifest.json", "twinhook-manifest")
             destinations.check_replaceable(self.out / "summary.md", markdown.TITLE)
         if self.sign:
@@ -147,12 +150,12 @@ def _page(result: RunResult, registry: Registry, source: "Source | None") -> str
 
 
 def _append_step_summary(pieces: Iterator[str]) -> None:
-    """GitHub drops a step's whole summary if it is over the limit, and other commands may have written to it."""
+    """Add as much as still fits to GitHub's step summary. GitHub drops a summary that is over its limit."""
     if name := os.environ.get("GITHUB_STEP_SUMMARY"):
         try:
             with open(name, "ab") as stream:
                 room = _STEP_SUMMARY_LIMIT - os.fstat(stream.fileno()).st_size - 1
                 if fitting := markdown.within(pieces, room):
-                    stream.write(f"\n{fitting}".encode())
+                    stream.write(f"\n{fitting}".encode(errors="backslashreplace"))
         except OSError as error:
             click.echo(printable(f"No step summary: cannot write {name}: {error.strerror}."), err=True)

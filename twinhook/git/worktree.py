@@ -1,8 +1,9 @@
-"""What a work tree and its index hold. Nothing here changes either."""
+"""Read what a work tree and its index hold. Nothing here changes either."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
-from twinhook.git.command import GitError, git, line, names
+from twinhook.git.command import GitError, git, line, listing, names
 
 
 def head(root: Path) -> str | None:
@@ -16,6 +17,27 @@ def ignored(root: Path) -> list[str]:
     # git also lists a folder that merely holds nothing but ignored files, and then those files.
     entries = {name.rstrip("/") for name in listed}
     return sorted(entries - {str(up) for name in entries for up in Path(name).parents})
+
+
+def ignored_among(root: Path, paths: Iterable[str]) -> set[str]:
+    """Those of `paths` that git ignores, whether they exist or not. A tracked file is never ignored."""
+    asked = listing([f"./{path}" for path in paths])
+    try:
+        found = git(root, "check-ignore", "-z", "--stdin", input=asked, env={"GIT_LITERAL_PATHSPECS": "0"})
+    except GitError:
+        # It also fails when nothing is ignored. This raises if git cannot work here at all.
+        git(root, "rev-parse", "--git-dir")
+        return set()
+    return {path.removeprefix("./") for path in names(found)}
+
+
+def tracked(root: Path) -> list[str]:
+    return names(git(root, "ls-files", "-z"))
+
+
+def index_entry_with_times(root: Path, path: str) -> bytes:
+    """A path's entry with the inode and times that git noted when it last wrote or added the file."""
+    return git(root, "ls-files", "--stage", "--debug", "--", path)
 
 
 def index_entries(root: Path) -> bytes:
