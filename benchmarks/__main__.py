@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import overhead, suites
+from benchmarks import large_file, overhead, suites
 from benchmarks.harness import Lab
 
 BENCHMARKS = {
@@ -16,6 +16,7 @@ BENCHMARKS = {
     "idle": overhead.idle_hook,
     "many": overhead.many_twins,
     "hook": overhead.busy_hook,
+    "large-file": large_file.measure,
 }
 
 

@@ -7,11 +7,41 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from twinhook.errors import UsageError
+
+MOST_ALTERNATIVES = 1000
+
 
 def _flags() -> int:
     from wcmatch import glob  # Late: most runs have no glob, and the import is slow.
 
     return glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.FORCEUNIX
+
+
+@functools.cache
+def fault(pattern: str) -> str | None:
+    """Why a glob cannot be used, if it cannot."""
+    if "{" not in pattern:
+        return None
+    import bracex
+
+    try:
+        for _ in bracex.iexpand(pattern, keep_escapes=True, limit=MOST_ALTERNATIVES):
+            pass
+    except (bracex.ExpansionLimitException, RecursionError, OverflowError, ValueError):
+        return f"has braces that nest too deep or give over {MOST_ALTERNATIVES} names; use `*` or `[0-9]` instead"
+    return None
+
+
+def _require_usable(patterns: Iterable[str]) -> None:
+    for pattern in patterns:
+        if cause := fault(pattern):
+            raise UsageError(f"The glob {pattern[:120]!r} {cause}.")
+
+
+def escape(path: str) -> str:
+    """A glob that stands for just this path."""
+    return re.sub(r"[*?\[\]{}\\]", r"\\\g<0>", path)
 
 
 @functools.cache
@@ -21,9 +51,10 @@ def regex(globs: tuple[str, ...]) -> re.Pattern[str]:
         return re.compile(r"(?!)")
     from wcmatch import glob
 
+    _require_usable(globs)
     bare = [pattern.rstrip("/") for pattern in globs]
     covering = ["**" if pattern == "." else f"{pattern}/**" for pattern in bare]
-    return re.compile("|".join(glob.translate(bare + covering, flags=_flags())[0]))
+    return re.compile("|".join(glob.translate(bare + covering, flags=_flags(), limit=0)[0]))
 
 
 def matches(path: str, globs: Iterable[str]) -> bool:
@@ -42,11 +73,16 @@ def expand(root: Path, globs: Iterable[str]) -> list[str]:
         return []
     from wcmatch import glob
 
+    _require_usable(patterns)
     found: set[str] = set()
-    for name in glob.iglob(patterns, flags=_flags(), root_dir=root):
+    for name in glob.iglob(patterns, flags=_flags(), root_dir=root, limit=0):
         path = root / name
-        found.update(files_under(root, path) if path.is_dir() and not path.is_symlink() else [os.path.normpath(name)])
+        found.update(files_under(root, path) if _is_real_folder(path) else [os.path.normpath(name)])
     return sorted(name for name in found if _PRIVATE.isdisjoint(name.split("/")))
+
+
+def _is_real_folder(path: Path) -> bool:
+    return os.path.isdir(path) and not os.path.islink(path)
 
 
 def files_under(root: Path, folder: Path) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from twinhook.engine.pool import Pool
 from twinhook.engine.worker import Worker, World
+from twinhook.regexes import too_slow
 from twinhook.registry.model import Control
 from twinhook.verdict.attribution import is_green
 from twinhook.verdict.facts import Observation, Sought
@@ -49,6 +50,8 @@ def untouched(worker: Worker, control: Control, world: World) -> tuple[Observati
         seen = worker.observe(control, replace(world, sought=world.sought + proof))
         if proof and proof[0] not in seen.found and seen.outcome == "pass":
             seen = replace(seen, outcome="empty", detail=f"it did not print its green-when, /{control.green_when}/")
+            if proof[0] in seen.given_up:
+                seen = replace(seen, outcome="timeout", detail=f"green-when: {too_slow(proof[0].text)}")
         attempts.append(seen)
         if not is_green(seen):
             break

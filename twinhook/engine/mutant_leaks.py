@@ -11,7 +11,7 @@ from twinhook.registry.locate import git_dir
 
 
 @dataclass(frozen=True)
-class _Held:
+class _GitState:
     """What git holds at one moment."""
 
     head: str | None = None
@@ -24,17 +24,18 @@ class LeakWatch:
         self._root = root
         self._git = git_dir(root)
         self._stamp = self._index_stamp()
-        self._held = _Held()
+        self._held = _GitState()
         self._earlier: list[tuple[str, Change]] = []
         if self._git:
             with contextlib.suppress(GitError):  # `run` does not need git.
                 self._held = self._look()
 
     def leaks(self, world: str, changes: Changes) -> list[str]:
-        """Call after each world. Staging, committing and stashing all rewrite the index, so git is asked only then."""
+        """Say where git now holds this world's mutant. Call it after each world."""
         # git can read a mutant in one world, and write the index in the next.
         earlier, self._earlier = self._earlier, [(world, change) for change in changes]
         suspects = [*self._earlier, *earlier]
+        # Staging, committing and stashing all rewrite the index, so git is asked only then.
         if (stamp := self._index_stamp()) == self._stamp:
             return []
         self._stamp = stamp
@@ -44,7 +45,7 @@ class LeakWatch:
             return list(found.values())
         return []
 
-    def _leak(self, world: str, change: Change, before: _Held) -> str | None:
+    def _leak(self, world: str, change: Change, before: _GitState) -> str | None:
         root, path, now = self._root, change.path, self._held
         was, staged = (worktree.blob_ids(held.entries).get(path) for held in (before, now))
         mutant, innocent = self._id(path, change.after), {was, self._id(path, change.before)}
@@ -64,8 +65,8 @@ class LeakWatch:
     def _id(self, path: str, blob: Blob | None) -> str | None:
         return worktree.blob_id(self._root, path, blob.data) if blob else None
 
-    def _look(self) -> _Held:
-        return _Held(worktree.head(self._root), worktree.index_entries(self._root), worktree.stashes(self._root))
+    def _look(self) -> _GitState:
+        return _GitState(worktree.head(self._root), worktree.index_entries(self._root), worktree.stashes(self._root))
 
     def _index_stamp(self) -> tuple[int, int] | None:
         if self._git and (index := self._git / "index").exists():

@@ -1,5 +1,6 @@
 """Turn a declared mutation into a trial, and keep of its observations what a record needs."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from twinhook.mutations import diff
@@ -18,19 +19,20 @@ _PROBLEMS_KEPT = 20
 _NEW_LINES_KEPT = 12
 
 
-def planned(mutation: Mutation, read: Read) -> tuple[Trial, Changes]:
-    """The trial before anything has run; it has no changes if it is stale."""
+def planned(mutation: Mutation, read: Read, ignored: Collection[str] = ()) -> tuple[Trial, Changes]:
+    """Give the trial before anything has run, and its changes unless it is stale. git ignores the `ignored` files."""
     trial = Trial(mutation.id, mutation.why, mutation.expect)
     try:
         changes = plan(mutation.edits, read)
     except Stale as stale:
         return replace(trial, stale=Staleness(stale.reason, str(stale))), ()
     file, line = diff.place(changes)
-    shown = diff.unified(changes)[:_LONGEST_DIFF].encode(errors="surrogateescape").decode(errors="replace")
+    shown = diff.for_reports(changes, _LONGEST_DIFF, ignored).encode(errors="surrogateescape").decode(errors="replace")
     return replace(trial, diff=shown, file=file, line=line), changes
 
 
 def garbage(changes: Changes) -> Changes:
+    """Fill the same files with garbage, which shows whether the control reads them at all."""
     return tuple(
         Change(change.path, change.before, Blob(_GARBAGE, blob.mode))
         for change in changes
@@ -39,7 +41,7 @@ def garbage(changes: Changes) -> Changes:
 
 
 def for_record(seen: Observation, baseline: Observation, expect: Expect | None = None) -> Observation:
-    """One broken function can fail thousands of tests. This keeps all that the verdict rests on, and a sample."""
+    """Cut an observation down to what its verdict rests on, and a sample. A defect can fail thousands of tests."""
     fresh = news(seen, baseline)
     needed = {*witnesses(seen, baseline, expect)[:_PROBLEMS_KEPT], *fresh[:_PROBLEMS_KEPT]}
     needed.update([problem for problem in fresh if problem.outcome == "failure"][:1])

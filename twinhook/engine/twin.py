@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from twinhook.engine import trials
 from twinhook.engine.baselines import Baselines, untouched
+from twinhook.engine.in_place import WorldDisturbed
 from twinhook.engine.pool import Pool
 from twinhook.engine.selection import Chosen
 from twinhook.engine.shortcuts import Shortcuts
@@ -36,6 +37,7 @@ class TwinRun:
         self._workers = pool.workers_for(control)
         edits = [edit for mutation in (*control.mutations, *control.neutrals) for edit in mutation.edits]
         self._touched = touched(edits, self._workers[0].read) if control.pre_commit else ()
+        self._ignored = self._workers[0].ignored_files.mutated_by(control)
         self._ran_whole: dict[Worker, None] = {}
         """The workers on which step 4 is the whole control."""
 
@@ -54,6 +56,7 @@ class TwinRun:
         if all_green(baseline):
             self._baseline = baseline[0]
             facts = self._worlds(facts)
+        facts = self._workers[0].ignored_files.withhold(facts, self._ignored)
         return replace(facts, seconds=time.monotonic() - began)
 
     def _worlds(self, facts: TwinFacts) -> TwinFacts:
@@ -88,7 +91,7 @@ class TwinRun:
 
     def _mutation(self, mutation: Mutation, guess: bool = True) -> Trial:
         with self._pool.lease(self._control) as worker:
-            trial, changes = trials.planned(mutation, worker.read)
+            trial, changes = trials.planned(mutation, worker.read, self._ignored)
             if trial.stale:
                 return trial
             try:
@@ -97,11 +100,11 @@ class TwinRun:
                 return self._diagnosed(worker, replace(trial, observations=kept), changes)
             except NotApplied as error:
                 self._pool.session.attention.append(str(error))
-                return trial
+                return replace(trial, disturbed=isinstance(error, WorldDisturbed))
 
     def _neutral(self, neutral: Mutation) -> Trial:
         with self._pool.lease(self._control) as worker:
-            trial, changes = trials.planned(neutral, worker.read)
+            trial, changes = trials.planned(neutral, worker.read, self._ignored)
             if trial.stale:
                 return trial
             try:
@@ -110,7 +113,7 @@ class TwinRun:
                 return replace(trial, observations=tuple(trials.for_record(each, self._baseline) for each in seen))
             except NotApplied as error:
                 self._pool.session.attention.append(str(error))
-                return trial
+                return replace(trial, disturbed=isinstance(error, WorldDisturbed))
 
     def _attempts(
         self, worker: Worker, mutation: Mutation, changes: Changes, parts: Shortcuts | None

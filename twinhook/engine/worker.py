@@ -1,22 +1,27 @@
-"""A tree to run worlds in, one at a time."""
+"""Run a control in one world after another, in one tree."""
 
 import contextlib
-import glob
+import functools
+import os
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from twinhook import globs
+from twinhook.engine.ignored_lines import IgnoredFiles
+from twinhook.engine.in_place import InPlace
 from twinhook.engine.isolation import Isolator
-from twinhook.engine.mutant_leaks import LeakWatch
 from twinhook.engine.session import Session
 from twinhook.errors import UsageError
-from twinhook.mutations.changes import Blob, Changes
+from twinhook.mutations.changes import Blob, Changes, Stale
 from twinhook.output.log import Log
 from twinhook.process.group import ProcessGroup, Spawn, Start, spawn
+from twinhook.process.memory import MemoryWatch, OutOfMemory, default_limit
 from twinhook.process.sandbox import Namespaces
 from twinhook.registry.model import Command, Control
+from twinhook.tools.junit import REPORTS_IN_FOLDER
 from twinhook.tools.tool import Focus, Launch, Shortcut
 from twinhook.tools.watch import Watch
 from twinhook.verdict.facts import Isolation, Observation, Sought
@@ -43,9 +48,18 @@ def time_limit(control: Control, baseline: Observation | None) -> float:
     return control.timeout or (20 * baseline.seconds + 30 if baseline else UNMEASURED_LIMIT)
 
 
-def outputs_of(controls: Sequence[Control]) -> tuple[str, ...]:
-    reports = (glob.escape(control.report) for control in controls if control.report)
-    return tuple(dict.fromkeys((*(output for control in controls for output in control.outputs), *reports)))
+def memory_limit(control: Control, baseline: Observation | None) -> int:
+    return control.memory or default_limit(baseline.peak_memory if baseline else None)
+
+
+def outputs_of(controls: Sequence[Control], root: Path | None = None) -> tuple[str, ...]:
+    """Globs for all that the controls generate. Given the `root`, a report's folder counts only for its reports."""
+    outputs = [output for control in controls for output in control.outputs]
+    for report in filter(None, (control.report for control in controls)):
+        is_folder = root is not None and os.path.isdir(root / report)
+        pattern = f"{report}/" if is_folder else report
+        outputs.append(globs.escape(pattern).removeprefix("./") + (REPORTS_IN_FOLDER if is_folder else ""))
+    return tuple(dict.fromkeys(outputs))
 
 
 @dataclass(frozen=True)
@@ -59,20 +73,26 @@ class _Services:
 
 
 class Worker:
-    """In a refreshed private `copy`, or with none in the user's own tree."""
+    """Runs worlds in a private `copy` that has been refreshed, or with none in the user's own tree."""
 
     def __init__(self, session: Session, copy: Copy | None = None) -> None:
         self.session = session
         self.copy = copy
         self._isolator = Isolator(session, copy)
-        self._tree = copy.tree if copy else session.own_tree()
+        self._place = copy or InPlace(session)
+        self._tree = self._place.tree
         self.root = self._tree.root
-        self._leaks = None if copy else LeakWatch(self.root)
+        self.ignored_files = IgnoredFiles(session.root)
         self._routes: dict[str, int] = {}
 
     def read(self, name: str) -> Blob | None:
-        if self.copy:
-            self.copy.own(name)
+        if isinstance(self._place, InPlace):
+            self._place.undo_returned_mutants()  # Or an edit would take one for the user's work.
+        else:
+            try:
+                self._place.own(name)
+            except OSError as error:
+                raise Stale("missing-file", f"{name} cannot be read: {error.strerror}") from error
         return self._tree.read(name)
 
     def isolation(self, control: Control) -> Isolation:
@@ -82,18 +102,13 @@ class Worker:
         """Apply a world, run the control in it, and restore. Raises `NotApplied` if the world cannot be made."""
         self.session.stop.check()
         self.session.progress.world(control.id, world.name)
-        label, outputs = f"{control.id}:{world.name}", outputs_of([control])
+        outputs = outputs_of([control], self.session.root)
         if self.copy and not set(outputs).issubset(self.copy.outputs):
             self._refresh(self.copy, outputs, world)
         if self.isolation(control) in ("sandbox", "wrap"):
             how = spawn  # Any other way of starting would go around the isolator.
         while True:
-            try:
-                with self._tree.applied(label, world.changes, outputs):
-                    seen, stumbled = self._run_with_setup(control, world, how)
-            finally:
-                if self._leaks:
-                    self.session.attention += self._leaks.leaks(label, world.changes)
+            seen, stumbled = self._run_applied(control, world, outputs, how)
             if control.rewrites and self.copy:
                 self._refresh(self.copy, outputs, world)
             route = self._routes.get(control.id, 0)
@@ -110,14 +125,28 @@ class Worker:
         for change in world.changes:
             copy.own(change.path)
 
+    def _run_applied(
+        self, control: Control, world: World, outputs: Sequence[str], how: Spawn
+    ) -> tuple[Observation, bool]:
+        work = functools.partial(self._run_with_setup, control, world, how)
+        if isinstance(self._place, InPlace):
+            return self._place.run(control.id, world.name, world.changes, outputs, work)
+        with self._tree.applied(f"{control.id}:{world.name}", world.changes, outputs):
+            return work()
+
     def _run_with_setup(self, control: Control, world: World, how: Spawn) -> tuple[Observation, bool]:
+        """Gives the observation, and whether the adapter's way of starting the tool failed."""
+        memory = MemoryWatch(memory_limit(control, world.baseline))
         if control.setup is None and control.teardown is None:
-            return self._run(control, world, how, None)
+            return self._run(control, world, how, None, memory)
         log = Log(self.session.logs.next(control.id, f"{world.name}.setup"))
         with self._services(control, log) as services:
-            status = self._step(services, control, control.setup)
+            try:
+                status = self._step(services, control, control.setup, memory)
+            except OutOfMemory:
+                return _out_of_memory(control, memory, log.last(), log.save()), False
             if status == 0:
-                return self._run(control, world, how, services)
+                return self._run(control, world, how, services, memory)
         return _failed_setup(status, log), False
 
     @contextlib.contextmanager
@@ -143,16 +172,21 @@ class Worker:
                 if status != 0:
                     session.progress.notice(f"The teardown of {control.id} failed. Log: {saved}")
 
-    def _step(self, services: _Services, control: Control, command: Command | None) -> int | None:
+    def _step(
+        self, services: _Services, control: Control, command: Command | None, memory: MemoryWatch | None = None
+    ) -> int | None:
         if command is None:
             return 0
         env = self._isolator.environment(control)
         start = self._isolator.start(control, command, services.scratch, env, services.namespaces)
+        limit = control.timeout or UNMEASURED_LIMIT
         return services.group.run(
-            start, control.timeout or UNMEASURED_LIMIT, lambda data: services.log.write(data.decode(errors="replace"))
+            start, limit, lambda data: services.log.write(data.decode(errors="replace")), memory=memory
         )
 
-    def _run(self, control: Control, world: World, how: Spawn, services: _Services | None) -> tuple[Observation, bool]:
+    def _run(
+        self, control: Control, world: World, how: Spawn, services: _Services | None, memory: MemoryWatch
+    ) -> tuple[Observation, bool]:
         group, namespaces = (services.group, services.namespaces) if services else (None, None)
         # Not the folder of `setup`, which could leave a link where an adapter is about to write.
         with _scratch() as scratch:
@@ -160,11 +194,18 @@ class Worker:
             watch = Watch(launch, world.sought, self.session.logs.next(control.id, world.name))
             start = self._isolator.start(control, launch.command, scratch, launch.env, namespaces)
             limit, began = time_limit(control, world.baseline), time.monotonic()
-            with ProcessGroup(self.session.guardian, self.session.stop, beside=group) as own:
-                status = own.run(start, limit, watch.feed, how)
-                seconds = time.monotonic() - began
-            seen = watch.finish(status, seconds, world.baseline)
-        return replace(seen, detail=f"still running after {limit:.3g} s") if status is None else seen, watch.stumbled
+            try:
+                with ProcessGroup(self.session.guardian, self.session.stop, beside=group) as own:
+                    status = own.run(start, limit, watch.feed, how, memory)
+                    seconds = time.monotonic() - began
+            except OutOfMemory:
+                cut_short = watch.finish(None, time.monotonic() - began, world.baseline)
+                ended = _out_of_memory(control, memory, cut_short.lines, cut_short.log)
+                return replace(ended, runner=cut_short.runner, seconds=cut_short.seconds), False
+            seen = replace(watch.finish(status, seconds, world.baseline), peak_memory=memory.peak)
+        if status is None:
+            seen = replace(seen, detail=f"still running after {limit:.3g} s")
+        return seen, watch.stumbled
 
     def _launch(self, control: Control, world: World, scratch: Path) -> Launch:
         return Launch(
@@ -199,3 +240,10 @@ def _failed_setup(status: int | None, log: Log) -> Observation:
     if status is None:
         return Observation("timeout", None, detail="`setup` did not end in time", lines=log.last(), log=log.save())
     return Observation("broken", None, detail=f"`setup` failed with exit {status}", lines=log.last(), log=log.save())
+
+
+def _out_of_memory(control: Control, memory: MemoryWatch, lines: tuple[str, ...], log: str | None) -> Observation:
+    """A crash with none of the failures that came before it, so that no `expect` can make a catch of it."""
+    origin = "the control's `memory`" if control.memory else "the default; `memory` sets another"
+    detail = f"ended at the memory limit of {memory.limit / 1e6:.0f} MB ({origin})"
+    return Observation("crash", None, detail=detail, lines=lines, log=log, peak_memory=memory.peak)

@@ -1,4 +1,4 @@
-"""What edits come to: whole files, before and after."""
+"""The result of a mutation's edits: whole files, before and after."""
 
 import stat
 from collections.abc import Callable

@@ -1,24 +1,42 @@
-"""Changes as a patch that `git apply` and the `patch` edit both accept."""
+"""Write changes as a patch that `git apply` and the `patch` edit both accept."""
 
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from twinhook.mutations.changes import Blob, Change, Changes
-from twinhook.mutations.text import decode, encode, shared, shared_ends, split_lines
+from twinhook.mutations.stretches import Stretch, shared_bytes, stretches
+from twinhook.mutations.text import BOM, decode, encode, shared_ends, split_lines
 
 CONTEXT = 3
 MAX_COMPARED = 250_000
-"""Old lines times new lines. Past this, a stretch with no landmark is shown as replaced whole."""
+"""Old lines times new lines. Past this, a stretch with no unique line is shown as replaced whole."""
+_LARGEST_SHOWN = 4 << 20
 
 Block = tuple[int, int, int, int]
 """Old lines [0]:[1] become new lines [2]:[3]."""
 
 
 def unified(changes: Changes) -> str:
-    """Bytes that are not UTF-8 come as surrogate escapes; encode with `errors="surrogateescape"`."""
-    return "".join(line for change in changes for line in _section(change))
+    """The whole patch. Bytes that are not UTF-8 come as surrogate escapes; encode with `errors="surrogateescape"`."""
+    return "".join(piece for change in changes for piece in _section(change, CONTEXT, None))
+
+
+def for_reports(changes: Changes, most: int, ignored: Collection[str] = ()) -> str:
+    """The patch's first `most` characters. Of the `ignored` files it shows only the lines that an edit changed."""
+    # A file that is removed or moved has no mutated line, under its old name or its new one.
+    hidden = any(change.path in ignored and change.after is None for change in changes)
+    shown = ""
+    for change in changes:
+        is_ignored = change.path in ignored
+        is_whole = (change.before is None and hidden) or (change.after is None and is_ignored)
+        context = None if is_whole else 0 if is_ignored else CONTEXT
+        for piece in _section(change, context, _LARGEST_SHOWN):
+            shown += piece[:most]
+            if len(shown) >= most:
+                return shown[:most]
+    return shown
 
 
 def place(changes: Changes) -> tuple[str, int]:
@@ -26,15 +44,17 @@ def place(changes: Changes) -> tuple[str, int]:
     change = next((change for change in changes if change.before), changes[0])
     if not change.before or not change.after or change.before.data == change.after.data:
         return change.path, 1
-    before = _lines(change.before)
-    return change.path, max(1, min(shared(before, _lines(change.after)) + 1, len(before)))
+    before = change.before.data
+    at = min(shared_bytes(before, change.after.data), len(before) - 1)
+    return change.path, before.count(b"\n", 0, max(at, 0)) + 1
 
 
-def _section(change: Change) -> Iterator[str]:
+def _section(change: Change, context: int | None, largest: int | None) -> Iterator[str]:
+    """One file's part of the patch. With no `context`, only its head. A stretch over `largest` bytes is only named."""
     before, after = change.before, change.after
     if before and after and before.is_link != after.is_link:
-        yield from _section(Change(change.path, before, None))
-        yield from _section(Change(change.path, None, after))
+        yield from _section(Change(change.path, before, None), context or None, largest)
+        yield from _section(Change(change.path, None, after), context, largest)
         return
     old, new = _quote(f"a/{change.path}"), _quote(f"b/{change.path}")
     yield f"diff --git {old} {new}\n"
@@ -46,37 +66,51 @@ def _section(change: Change) -> Iterator[str]:
         yield f"deleted file mode {_mode(before)}\n"
     elif after and not before:
         yield f"new file mode {_mode(after)}\n"
-    if hunks := list(_hunks(_lines(before), _lines(after))):
-        tab = "\t" if " " in change.path else ""
-        yield f"--- {old + tab if before else '/dev/null'}\n+++ {new + tab if after else '/dev/null'}\n"
-        yield from hunks
+    old_data, new_data = (blob.data if blob else b"" for blob in (before, after))
+    if context is None or old_data == new_data:
+        return
+    tab = "\t" if " " in change.path else ""
+    yield f"--- {old + tab if before else '/dev/null'}\n+++ {new + tab if after else '/dev/null'}\n"
+    for stretch in stretches(old_data, new_data, context):
+        if largest and len(stretch.old) + len(stretch.new) > largest:
+            yield f"@@ -{stretch.old_line + 1} +{stretch.new_line + 1} @@ too large to show\n"
+        else:
+            yield from _hunks(stretch, context)
 
 
-def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
+def _hunks(stretch: Stretch, context: int) -> Iterator[str]:
+    old, new = split_lines(decode(stretch.old)), split_lines(decode(stretch.new))
     groups: list[list[Block]] = []
-    for block in _blocks(old, new):
-        if groups and block[0] - groups[-1][-1][1] <= 2 * CONTEXT:
+    for block in _blocks(old, new) if context else _blocks_of_text(old, new):
+        if groups and block[0] - groups[-1][-1][1] <= 2 * context:
             groups[-1].append(block)
         else:
             groups.append([block])
     for group in groups:
-        lead, trail = min(CONTEXT, group[0][0]), min(CONTEXT, len(old) - group[-1][1])
+        lead, trail = min(context, group[0][0]), min(context, len(old) - group[-1][1])
         at, end = group[0][0] - lead, group[-1][1] + trail
-        yield f"@@ -{_range(at, end)} +{_range(group[0][2] - lead, group[-1][3] + trail)} @@\n"
+        old_range = _range(stretch.old_line + at, stretch.old_line + end)
+        new_range = _range(stretch.new_line + group[0][2] - lead, stretch.new_line + group[-1][3] + trail)
+        yield f"@@ -{old_range} +{new_range} @@\n"
         for start, stop, new_start, new_stop in group:
             yield _signed(" ", old[at:start]) + _signed("-", old[start:stop]) + _signed("+", new[new_start:new_stop])
             at = stop
         yield _signed(" ", old[at:end])
 
 
+def _blocks_of_text(old: list[str], new: list[str]) -> Iterator[Block]:
+    """The blocks that differ in more than line ends. A change of line ends alone would show every line."""
+    return _blocks(*([line.rstrip("\r\n").removeprefix(BOM) for line in lines] for lines in (old, new)))
+
+
 def _blocks(old: list[str], new: list[str]) -> Iterator[Block]:
-    """difflib is quadratic, so it only gets what lies between the landmarks of a long file."""
+    """Find the lines that differ. difflib is quadratic, so in a long file it gets what lies between unique lines."""
     from difflib import SequenceMatcher
 
     start = new_start = 0
     same = sum(shared_ends(old, new))
-    landmarks = _landmarks(old, new) if (len(old) - same) * (len(new) - same) > MAX_COMPARED else []
-    for stop, new_stop in [*landmarks, (len(old), len(new))]:
+    unique = _unique_lines(old, new) if (len(old) - same) * (len(new) - same) > MAX_COMPARED else []
+    for stop, new_stop in [*unique, (len(old), len(new))]:
         before, after = old[start:stop], new[new_start:new_stop]
         head, tail = shared_ends(before, after)
         before, after = before[head : len(before) - tail], after[head : len(after) - tail]
@@ -91,7 +125,7 @@ def _blocks(old: list[str], new: list[str]) -> Iterator[Block]:
         start, new_start = stop + 1, new_stop + 1
 
 
-def _landmarks(old: list[str], new: list[str]) -> list[tuple[int, int]]:
+def _unique_lines(old: list[str], new: list[str]) -> list[tuple[int, int]]:
     """The longest run of lines that stand once in each file, and in the same order."""
     in_old, in_new = Counter(old), Counter(new)
     places = {line: at for at, line in enumerate(new) if in_old[line] == in_new[line] == 1}
@@ -114,10 +148,6 @@ def _signed(sign: str, lines: list[str]) -> str:
 
 def _range(start: int, stop: int) -> str:
     return str(stop) if stop - start == 1 else f"{start + (stop > start)},{stop - start}"
-
-
-def _lines(blob: Blob | None) -> list[str]:
-    return split_lines(decode(blob.data)) if blob else []
 
 
 def _mode(blob: Blob) -> str:

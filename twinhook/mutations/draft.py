@@ -1,4 +1,4 @@
-"""The tree as the edits so far have left it, held in memory."""
+"""Hold in memory the tree as the edits so far have left it."""
 
 import posixpath
 
@@ -6,6 +6,8 @@ from twinhook.mutations.changes import Blob, Change, Changes, Read, Stale
 from twinhook.mutations.text import decode
 
 MAX_LINKS = 40
+_LONGEST_NAME, _LONGEST_PATH = 255, 3072
+"""In bytes. A path leaves room for the folder of the project, its backups or a copy."""
 
 
 def trespass(path: str) -> str | None:
@@ -13,6 +15,11 @@ def trespass(path: str) -> str | None:
     parts = path.casefold().split("/")
     if "\0" in path:
         return "holds a NUL character"
+    spelled = path.encode(errors="replace")
+    if len(spelled) > _LONGEST_PATH:
+        return f"is longer than {_LONGEST_PATH} bytes"
+    if any(len(name) > _LONGEST_NAME for name in spelled.split(b"/")):
+        return f"has a name that is longer than {_LONGEST_NAME} bytes"
     if parts[0] in ("", ".."):
         return "leaves the project"
     # Folded, because `.GIT` is `.git` on the usual macOS disk.
@@ -54,7 +61,7 @@ class Draft:
         self.put(path, blob)
 
     def resolve(self, name: str, *, follow: bool) -> str:
-        """The one true name of a path: no link among its folders, nor at its end if `follow`."""
+        """Spell a path with no link among its folders, nor at its end if `follow`."""
         _require_inside(name, posixpath.normpath(name), "")
         here, pending, links = ".", name.split("/")[::-1], 0
         while pending:

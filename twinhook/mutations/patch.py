@@ -10,7 +10,6 @@ from twinhook.mutations.draft import Draft, trespass
 from twinhook.mutations.edits import Patch
 from twinhook.mutations.hunks import apply_hunks
 from twinhook.mutations.patchfile import Section, parse
-from twinhook.mutations.text import decode, encode
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ def apply(edit: Patch, draft: Draft) -> None:
 
 def _patched(step: Step, draft: Draft, name: str) -> tuple[str, Blob]:
     path, blob = draft.existing(step.source, follow=step.follows_links) if step.source else (step.paths[0], Blob(b""))
-    data = encode(apply_hunks(step.section.hunks, decode(blob.data), f"{name}: {path}"))
+    data = apply_hunks(step.section.hunks, blob.data, f"{name}: {path}")
     mode = step.section.headers.get("new mode") or step.section.headers.get("new file mode")
     if mode == "120000" or (blob.is_link and step.target):
         if not data or b"\0" in data:

@@ -1,4 +1,4 @@
-"""What a mutation's edits would do to the tree. Nothing is written."""
+"""Work out what a mutation's edits would do to the tree. Nothing is written."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,8 +7,10 @@ from twinhook.mutations import patch
 from twinhook.mutations.changes import Blob, Changes, Read, Stale
 from twinhook.mutations.draft import Draft, trespass
 from twinhook.mutations.edits import Create, DeleteLine, Edit, Move, Patch, Remove, Replace, Threshold
-from twinhook.mutations.text import decode, delete_line, encode, replace
+from twinhook.mutations.matching import delete_line, replace
+from twinhook.mutations.text import encode
 from twinhook.mutations.threshold import threshold
+from twinhook.regexes import RegexTooSlow
 
 
 def plan(edits: Sequence[Edit], read: Read) -> Changes:
@@ -58,13 +60,16 @@ def _apply(edit: Edit, draft: Draft) -> None:
                 draft.add(edit.to, blob)
         case _:
             path, blob = draft.existing(edit.file, follow=True)
-            data = encode(_rewrite(edit, decode(blob.data)))
+            try:
+                data = _rewrite(edit, blob.data)
+            except RegexTooSlow as error:
+                raise Stale("no-match", f"{edit.file}: {error}") from None
             if data == blob.data:
                 raise Stale("no-change", f"{edit.file} already reads as the edit would leave it")
             draft.put(path, Blob(data, blob.mode))
 
 
-def _rewrite(edit: Replace | DeleteLine | Threshold, saved: str) -> str:
+def _rewrite(edit: Replace | DeleteLine | Threshold, saved: bytes) -> bytes:
     match edit:
         case Replace():
             return replace(edit, saved)

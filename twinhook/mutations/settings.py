@@ -1,4 +1,4 @@
-"""Finds where each value of a settings file is written. The parsers that exist give values, not places."""
+"""Find where each value of a settings file is written. The parsers that exist give values, not places."""
 
 import json
 import re

@@ -5,8 +5,10 @@ import posixpath
 import re
 
 from twinhook.mutations.changes import Stale
+from twinhook.mutations.content import Content, Span, byte_spans, decode, encode
 from twinhook.mutations.edits import Threshold
-from twinhook.mutations.text import Text, excerpt, require_count
+from twinhook.mutations.matching import regex_spans, require_count
+from twinhook.mutations.text import excerpt
 
 _NAMES = {
     "JSON": r".*\.json[c5]?",
@@ -17,19 +19,22 @@ _NAMES = {
 }
 
 
-def threshold(edit: Threshold, saved: str) -> str:
-    text = Text(saved)
+def threshold(edit: Threshold, saved: bytes) -> bytes:
+    content = Content(saved)
     if edit.key is not None:
-        return text.splice([_by_key(edit, edit.key, text.plain)])
-    pattern = re.compile(edit.pattern or "", re.MULTILINE)
-    spans = [found.span(1) for found in pattern.finditer(text.plain) if found[1] is not None]
-    require_count(edit.file, pattern.pattern, text.plain, spans, 1)
-    return text.splice([(spans[0], edit.to)])
+        span, value = _by_key(edit, edit.key, content.plain)
+        return content.splice([(span, encode(value))])
+    pattern = edit.pattern or ""
+    spans = regex_spans(pattern, content.plain, group=1)
+    require_count(edit.file, pattern, content.plain, spans, 1)
+    return content.splice([(spans[0], encode(edit.to))])
 
 
-def _by_key(edit: Threshold, key: str, text: str) -> tuple[tuple[int, int], str]:
+def _by_key(edit: Threshold, key: str, data: bytes) -> tuple[Span, str]:
+    """The bytes that hold the key's value, and what to write there."""
     from twinhook.mutations.settings import FORMATS, Unreadable, key_parts  # Late: its patterns are slow to compile.
 
+    text = decode(data)
     name = posixpath.basename(edit.file).lower()
     named = [kind for kind, pattern in _NAMES.items() if re.fullmatch(pattern, name)][:1]
     parts, keys = key_parts(key), []
@@ -44,10 +49,11 @@ def _by_key(edit: Threshold, key: str, text: str) -> tuple[tuple[int, int], str]
         found = [setting for setting in settings if setting.path == parts]
         found = found or [setting for setting in settings if ".".join(setting.path) in (key, ".".join(parts))]
         if found:
-            require_count(edit.file, key, text, [(setting.start, setting.end) for setting in found], 1)
+            spans = byte_spans(text, ((setting.start, setting.end) for setting in found))
+            require_count(edit.file, key, data, spans, 1)
             start, end, quote = found[0].start, found[0].end, found[0].quote
             gap = " " if kind == "YAML" and start == end and not quote and text[start - 1] != " " else ""
-            return (start, end), gap + _quoted(edit.to, quote, kind)
+            return spans[0], gap + _quoted(edit.to, quote, kind)
         keys += [".".join(setting.path) for setting in settings]
     raise Stale("no-match", f"{edit.file} has no value at the key {excerpt(key)}{_nearest(key, keys)}")
 

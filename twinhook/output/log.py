@@ -1,6 +1,7 @@
-"""A control's output on disk. However much is printed, only its start and its end are kept."""
+"""Keep a control's output on disk. However much is printed, only its start and its end are kept."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 KEPT = 2 << 20
@@ -44,3 +45,15 @@ def read(path: str | None) -> str:
         return Path(path).read_text(encoding="utf-8", errors="replace") if path else ""
     except OSError:
         return ""
+
+
+def rewrite(path: str | None, change: Callable[[str], str]) -> str | None:
+    """Change a saved log's text. Gives its path, or None if it could not be changed and so must not be shown."""
+    text = read(path)
+    changed = change(text)
+    try:
+        if path and changed != text:
+            Path(path).write_text(changed, encoding="utf-8")
+    except OSError:
+        return None
+    return path

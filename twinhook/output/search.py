@@ -1,8 +1,8 @@
 """Look for expected text in output of any length, in bounded memory."""
 
-import re
 from collections.abc import Iterable
 
+from twinhook.regexes import LimitedRegex, RegexTooSlow
 from twinhook.verdict.facts import Sought
 
 SPAN = 1 << 16
@@ -11,9 +11,11 @@ SPAN = 1 << 16
 
 class Search:
     def __init__(self, sought: Iterable[Sought]) -> None:
-        self._missing = dict.fromkeys(sought)
+        self._missing = {each: LimitedRegex(each.text) if each.regex else None for each in sought}
         self._overlap = ""
         self.found: list[Sought] = []
+        self.given_up: list[Sought] = []
+        """Regexes that took too long, so that nobody knows whether they match."""
 
     @property
     def wanting(self) -> bool:
@@ -27,7 +29,11 @@ class Search:
         self._overlap = window[-SPAN - 1 :]
 
     def look_in(self, text: str, start: int = 0) -> None:
-        for sought in list(self._missing):
-            if re.compile(sought.text, re.MULTILINE).search(text, start) if sought.regex else sought.text in text:
-                del self._missing[sought]
+        for sought, pattern in list(self._missing.items()):
+            try:
+                if not (pattern.is_in(text, start) if pattern else sought.text in text):
+                    continue
                 self.found.append(sought)
+            except RegexTooSlow:
+                self.given_up.append(sought)
+            del self._missing[sought]

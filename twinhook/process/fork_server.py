@@ -1,4 +1,4 @@
-"""twinhook's side of a process that has done a runner's slow start once, and forks for each run."""
+"""Talk to a process that has done a runner's slow start once, and forks for each run."""
 
 import contextlib
 import json
@@ -58,7 +58,7 @@ class ForkServer:
     def _await(self) -> int | None:
         for _ in range(int(_LONGEST_START * 10)):
             self._stop.check()
-            if _has_news(self._channel, 100):
+            if _is_readable(self._channel, 100):
                 return _number(self._channel)
         return None
 
@@ -70,7 +70,7 @@ class _Fork:
         self._status: int | None = None
 
     def poll(self) -> int | None:
-        if self._status is None and _has_news(self._channel, 0):
+        if self._status is None and _is_readable(self._channel, 0):
             status = _number(self._channel)
             self._status = _LOST if status is None else status
         return self._status
@@ -91,7 +91,7 @@ def _serve(server: Start, channel: int) -> Child:
     )
 
 
-def _has_news(channel: socket.socket, milliseconds: int) -> bool:
+def _is_readable(channel: socket.socket, milliseconds: int) -> bool:
     poller = select.poll()
     poller.register(channel, select.POLLIN)
     return bool(poller.poll(milliseconds))

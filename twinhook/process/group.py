@@ -1,4 +1,4 @@
-"""A command and everything that it starts."""
+"""Run a command, and end everything that it starts."""
 
 import contextlib
 import os
@@ -14,13 +14,14 @@ from typing import ClassVar, Protocol, Self
 import psutil
 
 from twinhook.process.guardian_pipe import GuardianPipe
+from twinhook.process.memory import MemoryWatch
 from twinhook.process.stop import Stop
 from twinhook.process.termination import end, related
 
 Sink = Callable[[bytes], None]
 
 _TICK = 0.05
-_LAST_WORDS = 0.1
+_OUTPUT_AFTER_EXIT = 0.1
 """Seconds for which output is still read after the exit, as from `> >(tee log)`."""
 
 
@@ -59,7 +60,10 @@ def spawn(start: Start, output: int) -> Child:
 
 
 class ProcessGroup:
-    """Members are known by their session, by a mark in their environment, or as orphans that nobody else can own."""
+    """The processes of one command.
+
+    They are known by their session, by a mark in their environment, or as orphans that no other group can own.
+    """
 
     _open: ClassVar[set["ProcessGroup"]] = set()
     _registry_lock: ClassVar[threading.Lock] = threading.Lock()
@@ -87,13 +91,15 @@ class ProcessGroup:
         for process in ended:
             with contextlib.suppress(ChildProcessError):
                 os.waitpid(process.pid, os.WNOHANG)
-        give_up = time.monotonic() + _LAST_WORDS
-        while self._pipes and time.monotonic() < give_up:
-            self._pump(_TICK)
-        for pipe in self._pipes:
-            os.close(pipe)
-        with self._registry_lock:
-            self._open.discard(self)
+        give_up = time.monotonic() + _OUTPUT_AFTER_EXIT
+        try:
+            while self._pipes and time.monotonic() < give_up:
+                self._read_output(_TICK)
+        finally:  # An interrupt can end the search of the last output.
+            for pipe in self._pipes:
+                os.close(pipe)
+            with self._registry_lock:
+                self._open.discard(self)
 
     def start(self, start: Start, output: int, how: Spawn = spawn) -> Child:
         env = start.env | {self._guardian.mark: self._mark, "PWD": str(start.cwd)}
@@ -102,8 +108,13 @@ class ProcessGroup:
         self._guardian.hold(leader.pid)
         return leader
 
-    def run(self, start: Start, timeout: float, sink: Sink, how: Spawn = spawn) -> int | None:
-        """The exit status, negative for a signal, or None at the time limit. What it started lives on."""
+    def run(
+        self, start: Start, timeout: float, sink: Sink, how: Spawn = spawn, memory: MemoryWatch | None = None
+    ) -> int | None:
+        """Run a command and give its exit status: negative for a signal, or None at the time limit.
+
+        What it started lives on. Raises `OutOfMemory` if this group and the one beside it pass the `memory` limit.
+        """
         pipe, output = os.pipe()
         self._pipes[pipe] = sink
         try:
@@ -116,19 +127,21 @@ class ProcessGroup:
         limit, pause = time.monotonic() + timeout, 0.0001
         while (status := leader.poll()) is None:
             self.stop.check()
+            if memory:
+                memory.check(self._members_and_neighbours)
             if time.monotonic() > limit:
                 return None
             if pipe in self._pipes:
-                self._pump(_TICK)
+                self._read_output(_TICK)
             else:  # The end of its output is the usual sign that it is about to exit.
-                self._pump(pause)
+                self._read_output(pause)
                 pause = min(pause * 1.5, _TICK)
-        limit = time.monotonic() + _LAST_WORDS
+        limit = time.monotonic() + _OUTPUT_AFTER_EXIT
         while pipe in self._pipes and time.monotonic() < limit:
-            self._pump(_TICK)
+            self._read_output(_TICK)
         return status
 
-    def _pump(self, wait: float) -> None:
+    def _read_output(self, wait: float) -> None:
         owners = {pipe: group for group in self._drained for pipe in group._pipes}
         if not owners:
             time.sleep(wait)
@@ -145,6 +158,9 @@ class ProcessGroup:
 
     def _members(self) -> list[psutil.Process]:
         return related(set(psutil.pids()) - self._earlier_pids, {leader.pid for leader in self._leaders}, self._claims)
+
+    def _members_and_neighbours(self) -> list[psutil.Process]:
+        return [process for group in self._drained for process in group._members()]
 
     def _claims(self, process: psutil.Process) -> bool:
         with contextlib.suppress(psutil.ZombieProcess, psutil.AccessDenied):  # ssh-agent, for one, hides it.

@@ -1,4 +1,4 @@
-"""twinhook's end of the pipe to its guardian. If the pipe closes without a goodbye, twinhook was killed."""
+"""Start the guardian, and tell it what to clean up. If its pipe closes without a goodbye, twinhook was killed."""
 
 import contextlib
 import json

@@ -5,6 +5,7 @@ import posixpath
 import re
 from pathlib import Path
 
+from twinhook import globs
 from twinhook.errors import RegistryError, UsageError
 from twinhook.mutations.draft import trespass
 from twinhook.mutations.text import Text, excerpt
@@ -112,6 +113,8 @@ class RegistryFile:
     def glob(self, node: Node, written: str) -> str:
         fixed = re.sub(r"[^/]*[*?\[{].*", "", written, flags=re.DOTALL)
         self.path(node, fixed, follow=True)
+        if cause := globs.fault(written):
+            raise self.fault(node, f"the glob {excerpt(written)} {cause}")
         if re.search(r"(?:^|[/{,])(\.\.|\.git)(?:$|[/},])|^\{(?:[^}]*,)?/", written[len(fixed) :], re.IGNORECASE):
             raise self.fault(node, f"the glob {excerpt(written)} could leave the project or enter .git")
         folder = re.sub(r"[*?\[\]{}\\]", r"\\\g<0>", self.folder)

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 
+from twinhook.regexes import too_slow
 from twinhook.reports.text import command
 from twinhook.verdict.attribution import is_green, news
 from twinhook.verdict.facts import Observation, Trial
@@ -45,6 +46,8 @@ def for_mutation(twin: TwinResult, mutation: MutationResult) -> Advice | None:
         return _stale(twin, trial)
     if mutation.verdict == "caught" or twin.verdict == "dead":
         return None
+    if trial.disturbed:
+        return Advice("its files were changed while the control ran", actions=("See the message about the tree.",))
     if seen is None:
         return Advice("its files could not be changed", actions=("See the message about the tree.",))
     if mutation.verdict == "survived":
@@ -55,6 +58,8 @@ def for_mutation(twin: TwinResult, mutation: MutationResult) -> Advice | None:
     if mutation.reason == "flaky":
         outcomes = ", then ".join(attempt.outcome for attempt in trial.observations)
         return Advice(f"its attempts disagree: {outcomes}", actions=("Make the control repeatable.",), log=seen.log)
+    if mutation.reason == "timeout" and mutation.unmet and trial.expect:
+        return Advice(too_slow(trial.expect.matches or ""), actions=("Correct `expect.matches`.",), log=seen.log)
     if mutation.reason == "timeout":
         action = "A hang is no catch. Raise `timeout`, or make the control fail by an assertion before it hangs."
         return Advice(f"timed out, {seen.detail}", (), (action,), seen.log)

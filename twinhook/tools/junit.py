@@ -9,6 +9,8 @@ from xml.etree.ElementTree import Element, ParseError, iterparse
 from twinhook.tools.tool import Launch, Reading, Tool
 from twinhook.verdict.facts import Passed, Problem
 
+REPORTS_IN_FOLDER = "*.xml"
+
 _TYPE = re.compile(r"(?:[\w$]+(?:\.|::|\\))*(\w*(?:Error|Exception|Failure|Failed|NotMetError))(?=:|$)")
 _ASSERTION = re.compile(r"Assert|ComparisonFailure|Expectation|^Failed$")
 _ASSERTS_UNTYPED = ("assert ", "Error: expect(")
@@ -48,7 +50,7 @@ def _named(root: Path, report: str) -> list[Path]:
     path = root / report
     if path.is_file():
         return [path]
-    return sorted(filter(Path.is_file, path.glob("*.xml") if path.is_dir() else root.glob(report)))
+    return sorted(filter(Path.is_file, path.glob(REPORTS_IN_FOLDER) if path.is_dir() else root.glob(report)))
 
 
 def _results(file: Path) -> Iterator[Passed | Problem]:

@@ -90,6 +90,7 @@ class Watch:
             executed=reading.executed,
             problems=tuple(replace(problem, message=plain(problem.message)[:500]) for problem in problems),
             found=tuple(sorted(self._search.found, key=lambda sought: (sought.text, sought.regex))),
+            given_up=tuple(self._search.given_up),
             detail=detail,
             passed=reading.passed,
             selection=reading.selection,

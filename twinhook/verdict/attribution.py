@@ -41,6 +41,8 @@ def attribute(seen: Observation, baseline: Observation, expect: Expect | None) -
         # A linter that itself exits 0 over a finding has only warned.
         lost = any(problem.kind == "test" or not seen.direct for problem in reported)
         return Attribution("survived", "swallowed" if lost else "weak")
+    if expect and any(sought in (*seen.given_up, *baseline.given_up) for sought in expect.sought):
+        return Attribution("inconclusive", "timeout", unmet="matches")
     by = tuple(dict.fromkeys(problem.id for problem in witnesses(seen, baseline, expect)))
     if seen.outcome == "timeout":
         # A runner that has seen a test fail can no longer end green, whichever test hangs afterwards.

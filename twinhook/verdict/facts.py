@@ -82,6 +82,10 @@ class Observation:
     """The last lines printed. In a mutant's record, those that the baseline did not print."""
     seconds: float = 0.0
     log: str | None = None
+    given_up: tuple[Sought, ...] = ()
+    """Regexes whose search took too long, so that nobody knows whether they match."""
+    peak_memory: int = 0
+    """The most bytes that its processes were seen to hold together."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +110,8 @@ class Trial:
     diff: str = ""
     file: str | None = None
     line: int | None = None
+    disturbed: bool = False
+    """Someone changed its files while the control ran, so its runs were dropped."""
 
 
 @dataclass(frozen=True)

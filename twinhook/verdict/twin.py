@@ -104,6 +104,8 @@ def judge(facts: TwinFacts) -> TwinResult:
 def judge_mutation(trial: Trial, baseline: Observation) -> MutationResult:
     if trial.stale:
         return MutationResult(trial, "stale", trial.stale.reason)
+    if trial.disturbed:
+        return MutationResult(trial, "inconclusive", "disturbed")
     if not trial.observations:
         return MutationResult(trial, "not-run")
     first = settle([attribute(seen, baseline, trial.expect) for seen in trial.observations])

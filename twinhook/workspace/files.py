@@ -1,6 +1,8 @@
 """Read and replace single files, whole or not at all."""
 
 import contextlib
+import errno
+import fcntl
 import functools
 import hashlib
 import os
@@ -10,10 +12,12 @@ import stat
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from twinhook.mutations.changes import Blob, Read, Stale
 
 LARGEST_MUTATED = 256 << 20
+_NO_SUCH_FILE = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG)
 
 
 @dataclass(frozen=True)
@@ -31,14 +35,44 @@ class FileVersion:
     def of_path(cls, path: Path) -> "FileVersion | None":
         try:
             mode = path.lstat().st_mode
-        except (FileNotFoundError, NotADirectoryError):
-            return None
+        except OSError as error:
+            if error.errno in _NO_SUCH_FILE:
+                return None
+            raise
         if stat.S_ISLNK(mode):
             return cls.of_blob(Blob(os.fsencode(os.readlink(path)), mode))
         if not stat.S_ISREG(mode):
             return cls("", mode)
         with path.open("rb") as file:
             return cls(hashlib.file_digest(file, "sha256").hexdigest(), mode)
+
+
+class Stamp(NamedTuple):
+    """Changes whenever a file is written, renamed or replaced, even by the same bytes."""
+
+    inode: int
+    changed_ns: int
+
+
+def stamp(path: Path) -> Stamp | None:
+    try:
+        status = path.lstat()
+    except OSError:
+        return None
+    return Stamp(status.st_ino, status.st_ctime_ns)
+
+
+def digest(blob: Blob | None) -> str | None:
+    return FileVersion.of_blob(blob).sha256 if blob else None
+
+
+def holds(path: Path, sha256: str | None) -> bool:
+    """Whether a file has the content with this digest, whatever its mode. None stands for no file."""
+    try:
+        version = FileVersion.of_path(path)
+    except OSError:
+        return False
+    return (version.sha256 if version else None) == sha256
 
 
 def reader(root: Path) -> Read:
@@ -51,6 +85,7 @@ def _read(root: Path, name: str) -> Blob | None:
         raise Stale("missing-file", f"{name} leads out of the project")
     try:
         status = path.lstat()
+        _require_spelling(path, name)
         if stat.S_ISLNK(status.st_mode):
             return Blob(os.fsencode(os.readlink(path)), status.st_mode)
         if not stat.S_ISREG(status.st_mode):
@@ -62,6 +97,17 @@ def _read(root: Path, name: str) -> Blob | None:
         return None
     except OSError as error:
         raise Stale("missing-file", f"{name} cannot be read: {error.strerror}") from error
+
+
+def _require_spelling(path: Path, name: str) -> None:
+    """Refuse a name that finds its file only because the disk ignores case: a restore would rename the file."""
+    if not os.path.lexists(path.parent / path.name.swapcase()):
+        return
+    entries = os.listdir(path.parent)
+    if path.name not in entries:
+        for entry in entries:
+            if entry.casefold() == path.name.casefold():
+                raise Stale("missing-file", f"{name} is spelled {entry} on the disk")
 
 
 def draft_of(path: Path) -> Path:
@@ -110,7 +156,7 @@ def _replace(path: Path, fill: Callable[[Path], object], durable: bool) -> None:
 
 
 def make_folder(path: Path) -> None:
-    """In place of whatever else is there."""
+    """Make a folder, and remove whatever else has its name."""
     if path.is_symlink() or not path.is_dir():
         delete(path)
         path.mkdir()
@@ -121,6 +167,10 @@ def flush(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
+        # On macOS, fsync leaves the data in the drive's own cache.
+        if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+            with contextlib.suppress(OSError):  # Not every file system has it.
+                fcntl.fcntl(descriptor, full_sync)
     finally:
         os.close(descriptor)
 

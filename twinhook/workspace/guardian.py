@@ -1,4 +1,4 @@
-"""What is left to do when twinhook itself is killed: end its controls, restore the tree, run the teardowns."""
+"""Clean up after a twinhook that was killed: end its controls, restore the tree, run the teardowns."""
 
 import contextlib
 import json

@@ -1,4 +1,4 @@
-"""One twinhook at a time changes, or copies, a tree."""
+"""Let only one twinhook at a time change or copy a tree."""
 
 import contextlib
 import os
@@ -18,7 +18,7 @@ _LONGEST_BRIEF_HOLD = 120.0
 
 @contextlib.contextmanager
 def tree_lock(state: State, purpose: Purpose, patience: float = 0.05) -> Iterator[None]:
-    """A holder that is only copying or restoring is waited for; one that is mutating, only for `patience`."""
+    """Hold the tree's lock. Wait for a holder that copies or restores, but only `patience` for one that mutates."""
     state.create()
     lock, note = FileLock(state.folder / "lock", thread_local=False), state.folder / "holder"
     give_up = time.monotonic() + _LONGEST_BRIEF_HOLD

@@ -16,7 +16,8 @@ CALLS_KEPT = 20
 class Logs:
     def __init__(self, state: State) -> None:
         self.folder = state.logs / f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.getpid()}"
-        self._names: set[Path] = set()
+        self._names: set[str] = set()
+        """In lower case, because some disks do not tell `A.log` from `a.log`."""
         with contextlib.suppress(OSError):
             for old in sorted(state.logs.iterdir(), reverse=True)[CALLS_KEPT - 1 :]:
                 files.delete(old)
@@ -24,10 +25,10 @@ class Logs:
     def next(self, control: str, world: str) -> Path:
         path = first = self.folder / _safe(control) / f"{_safe(world)}.log"
         number = 1
-        while path in self._names:
+        while str(path).lower() in self._names:
             number += 1
             path = first.with_suffix(f".{number}.log")
-        self._names.add(path)
+        self._names.add(str(path).lower())
         return path
 
 

@@ -1,7 +1,6 @@
-"""Which files a control's `outputs` cover, and the folders around them. Nothing is reached through a link."""
+"""Find the files that a control's `outputs` cover, and the folders around them. No link is followed."""
 
 import contextlib
-import glob
 import os
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
@@ -17,18 +16,19 @@ def real_outputs(root: Path, outputs: Iterable[str]) -> tuple[str, ...]:
         folder, rest = Path(os.path.realpath(root / fixed)), Path(pattern).parts[len(fixed.parts) :]
         if folder == root / fixed or root not in folder.parents or not rest:
             return pattern
-        return "/".join([glob.escape(str(folder.relative_to(root))), *rest])
+        return "/".join([globs.escape(str(folder.relative_to(root))), *rest])
 
     return tuple(map(real, outputs))
 
 
 def output_files(root: Path, outputs: Sequence[str]) -> list[str]:
-    """What lies behind a link that a control made is not its output, and must not be removed as one."""
+    """The files that the globs cover. What lies behind a link that a control made is not its output."""
     paths = ((name, root / name) for name in globs.expand(root, outputs))
     return [name for name, path in paths if is_direct(path.parent) and (path.is_symlink() or path.is_file())]
 
 
 def is_direct(folder: Path) -> bool:
+    """Whether there is no link on the way to a folder."""
     return os.path.realpath(folder) == str(folder)
 
 
@@ -36,7 +36,7 @@ def output_folders(root: Path, outputs: Sequence[str]) -> tuple[str, ...]:
     """The folders that exist on the way to each glob's fixed part, and the empty ones below it."""
     found: set[str] = set()
     for fixed in {globs.fixed_part(pattern) for pattern in outputs}:
-        found.update(str(up) for up in (fixed, *fixed.parents) if (root / up).is_dir())
+        found.update(str(up) for up in (fixed, *fixed.parents) if os.path.isdir(root / up))
         for parent, folders, names in os.walk(root / fixed) if is_direct(root / fixed) else ():
             if not folders and not names:
                 found.add(os.path.relpath(parent, root))

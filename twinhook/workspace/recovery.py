@@ -9,7 +9,7 @@ from twinhook.git import worktree
 from twinhook.git.command import GitError
 from twinhook.mutations.changes import Stale
 from twinhook.registry.locate import git_dir
-from twinhook.workspace import files, journal
+from twinhook.workspace import files, journal, taken_out
 from twinhook.workspace.files import FileVersion
 from twinhook.workspace.journal import Journal
 from twinhook.workspace.outputs import is_direct
@@ -23,7 +23,7 @@ _UNREAD = "guardian.txt"
 
 
 def recover_for_killed(state: State) -> None:
-    """The guardian's restore, moments after the kill. Nobody is listening, so its notices wait in a file."""
+    """Restore for the guardian, moments after the kill. Its notices go to a file, for the next call to print."""
     record = journal.read(state)
     if record and (notices := [*_in_the_index(state, record), *_restorer(state, record).overwriting()]):
         with contextlib.suppress(OSError), (state.folder / _UNREAD).open("a", errors="surrogateescape") as file:
@@ -31,12 +31,13 @@ def recover_for_killed(state: State) -> None:
 
 
 def recover(state: State, choice: RecoveryChoice | None = None) -> list[str]:
-    """Gives what was done: nothing, if the tree was whole.
+    """Finish any restore that was cut short, and give what was done: nothing, if the tree was whole.
 
     Any time may have passed, so a file that is neither mutant nor original is newer work and needs a `choice`.
     """
     try:
         said = _recover(state, choice)
+        said += taken_out.settle(state, choice)
         unread = state.folder / _UNREAD
         if unread.exists():
             said.append(unread.read_text(errors="surrogateescape").rstrip())
@@ -82,7 +83,7 @@ def _restorer(state: State, record: Journal) -> Restore:
 
 
 def _in_the_index(state: State, record: Journal) -> list[str]:
-    """A mutant that is left lying in the tree is easily committed."""
+    """Name the mutants that were staged while they were in the tree."""
     said = []
     if git_dir(state.root):
         with contextlib.suppress(GitError, OSError, Stale):
@@ -100,7 +101,7 @@ def _backed_up(state: State) -> list[str]:
 
 
 def _save_orphans(state: State) -> list[str]:
-    """Backups without a journal are litter from a kill, unless someone has deleted the journal."""
+    """Clear backups that have no journal. If any differs from the tree, the journal was deleted, so save them."""
     if not state.backups.exists():
         return []
     names = [
@@ -125,7 +126,7 @@ def _give_up(state: State) -> list[str]:
 
 
 def _restore_blindly(state: State) -> list[str]:
-    """Without a journal, the backups' own layout says where they belong."""
+    """Restore without a journal. The backups are laid out as the tree is, which says where they belong."""
     said, timestamps, saved_versions = [], Timestamps(after_kill=True), SavedVersions(state)
     for name in _backed_up(state):
         path, backup = state.root / name, state.backups / name

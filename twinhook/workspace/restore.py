@@ -8,7 +8,7 @@ from pathlib import Path
 
 from twinhook.errors import TreeError
 from twinhook.mutations.changes import Blob
-from twinhook.workspace import files
+from twinhook.workspace import displaced, files
 from twinhook.workspace.files import FileVersion
 from twinhook.workspace.journal import Journal, JournalEntry
 from twinhook.workspace.outputs import is_direct, output_files, restore_folders
@@ -31,7 +31,7 @@ class Restore:
         originals: Mapping[str, Blob],
         precious: bool = True,
     ) -> None:
-        """`originals` are those still in memory; they outlive a control that deletes the backups."""
+        """`originals` are those still in memory. They serve if a control has deleted the backups."""
         self._state = state
         self._record = record
         self._timestamps = timestamps
@@ -40,6 +40,8 @@ class Restore:
         self._notices: list[str] = []
         self._saved_versions = SavedVersions(state)
         self._outputs_saved = False
+        self.displaced: set[str] = set()
+        """The outputs of which a version was moved to the state's `displaced` folder."""
 
     def changed_by_others(self) -> list[JournalEntry]:
         return [entry for entry in self._record.entries if not entry.output and self._is_foreign(entry)]
@@ -98,6 +100,8 @@ class Restore:
             self._timestamps.remember(path)
             if foreign and self._precious and (save_outputs or not entry.output):
                 self._set_aside(path, entry)
+            elif foreign:
+                self._keep_output(path, entry.path)
             self._put_back(source, path)
         if entry.output and not entry.mutant:
             # It keeps its old time, so as not to look newer than the sources that it was not built from.
@@ -125,6 +129,8 @@ class Restore:
         if held_version and self._precious and not entry.output:
             place = self._saved_versions.put(held, entry.path)
             self._notices.append(f"{entry.path} was written to under a mutation. That version is saved as {place}")
+        elif held_version:
+            self._keep_output(held, entry.path)
         if FileVersion.of_path(backup) == entry.original:
             return backup
         if entry.path in self._originals:
@@ -142,9 +148,12 @@ class Restore:
         else:
             self._notices.append(
                 f"{entry.path} was changed under a mutation. The original is back; the changed version, which may "
-                f"still hold the mutation, is saved as\n  {place}\n"
-                "If the control itself changes the file, declare `rewrites: true`."
+                f"still hold the mutation, is saved as\n  {place}"
             )
+
+    def _keep_output(self, path: Path, name: str) -> None:
+        if self._precious and displaced.keep(self._state, path, name):
+            self.displaced.add(name)
 
     def _remove_new_outputs(self, save_outputs: bool) -> list[str]:
         root, record, failures = self._state.root, self._record, []
@@ -155,6 +164,8 @@ class Restore:
                 if save_outputs:
                     self._saved_versions.put(root / name, name)
                     self._outputs_saved = True
+                else:
+                    self._keep_output(root / name, name)
                 (root / name).unlink(missing_ok=True)
                 drop_bytecode(root / name)
             except OSError as error:

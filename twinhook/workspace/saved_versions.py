@@ -1,4 +1,4 @@
-"""Where the versions go that a restore would have overwritten."""
+"""Save the versions of files that a restore would have overwritten."""
 
 import functools
 import shutil
@@ -21,7 +21,7 @@ class SavedVersions:
         return Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=self._state.saved))
 
     def put(self, path: Path, name: str) -> Path:
-        """Move a version out of harm's way, and give its new place."""
+        """Move a version into this restore's folder, and give its new place."""
         place = self.folder / name
         if place.is_symlink() or place.exists():
             return SavedVersions(self._state).put(path, name)

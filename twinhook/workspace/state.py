@@ -48,6 +48,16 @@ class State:
         return self.folder / "saved"
 
     @property
+    def displaced(self) -> Path:
+        """What was written under a control's `outputs` during a run, by the control or by the user."""
+        return self.folder / "displaced"
+
+    @property
+    def taken_out(self) -> Path:
+        """Notes on mutants that someone took out of the tree, and that may come back."""
+        return self.folder / "taken-out"
+
+    @property
     def logs(self) -> Path:
         return self.folder / "logs"
 

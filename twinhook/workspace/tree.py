@@ -30,6 +30,8 @@ class Tree:
         self.read = files.reader(self.root)
         self.timestamps = Timestamps()
         self.attention: list[str] = []
+        self.displaced: set[str] = set()
+        """The outputs of which a restore has moved a version to the state's `displaced` folder."""
         self._state = state
         self._precious = precious
 
@@ -57,10 +59,12 @@ class Tree:
             yield
         finally:
             originals = {change.path: change.before for change in changes if change.before}
-            self.attention += Restore(self._state, record, self.timestamps, originals, self._precious).overwriting()
+            restore = Restore(self._state, record, self.timestamps, originals, self._precious)
+            self.attention += restore.overwriting()
+            self.displaced |= restore.displaced
 
     def _real(self, name: str) -> str:
-        """Links may have appeared since the registry was checked."""
+        """Spell a path without links among its folders. Some may have appeared since the registry was checked."""
         path = (self.root / name).parent.resolve() / Path(name).name
         if not path.is_relative_to(self.root) or ".git" in path.relative_to(self.root).parts:
             raise NotApplied(f"{name} leads out of the project, to {path}. Mutate a file inside it.")
@@ -92,7 +96,7 @@ class Tree:
         self._require_unchanged(change)
         if original:
             files.copy(path, self._state.backups / change.path, self._precious)
-            # Giving the very inode back keeps its owner, ACL and other links, and needs no free space.
+            # Putting the same inode back keeps its owner, ACL and other links, and needs no free space.
             with contextlib.suppress(OSError):
                 self._state.held.mkdir(mode=0o700, exist_ok=True)
                 os.link(path, self._state.held / str(number), follow_symlinks=False)

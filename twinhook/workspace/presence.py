@@ -1,0 +1,65 @@
+"""Tell whether a mutant stayed in the user's tree for the whole of its world."""
+
+import contextlib
+import os
+from pathlib import Path
+from typing import Literal, Self
+
+from twinhook.git import worktree
+from twinhook.git.command import GitError
+from twinhook.mutations.changes import Change, Changes
+from twinhook.workspace import files
+
+Disturbance = Literal["gone", "replaced", "touched"]
+"""gone: the file is not the mutant now. replaced: it is, but was written anew. touched: only its times moved."""
+
+_MOST_HELD_OPEN = 64
+
+
+class Presence:
+    """Enter it right after the changes are applied, and ask for `disturbances` right before they are undone."""
+
+    def __init__(self, root: Path, changes: Changes) -> None:
+        self._root = root
+        self._changes = changes
+        self._open_files = contextlib.ExitStack()
+        self._stamps = {change.path: files.stamp(root / change.path) for change in changes}
+        self._index_entries = {change.path: self._index_entry(change) for change in changes if change.after is None}
+
+    def __enter__(self) -> Self:
+        # While a file is open, its inode number cannot pass to the file that replaces it.
+        for change in self._changes[:_MOST_HELD_OPEN]:
+            with contextlib.suppress(OSError):
+                descriptor = os.open(self._root / change.path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+                self._open_files.callback(os.close, descriptor)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._open_files.close()
+
+    def disturbances(self) -> dict[Change, Disturbance]:
+        return {change: found for change in self._changes if (found := self._disturbance(change))}
+
+    def _disturbance(self, change: Change) -> Disturbance | None:
+        path = self._root / change.path
+        if change.after is None and self._became_folder(change):
+            return None
+        if not files.holds(path, files.digest(change.after)):
+            return "gone"
+        before, now = self._stamps[change.path], files.stamp(path)
+        if before is None or now is None:
+            # A removed file has no inode to compare, but git notes the new one whenever it checks the file out.
+            same = self._index_entries.get(change.path) == self._index_entry(change)
+            return None if same else "replaced"
+        if now.inode != before.inode:
+            return "replaced"
+        return None if now == before else "touched"
+
+    def _became_folder(self, removed: Change) -> bool:
+        return any(other.after and other.path.startswith(f"{removed.path}/") for other in self._changes)
+
+    def _index_entry(self, change: Change) -> bytes:
+        try:
+            return worktree.index_entry_with_times(self._root, change.path)
+        except GitError:  # `run` works without git.
+            return b""
