@@ -5,34 +5,14 @@ import sys
 from pathlib import Path
 
 import pytest
+from tree.copying import shell
 from tree.held import ORIGINAL, RAISED, unprivileged
 
-from twinhook.workspace import copies, sharing
-from twinhook.workspace.copies import Snapshot
+from twinhook.workspace import sharing
 
 from project import Project, replace, require
 
 IGNORE = {".gitignore": ".venv/\nnode_modules/\nbuild/\ndata/\n.env\n*.o\n"}
-
-
-@pytest.fixture(params=["work tree", "commit"])
-def copied(request, project, monkeypatch):
-    """Gives the root of a refreshed copy. Each call takes the one that the last call left."""
-    monkeypatch.setenv("TWINHOOK_CACHE", project.env["TWINHOOK_CACHE"])
-
-    def make(of=project, outputs=(), share=()):
-        head = of.git("rev-parse", "HEAD")
-        with copies.lease(of.root, Snapshot(head, head) if request.param == "commit" else None) as copy:
-            copy.refresh(outputs, share)
-            return copy.root
-
-    return make
-
-
-def shell(project, root, script):
-    done = project.run("bash", "-ec", script, cwd=root)
-    assert done.returncode == 0, done.text
-    return done.stdout.strip()
 
 
 def test_a_copy_is_reused_and_cleaned_of_what_controls_left(project, copied):

@@ -18,6 +18,8 @@ _NEVER_MOVED = re.compile(
     r"|GO(ROOT|PATH|MODCACHE|CACHE)|(PIP|UV|POETRY)_CACHE_DIR|CCACHE_DIR|YARN_CACHE_FOLDER|npm_config_cache",
     re.IGNORECASE,
 )
+_URL = re.compile(r"(?P<scheme>[^/]*://+?)(?P<rest>/?[^/].*)")
+"""The rest of `sqlite:////shop/db` is an absolute path. That of a URL with a host is not."""
 _UV_SYNC = re.compile(r"\buv\s+sync\b")
 
 
@@ -55,11 +57,11 @@ class Relocation:
         return moved
 
     def _moved_value(self, name: str, value: str, env: Mapping[str, str]) -> str:
-        if name in _SEARCH_PATHS:
-            return os.pathsep.join(map(self._moved, value.split(os.pathsep)))
         holds_home = Path(env.get("HOME", "/")).is_relative_to(self.origin)
-        if holds_home or _NEVER_MOVED.fullmatch(name):
+        if name not in _SEARCH_PATHS and (holds_home or _NEVER_MOVED.fullmatch(name)):
             return value
+        if url := _URL.fullmatch(value):
+            return url["scheme"] + self._moved(url["rest"])
         return os.pathsep.join(map(self._moved, value.split(os.pathsep)))
 
     def _moved(self, entry: str) -> str:
