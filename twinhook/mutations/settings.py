@@ -34,7 +34,6 @@ class _Scanner:
     def __init__(self, text: str, *, blank: str, key: str, scalar: str) -> None:
         self.text, self.at = text, 0
         self.blank, self.key, self.scalar = re.compile(blank), key, scalar
-        self.found: list[Setting] = []
 
     def take(self, pattern: str) -> re.Match[str] | None:
         skipped = self.blank.match(self.text, self.at)
@@ -49,37 +48,36 @@ class _Scanner:
         line = self.text.count("\n", 0, self.at) + 1
         raise Unreadable(f"line {line}: unexpected {self.text[self.at : self.at + 20] or 'end of file'!r}")
 
-    def member(self, path: KeyPath) -> None:
-        self.value(path + key_parts(self.need(self.key)[1]))
+    def member(self, path: KeyPath) -> Iterator[Setting]:
+        return self.value(path + key_parts(self.need(self.key)[1]))
 
-    def value(self, path: KeyPath) -> None:
+    def value(self, path: KeyPath) -> Iterator[Setting]:
         if len(path) > yamltree.MAX_DEPTH:
             raise Unreadable(f"nested more than {yamltree.MAX_DEPTH} deep")
         opening = self.take(r"[\[{]")
         if not opening:
-            self.found.append(_setting(path, self.text, *self.need(self.scalar).span()))
+            yield _setting(path, self.text, *self.need(self.scalar).span())
             return
         index = 0
         while not self.take(r"\]" if opening[0] == "[" else r"\}"):
             if opening[0] == "[":
-                self.value((*path, str(index)))
+                yield from self.value((*path, str(index)))
             else:
-                self.member(path)
+                yield from self.member(path)
             self.need(r",|(?=[\]}])")
             index += 1
-        self.found.append(Setting(path, opening.start(), self.at))
+        yield Setting(path, opening.start(), self.at)
 
 
-def in_json(text: str) -> list[Setting]:
+def in_json(text: str) -> Iterator[Setting]:
     """Comments, trailing commas and bare keys are allowed, as in tsconfig.json and JSON5."""
     blank = r"(?:\s|//.*|/\*[\s\S]*?\*/)*+"
     scanner = _Scanner(text, blank=blank, key=rf"({_STRING}|[\w$]++){blank}:", scalar=rf"{_STRING}|[\w.+-]+")
-    scanner.value(())
+    yield from scanner.value(())
     scanner.need(r"\Z")
-    return scanner.found
 
 
-def in_toml(text: str) -> list[Setting]:
+def in_toml(text: str) -> Iterator[Setting]:
     long_string = r'"""(?:[^"\\]|\\[\s\S]|"(?!""))*+"{3,5}' + r"|'''[\s\S]*?'{3,5}"
     scalar = rf"{long_string}|{_STRING}|[\w.:+-]+(?: \d\d:[\w.:+-]+)?"
     scanner = _Scanner(text, blank=r"(?:\s|#.*)*+", key=rf"({_TOML_PATH})[ \t]*=", scalar=scalar)
@@ -88,7 +86,7 @@ def in_toml(text: str) -> list[Setting]:
     while not scanner.take(r"\Z"):
         header = scanner.take(rf"(\[\[?)[ \t]*({_TOML_PATH})[ \t]*\]\]?")
         if not header:
-            scanner.member(table)
+            yield from scanner.member(table)
             continue
         table, parts = (), key_parts(header[2])
         for number, part in enumerate(parts[: yamltree.MAX_DEPTH], 1):
@@ -96,14 +94,14 @@ def in_toml(text: str) -> list[Setting]:
             if header[1] == "[[" and number == len(parts):
                 latest[table] = latest.get(table, -1) + 1
             table += (str(latest[table]),) if table in latest else ()
-    return scanner.found
 
 
-def in_yaml(text: str) -> list[Setting]:
+def in_yaml(text: str) -> Iterator[Setting]:
     # One character for another, so that places hold: YAML has no room for bytes that are not UTF-8.
     text = re.sub("[\udc80-\udcff]", "\ufffd", text)
     try:
-        return [setting for root in yamltree.documents(text) for setting in _yaml_settings(root, (), text)]
+        for root in yamltree.documents(text):
+            yield from _yaml_settings(root, (), text)
     except yamltree.YamlError as error:
         raise Unreadable(str(error)) from None
 
@@ -126,29 +124,33 @@ def _yaml_settings(node: yamltree.Node, path: KeyPath, text: str) -> Iterator[Se
         yield _setting(path, text, start, node.end)
 
 
-def in_ini(text: str) -> list[Setting]:
-    found: list[Setting] = []
+def in_ini(text: str) -> Iterator[Setting]:
     section: KeyPath = ()
-    indent = None
+    latest, indent = None, 0
     for line in re.finditer(r"^([ \t]*+)([^\s#;].*)", text, re.MULTILINE):
-        if indent is not None and len(line[1]) > indent:  # More lines of the value above.
-            above = found.pop()
-            start = above.start - len(above.quote) if above.end > above.start else line.start(2)
-            found.append(Setting(above.path, start, line.start(2) + len(line[2].rstrip())))
+        if latest and len(line[1]) > indent:  # More lines of the value above.
+            start = latest.start - len(latest.quote) if latest.end > latest.start else line.start(2)
+            latest = Setting(latest.path, start, line.start(2) + len(line[2].rstrip()))
         elif header := re.match(r"\[(.+?)\]\s*(?:[#;].*)?$", line[2]):
-            section, indent = (header[1].strip(),), None
+            if latest:
+                yield latest
+            section, latest = (header[1].strip(),), None
         elif option := re.match(r"([^=:]+)[=:]", line[2]):
-            found.append(_line_value((*section, option[1].strip()), text, line.start(2) + option.end(), _INI_VALUE))
+            if latest:
+                yield latest
+            latest = _line_value((*section, option[1].strip()), text, line.start(2) + option.end(), _INI_VALUE)
             indent = len(line[1])
-    return found
+    if latest:
+        yield latest
 
 
-def in_env(text: str) -> list[Setting]:
-    found: list[Setting] = []
+def in_env(text: str) -> Iterator[Setting]:
+    done = 0
     for line in re.finditer(r"^[ \t]*+(?:export[ \t]++)?([\w.-]++)[ \t]*+=", text, re.MULTILINE):
-        if not found or line.start() >= found[-1].end:  # Else it is inside a quoted value of several lines.
-            found.append(_line_value((line[1],), text, line.end(), _ENV_VALUE))
-    return found
+        if line.start() >= done:  # Else it is inside a quoted value of several lines.
+            setting = _line_value((line[1],), text, line.end(), _ENV_VALUE)
+            done = setting.end
+            yield setting
 
 
 _INI_VALUE = re.compile(rf"[ \t]*+((?:{_STRING})(?=[ \t]*+(?:[#;]|$))|(?:(?<![ \t])[#;]|[^\n#;])*+)", re.MULTILINE)
@@ -183,7 +185,7 @@ def _unquote(part: str) -> str:
         return part[1:-1]
 
 
-FORMATS: dict[str, Callable[[str], list[Setting]]] = {
+FORMATS: dict[str, Callable[[str], Iterator[Setting]]] = {
     "JSON": in_json,
     "TOML": in_toml,
     "YAML": in_yaml,
