@@ -14,8 +14,10 @@ T = TypeVar("T")
 _SECONDS = 3.0
 _SECONDS_PER_CHARACTER = 0.5e-6
 _FIRST_TRY = 0.02
-# To `regex`, the literal text `{e}` or `{i}` would ask for fuzzy matching.
-_ESCAPE_OR_LITERAL_BRACE = re.compile(r"\\N\{[^}]*\}|\\.|(\{)(?![0-9]*,[0-9]*\}|[0-9]+\})", re.DOTALL)
+_ESCAPE = r"\\N\{[^}]*\}|\\."
+_TOKEN = re.compile(
+    rf"{_ESCAPE}|(?P<set>\[\^?+\]?+(?:\\.|[^\]\\])*+\])|(?P<brace>\{{)(?![0-9]*,[0-9]*\}}|[0-9]+\}})", re.DOTALL
+)
 
 _interrupt_checks: list[Callable[[], None]] = []
 _this_thread = threading.local()
@@ -46,6 +48,15 @@ def is_searching() -> bool:
     return getattr(_this_thread, "searching", False)
 
 
+def _with_pythons_meaning(token: re.Match[str]) -> str:
+    """Escape what is plain text to `re` and syntax to `regex`: fuzzy matching as in `{e}`, and `[:alpha:]` in a set."""
+    if token["brace"]:
+        return r"\{"
+    if token["set"]:
+        return re.sub(r"\\.|(?<!^)(\[)", lambda found: r"\[" if found[1] else found[0], token["set"], flags=re.DOTALL)
+    return token[0]
+
+
 class LimitedRegex:
     """A regex whose `^` and `$` match at every line. Its slow searches share one allowance of time."""
 
@@ -53,7 +64,7 @@ class LimitedRegex:
         import regex  # Late: most runs have no regex, and the import is slow.
 
         self._pattern = pattern
-        spelled = _ESCAPE_OR_LITERAL_BRACE.sub(lambda found: r"\{" if found[1] else found[0], pattern)
+        spelled = _TOKEN.sub(_with_pythons_meaning, pattern)
         self._compiled = regex.compile(spelled, regex.MULTILINE | regex.VERSION0)
         self._seconds_left = _SECONDS
 

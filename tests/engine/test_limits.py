@@ -82,6 +82,8 @@ PIECES = [
     "}",
     r"\{",
     "[{e]",
+    "[a[:digit:]]",
+    "[]{]",
     ".",
     "*",
     "$",
@@ -89,7 +91,7 @@ PIECES = [
 ]
 
 
-@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=4).map("".join), st.text("aei{}\n", max_size=8))
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=4).map("".join), st.text("aei{}]1\n", max_size=8))
 def test_a_limited_regex_means_what_it_means_to_python(pattern, text):
     try:
         expected = [found.span() for found in re.finditer(pattern, text, re.MULTILINE)]
@@ -122,3 +124,8 @@ def test_a_setup_is_held_to_the_memory_limit_too(hungry):
 
 def test_the_default_memory_limit_leaves_a_mutant_many_times_the_baselines_peak():
     assert 500 << 20 <= default_limit(50 << 20) < default_limit(None)
+
+
+@pytest.mark.parametrize(("pattern", "text"), [("f{e}", "f{e}"), ("[a[:digit:]]", "d]"), ("[a[:no:]]", "[]")])
+def test_syntax_that_python_lacks_stays_plain_text(pattern, text):
+    assert regexes.LimitedRegex(pattern).spans(text) == [(0, len(text))]
