@@ -9,6 +9,7 @@ from twinhook.evidence import canonical, manifest
 from twinhook.evidence.format import Selection
 from twinhook.registry.model import Control, Mutation, Registry
 from twinhook.verdict.facts import Expect, Observation, Problem, Sought, Staleness, Trial, TwinFacts
+from twinhook.verdict.test_id import TestId
 from twinhook.verdict.twin import RunResult, judge
 
 from project import replace
@@ -72,7 +73,7 @@ def resealed(source, target, edit):
 
 def saying(text, control=None):
     """A rejected twin with `text` wherever a user or a control has a say."""
-    red = Observation("failure", 1, problems=(Problem(text, "failure", message=text),), lines=(text,))
+    red = Observation("failure", 1, problems=(Problem(TestId(text), "failure", message=text),), lines=(text,))
     diff = f"diff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-{text}\n+x\n"
     trials = (
         Trial(text, text, observations=(GREEN,), diff=diff, file=text, line=1),
@@ -87,7 +88,9 @@ def _few(items, least=0, **how):
 
 
 _names = st.sampled_from(["t.py::a", "t.py::b[/usr/lib/x]", "t.py::é", "/nowhere/shop/t.py::é"])
-_problems = st.builds(Problem, _names, st.sampled_from(["failure", "crash"]), raises=_few(st.just("KeyError")))
+_problems = st.builds(
+    Problem, _names.map(TestId), st.sampled_from(["failure", "crash"]), raises=_few(st.just("KeyError"))
+)
 _seen = st.builds(
     Observation,
     st.sampled_from(["failure", "pass", "crash", "broken", "empty", "timeout"]),

@@ -8,8 +8,8 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """Late, because a hook with nothing to do must not pay for the engine."""
-        if name[0].isupper() or name in ("load", "run", "dry_run", "status", "__all__"):
+        """Import the API only when it is used, because a hook with nothing to do must not pay for the engine."""
+        if name[0].isupper() or name in ("load", "run", "dry_run", "status", "check", "coverage", "mine", "__all__"):
             import twinhook.api
 
             return getattr(twinhook.api, name)

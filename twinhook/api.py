@@ -1,24 +1,34 @@
 """The Python API. The command line is a thin layer over it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from twinhook.engine import run as engine
+from twinhook.authoring.mined_fix import MinedFix
+from twinhook.commands import coverage as covering
+from twinhook.commands.coverage import Coverage, Covered
+from twinhook.engine import run as running
 from twinhook.engine.progress import Progress
 from twinhook.engine.run import Options
-from twinhook.engine.selection import Shard, choose
-from twinhook.engine.status import TwinStatus, status
+from twinhook.engine.selection import Shard, choose, control_named
 from twinhook.errors import Exit, Interrupted, RegistryError, TreeError, TwinhookError, UsageError
-from twinhook.registry import load as loader
+from twinhook.evidence.ledger import LedgerError
+from twinhook.evidence.status import TwinStatus, status
 from twinhook.registry.model import Control, Mutation, Registry
 from twinhook.verdict.facts import Planned
+from twinhook.verdict.fix import CandidateResult, FixResult
 from twinhook.verdict.twin import MutationResult, RunResult, TwinResult
+from twinhook.workspace.files import reader
 
 __all__ = [
+    "CandidateResult",
     "Control",
+    "Coverage",
+    "Covered",
     "Exit",
+    "FixResult",
     "Interrupted",
+    "MinedFix",
     "Mutation",
     "MutationResult",
     "Options",
@@ -33,8 +43,11 @@ __all__ = [
     "TwinStatus",
     "TwinhookError",
     "UsageError",
+    "check",
+    "coverage",
     "dry_run",
     "load",
+    "mine",
     "run",
     "status",
 ]
@@ -42,6 +55,8 @@ __all__ = [
 
 def load(path: str | os.PathLike[str] | None = None) -> Registry:
     """Read and check a registry; by default `twinhook.yaml`, found from the current folder upwards."""
+    from twinhook.registry import load as loader  # Late: `check` often has no registry, and its parser is slow to load.
+
     return loader.load(None if path is None else Path(path))
 
 
@@ -55,11 +70,88 @@ def run(
     progress: Progress | None = None,
 ) -> RunResult:
     """Judge the twins that `names` (`CONTROL` or `CONTROL:MUTATION`) and `tags` choose; by default all."""
-    return engine.run(registry, choose(registry, names, tags, shard), options or Options(), progress or Progress())
+    return running.run(registry, choose(registry, names, tags, shard), options or Options(), progress or Progress())
 
 
 def dry_run(
     registry: Registry, names: Sequence[str] = (), *, tags: Sequence[str] = (), shard: Shard | None = None
 ) -> list[Planned]:
     """See whether every edit still applies. Runs no control and writes nothing."""
-    return engine.dry_run(registry, choose(registry, names, tags, shard))
+    return running.dry_run(registry, choose(registry, names, tags, shard))
+
+
+def check(
+    revision: str | None = None,
+    *,
+    folder: str | os.PathLike[str] = ".",
+    registry: Registry | None = None,
+    worktree: bool = False,
+    before: str | None = None,
+    after: str | None = None,
+    neutral: str | None = None,
+    neutral_reason: str | None = None,
+    tests: Sequence[str] = (),
+    base_tests: Sequence[str] = (),
+    raises: Sequence[str] = (),
+    run: str | Sequence[str] | None = None,
+    expect: str | None = None,
+    attempts: int = 2,
+    timeout: float | None = None,
+    sandbox: bool = False,
+    progress: Progress | None = None,
+) -> FixResult:
+    """Prove the test of a fix: by default the staged change. Each keyword is an option of `twinhook check`."""
+    from twinhook.fixes import check as checking  # Late, as in `mine`: `run` need not pay for the import.
+
+    request = checking.CheckRequest(
+        folder=Path(folder).absolute(),
+        revision=revision,
+        before=before,
+        after=after,
+        neutral=neutral,
+        neutral_reason=neutral_reason,
+        tests=tuple(tests),
+        base_tests=tuple(base_tests),
+        raises=tuple(raises),
+        run=run if run is None or isinstance(run, str) else tuple(run),
+        attempts=attempts,
+        timeout=timeout,
+        sandbox=sandbox,
+        expect=expect,
+        worktree=worktree,
+        registry=registry,
+    )
+    return checking.check(request, progress)
+
+
+def coverage(registry: Registry, *, progress: Progress | None = None) -> Coverage:
+    """Say which of the project's controls have a twin. Runs no control."""
+    try:
+        last: dict[str, str] = {twin.control: twin.last.verdict for twin in status(registry) if twin.last}
+    except LedgerError as error:  # Coverage does not rest on history, so a bad ledger must not block a commit.
+        (progress or Progress()).notice(str(error))
+        last = {}
+    return covering.coverage(registry, reader(registry.root), last)
+
+
+def mine(
+    registry: Registry,
+    control: str | None = None,
+    *,
+    limit: int = 20,
+    since: str | None = None,
+    write: bool = False,
+    fresh: bool = False,
+    options: Options | None = None,
+    progress: Progress | None = None,
+    on_result: Callable[[MinedFix], None] | None = None,
+) -> list[MinedFix]:
+    """Put the defects of past fixes back, newest first, and see which a control catches; by default the tests."""
+    from twinhook.authoring.mine import Mine, MineOptions, default_control
+    from twinhook.authoring.prove import Prover
+
+    if limit < 1:
+        raise UsageError(f"A limit of {limit} leaves nothing to mine. Give 1 or more.")
+    chosen = default_control(registry) if control is None else control_named(registry, control)
+    with Prover(registry, options or Options(), progress or Progress()) as prover:
+        return Mine(prover, chosen, MineOptions(limit, since, write, fresh), on_result or (lambda _: None)).run()

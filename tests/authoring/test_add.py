@@ -1,6 +1,7 @@
 import pytest
 
 from twinhook.authoring import add, typed_edit
+from twinhook.engine.selection import control_named
 from twinhook.errors import UsageError
 from twinhook.registry.load import load
 
@@ -45,8 +46,8 @@ def test_staged_new_and_deleted_files_make_one_patch_and_keep_leaves_them(shop):
 
 
 def test_typing_that_goes_on_during_the_proof_stays(shop):
-    shop.env["LIVE"] = str(shop.root / "my rules.conf")
-    shop.control('echo more > "$LIVE"; ./guard.sh')
+    (shop.outside / "live").symlink_to(shop.root / "my rules.conf")
+    shop.control('echo more > "$OUTSIDE/live"; ./guard.sh')
     shop.write({"my rules.conf": "a = bad_a\n"})
     said = shop.twinhook("add", "check", "b", "--from-edit", "my rules.conf", writes=True).stdout
     assert "changed again" in said and shop.read("my rules.conf") == "more\n"
@@ -69,7 +70,7 @@ def test_a_bad_call_names_its_cause(shop):
     assert "either --from-commit" in shop.twinhook("add", "guard", "b", exit=2).stderr
     registry = load(shop.root)
     with pytest.raises(UsageError, match="did you mean `guard`"):
-        add.control_named(registry, "gaurd")
+        control_named(registry, "gaurd")
     with pytest.raises(UsageError, match="cannot be an id"):
         add.require_free(registry.controls[0], "a:b")
     causes = {"my rules.conf": "no edit to take", "../x": "leaves the project", "twinhook.yaml": "is the registry"}

@@ -4,10 +4,10 @@ import jsonschema
 import pytest
 from ruamel.yaml import YAML
 
-from twinhook.authoring.find_controls import survey
-from twinhook.authoring.init import start
+from twinhook.authoring.find_controls import find_controls
+from twinhook.authoring.init import write_registry
+from twinhook.commands.discovery import unregistered
 from twinhook.errors import UsageError
-from twinhook.registry.discovery import unregistered
 
 UNITTEST = "import unittest\n"
 
@@ -30,7 +30,7 @@ def test_init_never_overwrites_or_hides_a_registry(project, name, cwd):
     project.write({name: "mine", "sub/a": ""})
     before = project.snapshot()
     with pytest.raises(UsageError, match="left as it is"):
-        start(project.root / cwd)
+        write_registry(project.root / cwd)
     assert project.snapshot() == before
 
 
@@ -55,10 +55,10 @@ def test_checks_are_found_and_other_tasks_are_not(project):
             "node_modules/a/test_a.py": "",
         }
     )
-    assert survey(project.root).controls == {
+    assert find_controls(project.root).controls == {
         "tests": {"run": "go test ./..."},
-        "cargo-tests": {"run": "cargo test"},
-        "pnpm-tests": {"run": "pnpm test"},
+        "rust-tests": {"run": "cargo test"},
+        "npm-tests": {"run": "pnpm test"},
         "lint": {"run": "pnpm run lint"},
         "check-links": {"run": "pnpm run check-links"},
         "make-verify-docs": {"run": "make verify-docs"},
@@ -67,7 +67,7 @@ def test_checks_are_found_and_other_tasks_are_not(project):
         "hook-lint": {"pre-commit": "lint"},
         "black": {"pre-commit": "black", "rewrites": True},
     }
-    registry = start(project.root)
+    registry = write_registry(project.root)
     assert unregistered(registry) == ()
     project.write({"scripts/check-new.sh": ""})
     assert [found.id for found in unregistered(registry)] == ["scripts/check-new.sh"]
@@ -85,4 +85,4 @@ def test_checks_are_found_and_other_tasks_are_not(project):
 )
 def test_the_python_runner_is_the_one_that_finds_the_tests(project, files, command):
     project.write(files)
-    assert survey(project.root).controls["tests"]["run"].partition(" -m ")[2] == command
+    assert find_controls(project.root).controls["tests"]["run"].partition(" -m ")[2] == command

@@ -85,7 +85,7 @@ def test_mining_goes_on_after_an_interrupt_until_the_code_changes(guarded):
     assert "1 old defect for check; 8 more were tried before" in guarded.twinhook("mine").stderr
     guarded.write({"note": "new"})
     assert "1 old defect for check." in guarded.twinhook("mine", "--limit", "1").stderr
-    guarded.write({".git/twinhook/mine.json": json.dumps({"version": 2})})
+    guarded.write({".git/twinhook/mine.json": json.dumps({"version": 3})})
     assert "newer twinhook" in guarded.twinhook("mine", exit=2).stderr
 
 

@@ -56,9 +56,9 @@ def test_a_part_of_a_twin_is_never_recorded_as_verified(shop):
 
 def test_controls_with_one_command_share_a_baseline(shop):
     shop.twinhook("run")
-    assert runs(shop) == 1 + 2 * 3
+    assert runs(shop) == 1 + 2 * 4  # Each of a twin's two mutants is followed by a green run.
     shop.twinhook("run", "--no-shortcuts")
-    assert runs(shop) == 7 + 2 * 4
+    assert runs(shop) == 9 + 2 * 5
 
 
 def test_a_dry_run_runs_and_writes_nothing(shop):

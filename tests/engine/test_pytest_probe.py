@@ -87,8 +87,9 @@ def test_the_probes_work_on_python_3_8(project, request):
     project.commit({**PYTHON_SHOP, "test_a.py": "import time\ndef test_slow():\n    time.sleep(0.25)\n"})
     project.env["PATH"] = os.pathsep.join([str(venv / "bin"), project.env["PATH"]])
     project.control(PYTEST, replace("prices.py", "count * 9", "count * 8"), TYPO)
+    project.twinhook("run", "--isolate", exit=1)
     first, second = project.json("run", "--isolate", exit=1)["twins"][0]["mutations"]
-    assert (first["verdict"], first["executed"], second["reason"]) == ("caught", 2, "crash")
+    assert (first["verdict"], first["executed"], second["reason"]) == ("caught", 1, "crash")
 
 
 def test_a_suite_that_skips_everything_is_dead(project):

@@ -1,16 +1,12 @@
 """A shortcut never changes a verdict."""
 
-from pathlib import Path
+import json
+import sqlite3
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from twinhook.mutations.changes import Blob, Change
-from twinhook.mutations.functions import sites
-
-from project import replace
-from shop import NO_DISCOUNT, PRICE_TESTS, PRICES, PYTEST, PYTHON_SHOP, TYPO
+from project import TWINHOOK, replace
+from shop import NO_DISCOUNT, PRICES, PYTEST, PYTHON_SHOP, TYPO
 
 COUNTED = """
     import os, pytest
@@ -22,7 +18,6 @@ COUNTED = """
 """
 CRASHES_FIRST = "from prices import price\ndef test_ratio():\n    1 / (price(10) - 100)\n"
 SLOW = {"test_slow.py": "import time\ndef test_slow():\n    time.sleep(0.25)\n"}
-"""With it a suite is no longer quick, so only parts of it are tried."""
 SLOW_SHOP = {**PYTHON_SHOP, **SLOW}
 
 
@@ -54,21 +49,95 @@ def test_both_modes_give_the_same_verdicts(project):
     assert project.verdicts(exit=1) == slow
 
 
-@pytest.mark.parametrize("run", [PYTEST, "pytest -q"])
-def test_a_later_run_needs_only_the_witness_and_its_neighbours(project, run):
-    project.write({**SLOW_SHOP, "conftest.py": COUNTED})
+@pytest.mark.parametrize("run", [PYTEST, "pytest -q", "make test"])
+def test_a_later_run_needs_only_the_witness(project, run):
+    project.write({**SLOW_SHOP, "conftest.py": COUNTED, "Makefile": b"test:\n\tpython -m pytest\n"})
     project.control(run, NO_DISCOUNT)
     project.twinhook("run")
     executed(project)
-    assert project.json("run")["twins"][0]["mutations"][0]["by"] == ["test_prices.py::test_bulk"]
-    assert executed(project) == ["test_one", "test_bulk", "test_slow"] + ["test_one", "test_bulk"] * 2
+    assert project.json("run")["twins"][0]["mutations"][0]["part"] == ["test_prices.py::test_bulk"]
+    # The baseline; then the witness before the mutant, on it, and after it.
+    assert executed(project) == ["test_one", "test_bulk", "test_slow"] + ["test_bulk"] * 3
 
 
-def test_a_first_run_tries_the_tests_that_reach_the_change(project):
+def test_a_first_catch_comes_from_the_whole_control(project):
     project.write({**SLOW_SHOP, "conftest.py": COUNTED})
-    project.control(PYTEST, replace("prices.py", "count * 9", "count * 8"))
+    project.control(PYTEST, NO_DISCOUNT)
+    assert project.json("run")["twins"][0]["mutations"][0]["part"] == []
+    assert executed(project)[3:5] == ["test_one", "test_bulk"]
+
+
+CACHE = "KEPT = set()\ndef load():\n    KEPT.add('a')\n"
+LOADS = "import cache\ndef test_load():\n    cache.load()\n    assert cache.KEPT\n"
+NOT_LOADED = replace("cache.py", "KEPT.add('a')", "pass")
+
+
+@pytest.mark.parametrize(
+    "blinder",
+    [
+        {"test_a.py": "import cache\ndef test_add():\n    cache.KEPT.add('a')\n"},
+        {"test_z.py": "import cache\ncache.KEPT.add('a')\n"},
+        {
+            "conftest.py": "import cache\ndef pytest_runtest_setup(item):\n    cache.KEPT.update(item.session.items[1:])\n"
+        },
+    ],
+    ids=["an earlier test", "a later file as it loads", "a shared fixture"],
+)
+def test_a_known_witness_earns_nothing_once_new_test_code_blinds_it(project, blinder):
+    project.write({"cache.py": CACHE, "test_m.py": LOADS, "test_n.py": "def test_other():\n    pass\n"})
+    project.control(PYTEST, NOT_LOADED)
+    assert project.verdicts() == ["caught"]
+    project.write(blinder)
+    assert project.verdicts(exit=1) == ["survived/weak"]
+
+
+def test_a_proof_older_than_a_week_calls_for_the_whole_control(project):
+    project.write(PYTHON_SHOP)
+    project.control(PYTEST, NO_DISCOUNT)
     project.twinhook("run")
-    assert executed(project)[6:] == ["test_bulk"] + ["test_one", "test_bulk"] * 2
+    with sqlite3.connect(project.root / ".git/twinhook/ledger.sqlite") as ledger:
+        ledger.execute("UPDATE proofs SET at = datetime('now', '-8 days')")
+    assert project.json("run")["twins"][0]["mutations"][0]["part"] == []
+
+
+LOCK = """
+    import os
+    UNREAD = 30
+    def acquire():
+        return not os.path.exists(os.environ["OUTSIDE"] + "/lock") and bool(open(os.environ["OUTSIDE"] + "/lock", "w"))
+    def release():
+        os.remove(os.environ["OUTSIDE"] + "/lock")
+"""
+USES_LOCK = """
+    import os, lock
+    def test_lock():
+        try:
+            assert lock.acquire()
+        finally:
+            lock.release()
+        assert not os.path.exists(os.environ["OUTSIDE"] + "/lock")
+"""
+
+
+@pytest.mark.parametrize("mode", [[], ["--no-shortcuts"]], ids=["shortcuts", "no-shortcuts"])
+def test_what_one_mutant_leaves_outside_the_tree_does_not_catch_the_next(project, mode):
+    project.write({"lock.py": LOCK, "test_lock.py": USES_LOCK})
+    project.control(PYTEST, replace("lock.py", "os.remove(", "("), replace("lock.py", "30", "0"))
+    mutations = json.loads(project.run(*TWINHOOK, "run", "--json", *mode).stdout)["twins"][0]["mutations"]
+    assert [mutation["verdict"] for mutation in mutations] == ["caught", "not-run" if mode else "survived"]
+
+
+def test_each_attempt_of_a_part_has_a_hash_seed_of_its_own(project):
+    seeds = "import os, prices\ndef test_seed():\n    if prices.price(10) != 90:\n"
+    seeds += (
+        "        print(hash('a'), file=open(os.environ['OUTSIDE'] + '/seeds', 'a'), flush=True)\n        assert 0\n"
+    )
+    project.write({"prices.py": PRICES, "test_seed.py": seeds})
+    project.control(PYTEST, NO_DISCOUNT, attempts=3)
+    project.twinhook("run")
+    (project.outside / "seeds").unlink()
+    assert project.json("run")["twins"][0]["mutations"][0]["part"]
+    assert len(set((project.outside / "seeds").read_text().split())) == 3
 
 
 def test_the_whole_control_stops_at_an_assertion_and_not_at_a_crash(project):
@@ -117,16 +186,14 @@ def test_a_recorded_witness_earns_nothing_that_the_whole_control_would_not(proje
     assert project.verdicts(exit=1) == [verdict]
 
 
-@pytest.mark.parametrize("more", [{}, SLOW], ids=["quick", "slow"])
-def test_a_test_that_its_neighbour_blinds_earns_nothing(project, more):
-    cache = "KEPT = set()\ndef load():\n    KEPT.add('a')\n"
-    tests = "from cache import *\ndef test_add(): KEPT.add('a')\ndef test_load(): load(); assert KEPT\n"
-    project.write({"cache.py": cache, "test_cache.py": tests, **more})
-    project.control(PYTEST, replace("cache.py", "KEPT.add('a')", "pass"))
+def test_a_test_that_another_files_test_blinds_earns_nothing(project):
+    project.write({"cache.py": CACHE, "test_a.py": "import cache\ndef test_add():\n    cache.KEPT.add('a')\n"})
+    project.write({"test_m.py": LOADS})
+    project.control(PYTEST, NOT_LOADED)
     assert project.verdicts(exit=1) == ["survived/weak"]
 
 
-def test_a_quick_suite_is_seen_green_whole_after_its_mutants(project):
+def test_a_suite_is_seen_green_whole_after_its_mutants(project):
     spoils = "import os\nfrom prices import price\nMARK = os.environ['OUTSIDE'] + '/mark'\n"
     spoils += "def test_a(): assert not os.path.exists(MARK)\ndef test_b(): price(10) == 90 or open(MARK, 'w')\n"
     project.write({**PYTHON_SHOP, "test_a.py": spoils})
@@ -145,9 +212,9 @@ def test_an_assertion_before_a_hang_is_caught_in_both_modes(project):
 def test_a_warm_pytest_never_holds_the_projects_code(project):
     project.write({**PYTHON_SHOP, "plugin.py": "import prices\n"})
     project.control([*PYTEST, "-p", "plugin"], NO_DISCOUNT, replace("prices.py", "count * 10", "count * 11"))
+    project.twinhook("run")
     mutations = project.json("run")["twins"][0]["mutations"]
-    assert [mutation["by"] for mutation in mutations] == [["test_prices.py::test_bulk"], ["test_prices.py::test_one"]]
-    assert all(Path(mutation["log"]).name == f"{mutation['id']}.log" for mutation in mutations), "a guess missed"
+    assert [mutation["part"] for mutation in mutations] == [["test_prices.py::test_bulk"], ["test_prices.py::test_one"]]
 
 
 def test_a_witness_with_an_awkward_id_is_found_again(project):
@@ -156,57 +223,3 @@ def test_a_witness_with_an_awkward_id_is_found_again(project):
     project.control(PYTEST, NO_DISCOUNT)
     project.twinhook("run")
     assert project.json("run")["twins"][0]["mutations"][0]["executed"] == 1
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "lines"),
-    [
-        ("price(10) == 90", "price(10) == 91", [(7, 7)]),
-        ("assert price", "assert not price", [(4, 4), (7, 7)]),
-        ("import price", "import cost", None),
-        ("def test_one()", "def test_one(x)", None),
-        ("== 10\n", "== 10\nprice(2)\n", None),
-        ("== 10", "==", None),
-        ("def test_one()", " def test_one()", None),
-    ],
-)
-def test_only_a_change_inside_function_bodies_has_sites(old, new, lines):
-    source = "".join(line[4:] or "\n" for line in PRICE_TESTS.splitlines(keepends=True)[1:])
-    found = sites((Change("a.py", Blob(source.encode()), Blob(source.replace(old, new).encode())),))
-    assert (found and [(site.entry.line, site.changed.line) for site in found]) == lines
-
-
-@pytest.mark.parametrize(("default", "confined"), [("2", True), ("load()", False)])
-def test_a_constant_default_matters_only_in_a_call(default, confined):
-    source = "class A:\n    @cached\n    def f(self, x=1):\n        return x\n"
-    found = sites((Change("a.py", Blob(source.encode()), Blob(source.replace("1", default).encode())),))
-    assert bool(found) == confined
-
-
-@given(st.data())
-def test_a_change_with_sites_leaves_the_module_loadable_as_it_was(data):
-    source = "import os\nclass A:\n    def f(self):\n        a = 1\n        return a\n    B = 2\ndef g():\n    pass\n"
-    old = source.splitlines(keepends=True)
-    start = data.draw(st.integers(0, len(old)))
-    end = data.draw(st.integers(start, min(start + 3, len(old))))
-    lines = st.builds(
-        "{}{}\n".format, st.sampled_from(["", "    ", "        "]), st.sampled_from(["c = 3", "def h():"])
-    )
-    mutant = "".join([*old[:start], *data.draw(st.lists(lines, max_size=2)), *old[end:]])
-    if sites((Change("a.py", Blob(source.encode()), Blob(mutant.encode())),)):
-        was, now = {}, {}
-        exec(source, was)
-        exec(mutant, now)
-        assert (list(was), list(vars(was["A"]))) == (list(now), list(vars(now["A"])))
-
-
-def test_a_library_that_imports_the_project_is_not_preloaded(project):
-    packages = project.outside / "site-packages"
-    packages.mkdir()
-    (packages / "library.py").write_text("import prices\n")
-    project.write({**PYTHON_SHOP, "conftest.py": "import library\n"})
-    project.control(PYTEST, NO_DISCOUNT, replace("prices.py", "count * 10", "count * 11"))
-    project.env["PYTHONPATH"] += f":{packages}"
-    for _ in range(2):
-        mutations = project.json("run")["twins"][0]["mutations"]
-        assert [Path(mutation["log"]).name for mutation in mutations] == ["m1.log", "m2.log"], "a fork ran old code"

@@ -4,22 +4,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twinhook.fixes import candidates, reach
-from twinhook.fixes.files import FIX_SUBJECT, Kinds, language
-from twinhook.fixes.languages.outline import ANY, reader
-from twinhook.registry.model import Fixes
+from twinhook.fixes import candidates, changed_uses
+from twinhook.languages import language_of
+from twinhook.languages.files import FileKinds
+from twinhook.languages.outline import ANY
 
 
 def wanted(before, changes):
     after = {path: text for path, text in (before | changes).items() if text is not None}
 
     def file(tree, path):
-        return reach.TestFile(path, dedent(tree[path]).encode()) if path in tree else None
+        return changed_uses.TestFile(path, dedent(tree[path]).encode()) if path in tree else None
 
-    files = {path: file(after, path) for path in after if language(path)}
+    files = {path: file(after, path) for path in after if language_of(path)}
     olds = {path: file(before, path) for path in changes if path in files}
     deleted = tuple(file(before, path) for path in changes if path not in after)
-    data = tuple(path for path in changes if not language(path))
+    data = tuple(path for path in changes if not language_of(path))
     return candidates.find(candidates.TestSide(files, olds, deleted, data))
 
 
@@ -197,7 +197,7 @@ def test_comments_line_ends_and_a_bom_are_no_change_and_a_number_is(spoken, comm
 
     def same(number):
         saved = f"{bom}{code % number}  {mark} {comment}\n\n".replace("\n", end)
-        return reader(path).same_code(path, f"{code % 1}\n".encode(), saved.encode())
+        return language_of(path).same_code(path, f"{code % 1}\n".encode(), saved.encode())
 
     assert same(1) and not same(2)
 
@@ -211,17 +211,13 @@ def test_comments_line_ends_and_a_bom_are_no_change_and_a_number_is(spoken, comm
     ],
 )
 def test_files_are_told_apart_by_their_usual_names(path, kind):
-    assert (Kinds().is_test(path), Kinds().is_source(path)) == (kind == "test", kind == "source")
+    assert (FileKinds().is_test(path), FileKinds().is_source(path)) == (kind == "test", kind == "source")
 
 
 def test_the_registry_can_say_what_is_a_test_and_what_is_source():
-    kinds = Kinds.of(Fixes(tests=("checks/**",), source=("lib",)))
+    kinds = FileKinds(tests=["checks/**"], source=["lib"])
     assert [kinds.is_test(path) for path in ("checks/a.py", "tests/a.py")] == [True, False]
     assert [kinds.is_source(path) for path in ("lib/a.sql", "a.py")] == [True, False]
-
-
-def test_the_idle_hook_has_the_registrys_default_for_a_subject():
-    assert Fixes().message == FIX_SUBJECT
 
 
 @pytest.mark.parametrize(

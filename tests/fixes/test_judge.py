@@ -1,11 +1,13 @@
-import msgspec
 import pytest
 
+from twinhook.evidence.convert import load_fix, store_fix
 from twinhook.reports import fix
 from twinhook.verdict.facts import Observation, Passed, Problem
 from twinhook.verdict.fix import Candidate, FixFacts, FixPolicy, FixRun, Worlds, judge_fix
+from twinhook.verdict.test_id import TestId
 
-TEST = "t.py::test_a"
+TEST = TestId("t.py::test_a", "t.py", ["test_a"])
+FILE = TestId("t.py", "t.py")
 PASS = Observation("pass", 0, "pytest", passed=(Passed(TEST),))
 HANG = Observation("timeout", None, "pytest")
 
@@ -42,8 +44,8 @@ THROWN = red("crash", raises=("KeyError", "LookupError"), frames=("t.py", "s.py"
         (facts([red("crash", exit=None, raises=("Error",))], raises=("Error",)), "inconclusive", "timed out"),
         (facts([PASS]), "rejected", "pass without the fix"),
         (facts([red("failure", exit=0)]), "rejected", "loses its exit code"),
-        (facts([red("broken", "t.py")], raises=("source",)), "rejected", "cannot be loaded"),
-        (facts([red("failure", "t.py")]), "rejected", "exception"),
+        (facts([red("broken", FILE)], raises=("source",)), "rejected", "cannot be loaded"),
+        (facts([red("failure", FILE)]), "rejected", "exception"),
         (facts([THROWN]), "rejected", "--raises KeyError"),
         (facts([THROWN], raises=("LookupError",)), "verified", "1 of 1"),
         (facts([THROWN], raises=("source",)), "verified", "1 of 1"),
@@ -53,6 +55,6 @@ THROWN = red("crash", raises=("KeyError", "LookupError"), frames=("t.py", "s.py"
     ],
 )
 def test_the_first_rule_that_applies_gives_the_verdict_and_its_words(seen, verdict, said):
-    result = judge_fix(msgspec.convert(msgspec.to_builtins(seen), FixFacts))
+    result = judge_fix(load_fix(store_fix(seen)))
     assert result.verdict == fix.document(result)["verdict"] == verdict
     assert said in fix.terminal(result)

@@ -1,7 +1,7 @@
 import pytest
 
-from twinhook.fixes.files import FIX_SUBJECT
-from twinhook.hooks.message import Message
+from twinhook.git.message import Message, edited_message
+from twinhook.registry.model import Fixes
 
 BUGGY = "def even(n):\n    return n % 2 == 1\n"
 FIXED = BUGGY.replace("1", "0")
@@ -73,5 +73,5 @@ def test_merges_reverts_and_rebases_are_not_checked_as_fixes(hooked):
 def test_a_message_is_read_as_git_will_keep_it(project, monkeypatch, text, claims, raises, waiver):
     monkeypatch.delenv("GIT_EDITOR", raising=False)
     (project.outside / "message").write_bytes(text.encode())
-    message = Message(project.root, project.outside / "message")
-    assert (message.claims_a_fix(FIX_SUBJECT), message.raises, message.waiver) == (claims, raises, waiver)
+    message = Message(edited_message(project.root, project.outside / "message"))
+    assert (message.claims_a_fix(Fixes.message), message.raises, message.waiver) == (claims, raises, waiver)

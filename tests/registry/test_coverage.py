@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from twinhook.commands.discovery import task_id, unregistered
 from twinhook.errors import RegistryError
-from twinhook.registry import makefile
-from twinhook.registry.discovery import unregistered
 from twinhook.registry.load import load
 from twinhook.registry.schema import json_schema
+from twinhook.tools.make import Makefile
+from twinhook.tools.project import ProjectFiles
 
 from project import replace
 
@@ -49,7 +50,7 @@ HOOKS = """
 def found(folder, files, *runs, **top):
     folder.write(files)
     folder.registry({f"c{n}": run if isinstance(run, dict) else {"run": run} for n, run in enumerate(runs)}, **top)
-    return [one.id for one in unregistered(load(folder.root))]
+    return [task_id(one) for one in unregistered(load(folder.root))]
 
 
 @pytest.mark.parametrize("save", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")], ids=["clean", "windows"])
@@ -83,8 +84,10 @@ def test_a_file_that_cannot_be_searched_is_named(folder, file):
 
 
 @given(st.integers(0, len(MAKEFILE)), st.text("$(){}:=+\\#%\n\t a", max_size=8))
-def test_a_damaged_makefile_gives_only_plain_names(at, junk):
-    targets = makefile.targets("Makefile", lambda _: MAKEFILE[:at] + junk + MAKEFILE[at:])
+def test_a_damaged_makefile_gives_only_plain_names(tmp_path_factory, at, junk):
+    root = tmp_path_factory.getbasetemp()
+    (root / "Makefile").write_text(MAKEFILE[:at] + junk + MAKEFILE[at:])
+    targets = Makefile(ProjectFiles(root), ".").targets
     assert all(target.split() == [target] and "$" not in target for target in targets)
 
 

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from twinhook.errors import RegistryError, UsageError
+from twinhook.locate import find
 from twinhook.mutations.edits import Create, Move, Patch, Remove, Replace, Threshold
 from twinhook.registry.load import load, load_file
-from twinhook.registry.locate import find
 from twinhook.registry.model import Control, Discover, Fixes, Mutation
 from twinhook.verdict.facts import Expect
 

@@ -4,8 +4,8 @@ import pytest
 from browser import chromium
 from results import HOSTILE, saying
 
+from twinhook.commands.coverage import Coverage, Covered
 from twinhook.evidence.ledger import Record
-from twinhook.registry.coverage import Coverage, Covered
 from twinhook.reports import html
 from twinhook.verdict.twin import RunResult, judge
 

@@ -4,17 +4,7 @@ from twinhook.authoring.learn import guesses
 from twinhook.authoring.proposal import Proposal
 from twinhook.authoring.prove import Guess, Proof, Prover
 from twinhook.errors import UsageError
-from twinhook.registry.model import Control, Registry
-from twinhook.registry.shapes import nearest
-
-
-def control_named(registry: Registry, name: str) -> Control:
-    """With or without a twin."""
-    controls = {control.id: control for control in registry.controls}
-    if name not in controls:
-        advice = nearest(name, controls) or "; `twinhook coverage` lists them."
-        raise UsageError(f"There is no control `{name}`{advice}")
-    return controls[name]
+from twinhook.registry.model import Control
 
 
 def require_free(control: Control, id: str) -> None:

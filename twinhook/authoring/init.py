@@ -4,9 +4,9 @@ import json
 import os
 from pathlib import Path
 
-from twinhook.authoring.find_controls import Survey, survey
+from twinhook import locate
+from twinhook.authoring.find_controls import FoundControls, find_controls
 from twinhook.errors import UsageError
-from twinhook.registry import locate
 from twinhook.registry.load import load_file
 from twinhook.registry.model import Registry
 from twinhook.registry.schema import json_schema
@@ -34,12 +34,12 @@ fixes:
 """
 
 
-def start(folder: Path) -> Registry:
+def write_registry(folder: Path) -> Registry:
     """Write the registry, and the schema that its first line names. No file is ever overwritten."""
     for taken in (locate.find(folder), folder / "twinhook.yml"):
         if taken and os.path.lexists(taken):
             raise UsageError(f"{taken} exists, and was left as it is. `twinhook coverage` lists what it lacks.")
-    text = _text(survey(folder))
+    text = _text(find_controls(folder))
     registry = _loaded(folder, text)
     try:
         if not os.path.lexists(folder / SCHEMA_FILE):
@@ -53,7 +53,7 @@ def start(folder: Path) -> Registry:
 
 def detected(folder: Path) -> Registry:
     """The registry that `start` would write."""
-    return _loaded(folder, _text(survey(folder)))
+    return _loaded(folder, _text(find_controls(folder)))
 
 
 def _loaded(folder: Path, text: str) -> Registry:
@@ -62,7 +62,7 @@ def _loaded(folder: Path, text: str) -> Registry:
     return load_file(root, file, {file: text})
 
 
-def _text(found: Survey) -> str:
+def _text(found: FoundControls) -> str:
     spelling = YamlStyle()
     lines = ["controls:"]
     for id, entry in found.controls.items():

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from twinhook.authoring.proposal import RegistryEntry
 from twinhook.authoring.prove import Proof, Prover
-from twinhook.engine import run as engine
+from twinhook.engine import run as running
 from twinhook.engine.progress import Progress
 from twinhook.engine.selection import choose
 from twinhook.output import log
@@ -31,7 +31,7 @@ def guesses(proof: Proof) -> list[RegistryEntry]:
     return [{"output": text} for text in texts][:_GUESSES] or [{"exit": seen.exit}]
 
 
-def learn(registry: Registry, result: RunResult, options: engine.Options, console: Progress) -> RunResult:
+def learn(registry: Registry, result: RunResult, options: running.Options, console: Progress) -> RunResult:
     """Write each `expect` that a second run bears out. Gives the result with those twins judged afresh."""
     if result.attention:
         return result
@@ -46,13 +46,13 @@ def learn(registry: Registry, result: RunResult, options: engine.Options, consol
             again += worlds if twin.facts.partial else [twin.control]
     if not again:
         return result
-    rerun = engine.run(registry, choose(registry, again), replace(options, changed=False), console)
+    rerun = running.run(registry, choose(registry, again), replace(options, changed=False), console)
     fresh = {twin.control: twin for twin in rerun.twins}
     return RunResult(tuple(fresh.get(twin.control, twin) for twin in result.twins), rerun.attention)
 
 
 def _borne_out(
-    registry: Registry, control: Control, twin: TwinResult, options: engine.Options, console: Progress
+    registry: Registry, control: Control, twin: TwinResult, options: running.Options, console: Progress
 ) -> dict[str, RegistryEntry]:
     untried = {p.result.id: found for p in Proof.each(twin) if p.twin.mutations and (found := guesses(p))}
     if not untried:
@@ -62,7 +62,7 @@ def _borne_out(
         while trying := {id: rest.pop(0) for id, rest in untried.items() if rest and id not in learned}:
             proofs: list[Proof] = []
             guessed = [replace(m, expect=Expect(**trying[m.id])) for m in control.mutations if m.id in trying]
-            prover.prove(control, guessed, proofs.append)
+            prover.try_out(control, guessed, proofs.append)
             learned |= {proof.result.id: trying[proof.result.id] for proof in proofs if proof.holds}
     for id in (id for id in untried if id not in learned):
         console.notice(f"Nothing learned for {control.id}:{id}: a second run did not fail in the same words.")

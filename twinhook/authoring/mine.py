@@ -7,23 +7,26 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from twinhook.authoring import edit_form, save
-from twinhook.authoring.mine_cache import MineCache, MinedFix, MineVerdict
+from twinhook.authoring.mine_cache import MineCache
+from twinhook.authoring.mined_fix import MinedFix, MineVerdict
 from twinhook.authoring.past_fix import CheckedFiles, PastFix, runs_tests
 from twinhook.authoring.proposal import Proposal, slug
 from twinhook.authoring.prove import Proof, Prover
 from twinhook.engine import trials
 from twinhook.errors import Exit, TwinhookError, UsageError
-from twinhook.git.commits import Commit, Commits
+from twinhook.git.commits import Commits
+from twinhook.git.revision import Commit
 from twinhook.mutations.changes import Changes, Stale
 from twinhook.registry.model import Control, Registry
 from twinhook.reports.advice import Advice
 from twinhook.reports.text import count
+from twinhook.tools.messages import LINTER_WORDS
 from twinhook.verdict.twin import MutationResult
 
-_SORTS: dict[str, MineVerdict] = {"caught": "caught", "survived": "survived", "unattributed": "unattributed"}
+_VERDICTS: dict[str, MineVerdict] = {"caught": "caught", "survived": "survived", "unattributed": "unattributed"}
 _NO_BUG = re.compile(
     r'^Revert "|(?i:\bfix\w*\W+(\w+\W+){0,2}'
-    r"(lint(er|ing)?|flake8|[EFW]\d{3}|pylint|ruff|eslint|mypy|pyright|type (hint|annotation)s?)\b)"
+    rf"(lint(er|ing)?|{LINTER_WORDS}|type (hint|annotation)s?)\b)"
 )
 """Undoing what a linter asked for brings no bug back, so it would only raise a false alarm."""
 
@@ -56,40 +59,40 @@ def default_control(registry: Registry) -> Control:
 
 class Mine:
     def __init__(
-        self, prover: Prover, control: Control, options: MineOptions, heard: Callable[[MinedFix], None]
+        self, prover: Prover, control: Control, options: MineOptions, on_result: Callable[[MinedFix], None]
     ) -> None:
         self._prover = prover
         self._control = control
         self._options = options
-        self._heard = heard
+        self._on_result = on_result
         self._past = Commits(prover.root)
-        self._finds: dict[str, MinedFix] = {}
+        self._results: dict[str, MinedFix] = {}
         self._fixes: dict[str, tuple[PastFix, Proposal]] = {}
         """By the id of the mutation."""
         self._lock = threading.Lock()
 
     def run(self) -> list[MinedFix]:
-        """Newest first."""
+        """Give each fix's result, newest first."""
         prover, control = self._prover, self._control
         with prover.whole_tree("copying"):
-            self._saved = MineCache(prover.registry, control, prover.sandbox)
+            self._cache = MineCache(prover.registry, control, prover.sandbox)
             if not self._options.fresh:
-                self._saved.load()
-            order = list(self._prospect())
-        due = [proposal for fix, proposal in self._fixes.values() if fix.commit.id not in self._saved.known]
-        earlier = [self._saved.known[id] for id in order if id in self._saved.known and id not in self._finds]
+                self._cache.load()
+            order = list(self._propose())
+        due = [proposal for fix, proposal in self._fixes.values() if fix.commit.id not in self._cache.known]
+        earlier = [self._cache.known[id] for id in order if id in self._cache.known and id not in self._results]
         resumed = f"; {len(earlier)} more were tried before, and nothing has changed since" if earlier else ""
         prover.progress.notice(f"Putting back {count(len(due), 'old defect')} for {control.id}{resumed}.")
-        for find in earlier:
-            self._found(find)
+        for mined in earlier:
+            self._found(mined)
         prover.settle(control, due, lambda proof: self._fixes[proof.result.id][0].guesses(proof), self._proved)
         if self._options.write:
             with prover.whole_tree("copying"):
                 self._write()
-        return [self._finds[id] for id in order]
+        return [self._results[id] for id in order]
 
-    def _prospect(self) -> Iterator[str]:
-        """The commits looked at. Those that need no run are sorted at once."""
+    def _propose(self) -> Iterator[str]:
+        """List the commits looked at. Each gets a proposed mutation, or a verdict if it needs no run."""
         read, left = functools.cache(self._prover.read), self._options.limit
         ids = [mutation.id for mutation in self._control.mutations]
         made = {planned: m.id for m in self._control.mutations if (planned := trials.planned(m, read)[1])}
@@ -102,12 +105,12 @@ class Mine:
                 if made.get(changes) in self._fixes:
                     raise Stale("no-change", f"it comes to the same change as {made[changes]}")
                 if known := known or made.get(changes):
-                    self._finds[commit.id] = MinedFix(commit, "known", known)
+                    self._results[commit.id] = MinedFix(commit, "known", known)
                 else:
                     proposal = edit_form.propose(self._prover.registry, self._control, id, changes, read)
                     self._fixes[id], made[changes] = (fix, proposal.having(why=commit.subject)), id
             except (Stale, UsageError) as error:
-                self._finds[commit.id] = MinedFix(commit, "not-applicable", id, advice=Advice(str(error)))
+                self._results[commit.id] = MinedFix(commit, "not-applicable", id, advice=Advice(str(error)))
                 continue
             left -= 1
             if not left:
@@ -115,7 +118,7 @@ class Mine:
 
     def _past_fixes(self) -> Iterator[PastFix]:
         registry = self._prover.registry
-        subject = CheckedFiles(registry, self._control)
+        checked = CheckedFiles(registry, self._control)
         for commit in self._past.commits(self._options.since):
             self._prover.stop.check()
             if not re.search(registry.fixes.message, commit.subject) or _NO_BUG.search(commit.subject):
@@ -123,7 +126,7 @@ class Mine:
             self._prover.progress.world("history", f"{commit.date} {commit.subject}")
             if not self._past.has_parent(commit.id):
                 continue
-            if (fix := PastFix(self._past, subject, commit)).source:
+            if (fix := PastFix(self._past, checked, commit)).source:
                 yield fix
         if self._past.is_shallow:
             self._prover.progress.notice("This clone is shallow, so older fixes are missing: `git fetch --unshallow`.")
@@ -134,33 +137,33 @@ class Mine:
         if proof.verdict == "dead" and proof.trouble:
             cause = replace(proof.trouble, actions=("Make it green, then mine again.", f"Log: {proof.trouble.log}"))
             raise DeadControl(f"{self._control.id} is dead, so it can catch nothing: {cause}")
-        verdict, expect = _SORTS.get(proof.verdict, "inconclusive"), proposal.entry.get("expect")
+        verdict, expect = _VERDICTS.get(proof.verdict, "inconclusive"), proposal.entry.get("expect")
         reason = "flaky" if proof.trouble else result.reason
-        find = MinedFix(commit, verdict, proposal.id, reason, result.by[:3], expect, proof.objection)
+        mined = MinedFix(commit, verdict, proposal.id, reason, result.by[:3], expect, proof.objection)
         with self._lock:
             if reason != "flaky":
-                self._saved.known[commit.id] = find
-                self._saved.save()
-            self._found(find)
+                self._cache.known[commit.id] = mined
+                self._cache.save()
+            self._found(mined)
 
-    def _found(self, find: MinedFix) -> None:
-        self._finds[find.commit.id] = find
-        self._heard(find)
+    def _found(self, mined: MinedFix) -> None:
+        self._results[mined.commit.id] = mined
+        self._on_result(mined)
 
     def _write(self) -> None:
-        if self._saved.fingerprint_now() != self._saved.fingerprint:
+        if self._cache.fingerprint_now() != self._cache.fingerprint:
             self._prover.progress.notice("Files have changed since the proofs began. Check them with `twinhook run`.")
-            self._saved.known = {}
+            self._cache.known = {}
         for fix, proposal in self._fixes.values():
-            if (find := self._finds[fix.commit.id]).verdict == "caught":
-                save.add(self._prover.registry, self._control, proposal.having(expect=find.expect))
-                self._finds[fix.commit.id] = replace(find, written=True)
+            if (mined := self._results[fix.commit.id]).verdict == "caught":
+                save.add(self._prover.registry, self._control, proposal.having(expect=mined.expect))
+                self._results[fix.commit.id] = replace(mined, written=True)
         # New entries and patches change nothing that was found.
-        self._saved.fingerprint = self._saved.fingerprint_now()
-        self._saved.save()
+        self._cache.fingerprint = self._cache.fingerprint_now()
+        self._cache.save()
 
 
 def _id(commit: Commit) -> str:
-    """It ends in the commit, by which a later call knows it."""
+    """Make a mutation's id. It ends in the commit, by which a later call knows it."""
     words = re.sub(r"(?i)^(bug ?)?fix(e[sd])?\b(\([^)]*\))?|\(?#\d+\)?", " ", commit.subject)
     return f"{slug(words) or 'fix'}-{commit.id[:7]}"

@@ -1,56 +1,49 @@
-"""What `mine` has found, kept so that it can go on after an interrupt."""
+"""Keep what `mine` has found, so that it can go on after an interrupt."""
 
 import contextlib
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
+from typing import Any
 
 import msgspec
 
-from twinhook.authoring.proposal import RegistryEntry
+from twinhook.authoring.mined_fix import MinedFix, MineVerdict
 from twinhook.engine.fingerprint import Fingerprints
 from twinhook.errors import UsageError
-from twinhook.git.commits import Commit
+from twinhook.git.revision import Commit
 from twinhook.mutations.changes import Blob
 from twinhook.registry.model import Control, Registry
 from twinhook.reports.advice import Advice
 from twinhook.workspace import files
 from twinhook.workspace.state import State
 
-VERSION = 1
-MineVerdict = Literal["caught", "survived", "unattributed", "inconclusive", "not-applicable", "known"]
+VERSION = 2
 
 
-@dataclass(frozen=True)
-class MinedFix:
-    """One fix, put back."""
-
-    commit: Commit
-    verdict: MineVerdict
-    id: str
-    """Of its mutation: the one that it would be or, if `known`, the one that it is."""
-    reason: str | None = None
-    by: tuple[str, ...] = ()
-    expect: RegistryEntry | None = None
-    advice: Advice | None = None
-    written: bool = False
-
-
-@dataclass(frozen=True)
-class _Versioned:
+class _Versioned(msgspec.Struct):
     version: int
 
 
-@dataclass(frozen=True)
-class _Saved(_Versioned):
+class _StoredFix(msgspec.Struct):
+    date: str
+    subject: str
+    verdict: MineVerdict
+    id: str
+    reason: str | None
+    by: tuple[str, ...]
+    expect: dict[str, Any] | None
+    advice: tuple[str, tuple[str, ...], tuple[str, ...], str | None] | None
+
+
+class _Stored(_Versioned):
     fingerprint: str
-    finds: dict[str, MinedFix]
+    fixes: dict[str, _StoredFix]
 
 
 class MineCache:
-    """By commit. They hold only while the control and every file of the project are as they were."""
+    """The results by commit. They hold only while the control and every file of the project are as they were."""
 
     def __init__(self, registry: Registry, control: Control, sandbox: bool) -> None:
-        self._root = registry.root
+        self._registry = registry
         self._control = replace(control, mutations=(), neutrals=(), inputs=())
         self._sandbox = sandbox
         self._path = State.of(registry.root).folder / "mine.json"
@@ -58,16 +51,29 @@ class MineCache:
         self.known: dict[str, MinedFix] = {}
 
     def fingerprint_now(self) -> str:
-        return Fingerprints(self._root).of(self._control) + "-sandbox" * self._sandbox
+        return Fingerprints(self._registry).of(self._control) + "-sandbox" * self._sandbox
 
     def load(self) -> None:
         with contextlib.suppress(OSError, msgspec.MsgspecError):  # Without it, the work is only done again.
             data = self._path.read_bytes()
             if msgspec.json.decode(data, type=_Versioned).version > VERSION:
                 raise UsageError(f"{self._path} is from a newer twinhook. Upgrade, or start over with --fresh.")
-            saved = msgspec.json.decode(data, type=_Saved)
-            self.known = saved.finds if saved.fingerprint == self.fingerprint else {}
+            saved = msgspec.json.decode(data, type=_Stored)
+            if saved.fingerprint == self.fingerprint:
+                self.known = {commit: _loaded(commit, fix) for commit, fix in saved.fixes.items()}
 
     def save(self) -> None:
+        fixes = {commit: _stored(fix) for commit, fix in self.known.items()}
         with contextlib.suppress(OSError, UnicodeError):
-            files.write(self._path, Blob(msgspec.json.encode(_Saved(VERSION, self.fingerprint, self.known))))
+            files.write(self._path, Blob(msgspec.json.encode(_Stored(VERSION, self.fingerprint, fixes))))
+
+
+def _stored(fix: MinedFix) -> _StoredFix:
+    advice = (fix.advice.cause, fix.advice.evidence, fix.advice.actions, fix.advice.log) if fix.advice else None
+    by = tuple(map(str, fix.by))
+    return _StoredFix(fix.commit.date, fix.commit.subject, fix.verdict, fix.id, fix.reason, by, fix.expect, advice)
+
+
+def _loaded(commit: str, fix: _StoredFix) -> MinedFix:
+    advice = Advice(*fix.advice) if fix.advice else None
+    return MinedFix(Commit(commit, fix.date, fix.subject), fix.verdict, fix.id, fix.reason, fix.by, fix.expect, advice)

@@ -12,10 +12,10 @@ from twinhook.engine import trials
 from twinhook.engine.selection import Chosen
 from twinhook.errors import UsageError
 from twinhook.git.commits import Commits
+from twinhook.locate import git_dir
 from twinhook.mutations import diff
 from twinhook.mutations.changes import Changes
 from twinhook.mutations.text import encode
-from twinhook.registry.locate import git_dir
 from twinhook.registry.model import Control, Mutation, Registry
 from twinhook.workspace import files
 
@@ -69,7 +69,7 @@ def mend(prover: Prover, repairs: Sequence[Repair], done: Callable[[Repair], Non
         proofs: list[Proof] = []
         groups = [[moved[m.id] for m in group if m.id in moved] for group in (control.mutations, control.neutrals)]
         if moved:
-            prover.prove(control, groups[0], proofs.append, groups[1])
+            prover.try_out(control, groups[0], proofs.append, groups[1])
         for proof in proofs:
             done(_written(prover.registry, replace(own[proof.result.id], proof=proof)))
 

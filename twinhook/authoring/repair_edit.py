@@ -95,7 +95,6 @@ def _quoted(edit: Edit, draft: Draft) -> Iterator[tuple[str, str, str]]:
 
 def _own_patch(registry: Registry, control: Control, mutation: Mutation) -> str | None:
     """The name of a patch that may be rewritten, because nothing else uses it."""
-    edits = [edit for one in registry.controls for m in (*one.mutations, *one.neutrals) for edit in m.edits]
-    used = [edit.file for edit in edits if isinstance(edit, Patch)]
+    used = [file for one in registry.controls for file in one.patches]
     own = [edit.file for edit in mutation.edits if isinstance(edit, Patch) and used.count(edit.file) == 1]
     return relative(control, own[0]) if own else None

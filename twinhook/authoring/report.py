@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from twinhook.authoring.mine_cache import MinedFix, MineVerdict
+from twinhook.authoring.mined_fix import MinedFix, MineVerdict
 from twinhook.authoring.proposal import Proposal, rooted
 from twinhook.authoring.prove import Proof
 from twinhook.authoring.repair import Repair
@@ -17,7 +17,7 @@ from twinhook.reports.text import printable, styled
 from twinhook.verdict.twin import MutationResult
 
 _DIFF_LINES = 30
-_SORTS: dict[MineVerdict, str] = {
+_VERDICTS: dict[MineVerdict, str] = {
     "caught": "caught",
     "survived": "survived",
     "unattributed": "unattributed",
@@ -43,47 +43,50 @@ def written(control: Control, proposal: Proposal) -> str:
     return printable(f"Written to {control.position.file}{patch}:\n  {entry}")
 
 
-def find(one: MinedFix) -> str:
+def mined_line(one: MinedFix) -> str:
     expect = f"  expect: {YamlStyle().flow(one.expect)}" if one.expect else ""
     reason = f"  ({one.reason})" if one.reason and one.verdict != "survived" else ""
     return f"{text.verdict(one.verdict, 12)}  {_commit(one)}{styled(printable(expect + reason), dim=True)}"
 
 
-def mined(control: Control, finds: Sequence[MinedFix], write: bool) -> str:
-    if not finds:
+def mined(control: Control, results: Sequence[MinedFix], write: bool) -> str:
+    if not results:
         return f"No commit claims a fix (`fixes.message`) and changes the code that {printable(control.id)} checks."
-    gone = [one for one in finds if one.verdict == "not-applicable"]
+    gone = [one for one in results if one.verdict == "not-applicable"]
     lines = ["", "No longer applicable:"] if gone else []
     lines += [styled(f"  {_commit(one)}", dim=True) for one in gone[:10]]
     lines += [styled(f"  and {len(gone) - 10} more, which --json lists", dim=True)] if gone[10:] else []
-    lines += _explained(finds, ("unattributed", "inconclusive"), "No verdict, so not kept:")
-    lines += _explained(finds, ("survived",), styled("SURVIVED: these old bugs could come back unnoticed", "red"))
-    counts = Counter(one.verdict for one in finds)
-    lines += ["", ", ".join(f"{counts[sort]} {words}" for sort, words in _SORTS.items() if counts[sort]) + "."]
+    lines += _explained(results, ("unattributed", "inconclusive"), "No verdict, so not kept:")
+    lines += _explained(results, ("survived",), styled("SURVIVED: these old bugs could come back unnoticed", "red"))
+    counts = Counter(one.verdict for one in results)
+    lines += [
+        "",
+        ", ".join(f"{counts[verdict]} {words}" for verdict, words in _VERDICTS.items() if counts[verdict]) + ".",
+    ]
     if caught := counts["caught"]:
         mutations = text.count(caught, "mutation")
         wrote = f"Wrote {mutations} to {printable(control.position.file)}. Next:  twinhook run"
         lines += [wrote if write else f"Nothing was written. To keep {mutations}, add --write; no proof is run again."]
-    if first := next((one for one in finds if one.verdict == "survived"), None):
+    if first := next((one for one in results if one.verdict == "survived"), None):
         command = text.command("add", control.id, first.id, "--from-commit", first.commit.id[:10])
         lines += [f"Once a test sees a survivor, keep it:  {printable(command)}"]
     return "\n".join(lines)
 
 
-def mined_document(control: Control, finds: Sequence[MinedFix]) -> dict[str, Any]:
+def mined_document(control: Control, results: Sequence[MinedFix]) -> dict[str, Any]:
     fixes = [
         asdict(one)
         | {"commit": one.commit.id, "date": one.commit.date, "subject": one.commit.subject}
         | {"advice": one.advice and str(one.advice)}
-        for one in finds
+        for one in results
     ]
-    totals = {sort: sum(one.verdict == sort for one in finds) for sort in _SORTS}
+    totals = {verdict: sum(one.verdict == verdict for one in results) for verdict in _VERDICTS}
     return {"schema": SCHEMA, "control": control.id, "fixes": fixes, "totals": totals}
 
 
-def _explained(finds: Sequence[MinedFix], verdicts: tuple[str, ...], heading: str) -> list[str]:
+def _explained(results: Sequence[MinedFix], verdicts: tuple[str, ...], heading: str) -> list[str]:
     lines = []
-    for one in finds:
+    for one in results:
         if one.verdict in verdicts and one.advice:
             lines += [f"  {_commit(one)}", *(f"  {line}" for line in terminal.explained(f"{one.verdict}:", one.advice))]
     return ["", heading, *lines] if lines else []

@@ -12,6 +12,7 @@ from twinhook.authoring.prove import Guess, Prover
 from twinhook.cli import options
 from twinhook.cli.progress import Console
 from twinhook.engine.run import Options
+from twinhook.engine.selection import control_named
 from twinhook.errors import Exit, UsageError
 from twinhook.git.commits import Commits
 from twinhook.mutations.changes import Changes, Stale
@@ -53,7 +54,7 @@ def command(
     if from_edit == (from_commit is not None) or from_edit != bool(paths):
         raise UsageError("Say where the defect is: either --from-commit REV, or --from-edit FILE...")
     registry = load(registry_path)
-    control = add.control_named(registry, name)
+    control = control_named(registry, name)
     add.require_free(control, id)
     options.own_the_process()
     guess: Guess = guesses

@@ -5,10 +5,11 @@ from typing import Any
 
 import click
 
+from twinhook import api
 from twinhook.cli import options, reporting
 from twinhook.cli.progress import Console
 from twinhook.errors import UsageError
-from twinhook.fixes.check import MOST_ATTEMPTS, CheckRequest, check
+from twinhook.fixes.check import MOST_ATTEMPTS
 from twinhook.git.staged import work_tree
 from twinhook.reports import fix
 
@@ -16,6 +17,7 @@ from twinhook.reports import fix
 @click.command("check")
 @click.argument("revision", required=False, metavar="[REV | A..B]")
 @click.option("--staged", is_flag=True, help="Check the staged change. This is the default.")
+@click.option("--worktree", is_flag=True, help="Check all uncommitted work, staged or not.")
 @click.option("--before", metavar="REV", help="The revision with the bug.")
 @click.option("--after", metavar="REV", help="The revision with the fix.")
 @click.option("--neutral", metavar="REV", help="A harmless change of the fix, on which the tests must pass.")
@@ -24,8 +26,9 @@ from twinhook.reports import fix
 @click.option("--base-test", "base_tests", multiple=True, metavar="FILE|ID", help="It must be green in every world.")
 @click.option("--raises", multiple=True, metavar="TYPE", help="Accept this exception; `source` is any from your code.")
 @click.option("--run", metavar="COMMAND", help="The test command. By default the registry's, else detected.")
+@click.option("--expect", metavar="TEXT", help="The command is a script, and must print this on the old code alone.")
 @click.option("--attempts", type=click.IntRange(1, MOST_ATTEMPTS), default=2, help="Runs of each world. Default 2.")
-@click.option("--timeout", type=float, metavar="SECONDS", help="For each run. By default ten green runs plus 10 s.")
+@click.option("--timeout", type=float, metavar="SECONDS", help="For each run. By default ten green runs plus 30 s.")
 @reporting.of_fixes
 @options.sandbox
 @options.as_json
@@ -40,15 +43,12 @@ def command(staged: bool, reports: reporting.Reports, as_json: bool, registry_pa
       twinhook check main..HEAD       a branch, as one change
       twinhook check --raises source  also accept an exception from your code
     """
-    if staged and (asked["revision"] or asked["before"] or asked["after"]):
-        raise UsageError("--staged checks what is staged. Leave it out to check a revision.")
-    if registry_path:
-        from twinhook.registry.load import load
-
-        asked["fixes"] = load(registry_path).fixes
+    if staged and (asked["revision"] or asked["before"] or asked["after"] or asked["worktree"]):
+        raise UsageError("--staged checks what is staged. Leave it out to check a revision or the work tree.")
+    registry = api.load(registry_path) if registry_path else None
     options.own_the_process()
     with Console(to_stderr=as_json) as console:
-        result = check(CheckRequest(Path.cwd(), **asked), console)
+        result = api.check(registry=registry, progress=console, **asked)
         console.say(fix.terminal(result))
     reports.write_fix(result, work_tree(Path.cwd()))
     if as_json:

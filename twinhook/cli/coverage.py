@@ -5,16 +5,11 @@ from pathlib import Path
 
 import click
 
+from twinhook import api
 from twinhook.cli import options
-from twinhook.engine.status import status
+from twinhook.cli.progress import Console
 from twinhook.errors import Exit
-from twinhook.evidence.ledger import LedgerError
-from twinhook.registry.coverage import coverage
-from twinhook.registry.load import load
-from twinhook.registry.model import Registry
 from twinhook.reports import coverage as report
-from twinhook.reports.text import printable
-from twinhook.workspace.files import reader
 
 
 def _percent(value: str) -> float:
@@ -37,19 +32,10 @@ def command(strict: bool, fail_under: float, as_json: bool, registry_path: Path 
     Example:
       twinhook coverage --strict --fail-under 80
     """
-    registry = load(registry_path)
-    covered = coverage(registry, reader(registry.root), _last_verdicts(registry))
+    covered = api.coverage(api.load(registry_path), progress=Console(to_stderr=True))
     shortfalls = covered.shortfalls(strict=strict, fail_under=fail_under)
     if as_json:
         options.print_json(report.document(covered, shortfalls))
     else:
         click.echo(report.terminal(covered, shortfalls))
     return Exit.REJECTED if shortfalls else Exit.VERIFIED
-
-
-def _last_verdicts(registry: Registry) -> dict[str, str]:
-    try:
-        return {twin.control: twin.last.verdict for twin in status(registry) if twin.last}
-    except LedgerError as error:  # Coverage does not rest on history, so a bad ledger must not block a commit.
-        click.echo(printable(str(error)), err=True)
-        return {}

@@ -8,7 +8,7 @@ from pathlib import Path
 from twinhook.errors import UsageError
 from twinhook.git import worktree
 from twinhook.git.command import GitError
-from twinhook.registry.locate import work_tree
+from twinhook.locate import work_tree
 
 
 def check(option: str, path: Path) -> None:

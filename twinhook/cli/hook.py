@@ -7,7 +7,7 @@ import click
 
 from twinhook.cli import options
 from twinhook.cli.progress import Console
-from twinhook.engine.session import Session
+from twinhook.engine.engine import Engine
 from twinhook.errors import Exit
 from twinhook.git.staged import work_tree
 from twinhook.hooks import idle, stages
@@ -45,20 +45,20 @@ def commit_msg(file: str) -> int:
     Example:
       twinhook hook commit-msg .git/COMMIT_EDITMSG
     """
-    return _judge("commit-msg", lambda session: stages.commit_msg(session, file))
+    return _judge("commit-msg", lambda engine: stages.commit_msg(engine, file))
 
 
-def _judge(stage: str, rules: Callable[[Session], Iterator[Finding]]) -> int:
+def _judge(stage: str, rules: Callable[[Engine], Iterator[Finding]]) -> int:
     if idle.is_off(stage):
         return Exit.VERIFIED
     options.own_the_process()
     findings = []
-    with Console(to_stderr=True) as console, Session(work_tree(Path.cwd()), console) as session:
-        for finding in rules(session):
+    with Console(to_stderr=True) as console, Engine(work_tree(Path.cwd()), console) as engine:
+        for finding in rules(engine):
             findings.append(finding)
             console.say(finding.text)
-        findings += [Finding(text, Exit.ATTENTION) for text in session.attention]
-        for text in session.attention:
+        findings += [Finding(text, Exit.ATTENTION) for text in engine.attention]
+        for text in engine.attention:
             console.notice(text)
         if exit := stages.exit_of(findings):
             console.say(

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from twinhook.authoring.init import SCHEMA_FILE, start
-from twinhook.registry.locate import NAME, git_dir
+from twinhook.authoring.init import SCHEMA_FILE, write_registry
+from twinhook.locate import NAME, git_dir
 from twinhook.registry.model import Control
 from twinhook.reports.text import command as spelled
 from twinhook.reports.text import count, printable
@@ -20,7 +20,7 @@ def command() -> None:
     Example:
       twinhook init
     """
-    registry = start(Path.cwd())
+    registry = write_registry(Path.cwd())
     controls = registry.controls
     lines = [f"Wrote {NAME} with {count(len(controls), 'control')}. Editors complete it from {SCHEMA_FILE}."]
     width = max((len(control.id) for control in controls), default=0)

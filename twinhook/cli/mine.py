@@ -6,13 +6,12 @@ from pathlib import Path
 
 import click
 
+from twinhook import api
 from twinhook.authoring import report
-from twinhook.authoring.add import control_named
-from twinhook.authoring.mine import Mine, MineOptions, default_control
-from twinhook.authoring.prove import Prover
+from twinhook.authoring.mine import MineOptions, default_control
 from twinhook.cli import options
 from twinhook.cli.progress import Console
-from twinhook.engine.run import Options
+from twinhook.engine.selection import control_named
 from twinhook.errors import Exit, Interrupted
 from twinhook.registry.load import load
 
@@ -62,13 +61,21 @@ def command(
     options.own_the_process()
     with Console(to_stderr=as_json) as console:
         try:
-            with Prover(registry, Options(jobs=jobs, sandbox=sandbox), console) as prover:
-                asked = MineOptions(limit, since, write, fresh)
-                finds = Mine(prover, control, asked, lambda find: console.say(report.find(find))).run()
+            results = api.mine(
+                registry,
+                control.id,
+                limit=limit,
+                since=since,
+                write=write,
+                fresh=fresh,
+                options=api.Options(jobs=jobs, sandbox=sandbox),
+                progress=console,
+                on_result=lambda result: console.say(report.mined_line(result)),
+            )
         except Interrupted:
             console.notice("What was found so far is kept. Run `twinhook mine` again to go on.")
             raise
-        console.say(report.mined(control, finds, write))
+        console.say(report.mined(control, results, write))
     if as_json:
-        options.print_json(report.mined_document(control, finds))
+        options.print_json(report.mined_document(control, results))
     return Exit.VERIFIED

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
+from twinhook import locate
 from twinhook.cli import options
 from twinhook.process.stop import Stop
-from twinhook.registry import locate
 from twinhook.reports.document import SCHEMA
 from twinhook.reports.text import printable
 from twinhook.workspace.lock import tree_lock

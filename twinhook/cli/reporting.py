@@ -140,7 +140,7 @@ def history(registry: Registry, most: int) -> dict[str, list[Record]]:
 
 
 def _page(result: RunResult, registry: Registry, source: "Source | None") -> str:
-    from twinhook.registry.coverage import coverage
+    from twinhook.commands.coverage import coverage
     from twinhook.reports import html
     from twinhook.workspace.files import reader
 

@@ -4,11 +4,12 @@ from pathlib import Path
 
 from twinhook.cli import options
 from twinhook.cli.progress import Console
-from twinhook.engine import run as engine
+from twinhook.engine import run as running
 from twinhook.engine.selection import Chosen
 from twinhook.errors import TreeError, UsageError
 from twinhook.evidence import decision
 from twinhook.evidence import manifest as manifests
+from twinhook.evidence.convert import load_fix, load_twin
 from twinhook.evidence.format import FixManifest, Manifest, RunManifest
 from twinhook.registry.load import load
 from twinhook.registry.model import Control
@@ -33,7 +34,7 @@ def _fix(manifest: FixManifest, registry: Path | None, run: str | None, sandbox:
     from twinhook.fixes.check import rerun
     from twinhook.git.staged import work_tree
 
-    facts = manifest.facts
+    facts = load_fix(manifest.facts)
     for test in (*facts.policy.tests, *facts.policy.base_tests):  # These become a runner's arguments.
         if test.startswith(("-", "@", "/")) or ".." in test.partition("::")[0].split("/"):
             raise UsageError(f"The manifest names {test!r} as a test of this project. It is none, so nothing was run.")
@@ -44,14 +45,16 @@ def _fix(manifest: FixManifest, registry: Path | None, run: str | None, sandbox:
 
 def _twins(manifest: RunManifest, path: Path | None, sandbox: bool, console: Console) -> RunManifest:
     registry = load(path)
-    source, recorded = manifests.source(registry), [twin.facts for twin in manifest.twins]
+    source, recorded = manifests.source(registry), [load_twin(twin.facts) for twin in manifest.twins]
     if source.commit != manifest.source.commit:
         console.notice(f"The manifest is of commit {manifest.source.commit}. This runs the work tree as it is now.")
     controls = {control.id: control for control in registry.twinned}
     chosen = [_chosen(controls[facts.control], facts) for facts in recorded if facts.control in controls]
     isolations = {facts.isolation for facts in recorded}
-    how = engine.Options(isolate="in-place" not in isolations, sandbox=sandbox or "sandbox" in isolations, record=False)
-    result = engine.run(registry, chosen, how, console) if chosen else RunResult(())
+    how = running.Options(
+        isolate="in-place" not in isolations, sandbox=sandbox or "sandbox" in isolations, record=False
+    )
+    result = running.run(registry, chosen, how, console) if chosen else RunResult(())
     if result.attention:
         raise TreeError("\n".join(result.attention))
     return manifests.of_run(result, registry, source, manifest.selection, {})

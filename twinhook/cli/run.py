@@ -9,7 +9,7 @@ from twinhook import api
 from twinhook.cli import options, reporting
 from twinhook.cli.progress import Console
 from twinhook.cli.recording import Recording
-from twinhook.engine import run as engine
+from twinhook.engine import run as running
 from twinhook.engine.selection import Chosen, choose
 from twinhook.errors import Exit, UsageError
 from twinhook.reports import planned, terminal, text
@@ -77,14 +77,14 @@ def command(
     if since is not None:
         chosen = _affected(registry, chosen, since)
     if dry_run:
-        plans = engine.dry_run(registry, chosen)
+        plans = running.dry_run(registry, chosen)
         options.print_json(planned.document(plans)) if as_json else click.echo(planned.terminal(plans))
         return Exit.DEAD_OR_STALE if any(plan.stale for plan in plans) else Exit.VERIFIED
     options.own_the_process()
     recording = Recording(reports, registry)
     how = api.Options(isolate=isolate, jobs=jobs, sandbox=sandbox, changed=changed, shortcuts=not no_shortcuts)
     with Console(to_stderr=as_json) as console:
-        result = engine.run(registry, chosen, how, console) if chosen else api.RunResult(())
+        result = running.run(registry, chosen, how, console) if chosen else api.RunResult(())
         if learn:
             from twinhook.authoring import learn as learning
 

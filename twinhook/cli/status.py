@@ -3,7 +3,6 @@
 import re
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -11,7 +10,7 @@ from twinhook import api
 from twinhook.cli import options
 from twinhook.errors import Exit
 from twinhook.reports import text
-from twinhook.reports.document import SCHEMA
+from twinhook.reports.status import document
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
@@ -40,7 +39,7 @@ def command(max_age: timedelta | None, as_json: bool, registry_path: Path | None
     twins = api.status(api.load(registry_path))
     overdue = {twin.control for twin in twins if max_age is not None and twin.overdue(max_age)}
     if as_json:
-        options.print_json({"schema": SCHEMA, "twins": [_entry(twin, twin.control in overdue) for twin in twins]})
+        options.print_json(document(twins, overdue))
     else:
         width = max((len(twin.control) for twin in twins), default=0)
         click.echo("\n".join(_line(twin, width, twin.control in overdue) for twin in twins) or "No control has a twin.")
@@ -49,11 +48,6 @@ def command(max_age: timedelta | None, as_json: bool, registry_path: Path | None
                 f"\n{text.count(len(overdue), 'twin')} not verified in time. `twinhook run` says why, or renews it."
             )
     return Exit.DEAD_OR_STALE if overdue else Exit.VERIFIED
-
-
-def _entry(twin: api.TwinStatus, overdue: bool) -> dict[str, Any]:
-    last = {key: twin.last and getattr(twin.last, key) for key in ("verdict", "at", "since")}
-    return {"control": twin.control, **last, "verified_at": twin.verified_at, "overdue": overdue}
 
 
 def _line(twin: api.TwinStatus, width: int, overdue: bool) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
 from twinhook.engine.pool import Pool
-from twinhook.engine.worker import Worker, World
+from twinhook.engine.worker import Worker
+from twinhook.engine.world import World
 from twinhook.regexes import too_slow
 from twinhook.registry.model import Control
 from twinhook.verdict.attribution import is_green
@@ -38,12 +39,12 @@ class Baselines:
             return shared.seen
 
     def forget(self, control: Control) -> None:
-        """The control was seen red since, so the next twin must look for itself."""
+        """Make the next twin run its own baseline. Call it when the control was red on the restored tree."""
         self._shared[control.id].seen = None
 
 
 def untouched(worker: Worker, control: Control, world: World) -> tuple[Observation, ...]:
-    """Every attempt at a world with nothing applied, up to the first that is not green."""
+    """Make every attempt at a world with nothing applied, up to the first that is not green."""
     proof = (Sought(control.green_when, regex=True),) if control.green_when else ()
     attempts = []
     for _ in range(control.attempts):
@@ -55,12 +56,10 @@ def untouched(worker: Worker, control: Control, world: World) -> tuple[Observati
         attempts.append(seen)
         if not is_green(seen):
             break
+    else:
+        worker.note_green(control)
     return tuple(attempts)
 
 
 def _what_runs(control: Control) -> Hashable:
-    if control.pre_commit:  # Its files depend on the twin.
-        return control.id
-    return replace(
-        control, id="", critical=False, exempt=None, inputs=(), tags=(), hook=True, mutations=(), neutrals=()
-    )
+    return control.id if control.pre_commit else control.bare  # A hook is given the files of its twin.

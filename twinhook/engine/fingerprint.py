@@ -1,42 +1,61 @@
-"""A digest of all that a twin's verdict rests on, for `run --changed`."""
+"""Digest all that a twin's verdict rests on, for `run --changed`."""
 
 import contextlib
 import functools
 import hashlib
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from twinhook import __version__, globs
+from twinhook.commands.affecting import FileSet, judging
+from twinhook.commands.resolve import resolve
+from twinhook.evidence import canonical
+from twinhook.evidence.declaration import declared
 from twinhook.git import worktree
 from twinhook.git.command import GitError
-from twinhook.mutations.edits import Patch
+from twinhook.languages.files import FileKinds
+from twinhook.locate import git_dir
 from twinhook.mutations.plan import touched
-from twinhook.registry.commands import named_files
-from twinhook.registry.locate import git_dir
-from twinhook.registry.model import Control
+from twinhook.registry.model import Control, Registry
 from twinhook.tools.folders import CACHES, is_installed
+from twinhook.tools.project import ProjectFiles
 from twinhook.workspace import files
 from twinhook.workspace.state import State
 
 
-def own_files(control: Control, root: Path) -> set[str]:
-    """Its patches, the files that its edits touch, and those that its commands name."""
-    edits = [edit for mutation in (*control.mutations, *control.neutrals) for edit in mutation.edits]
-    patches = (edit.file for edit in edits if isinstance(edit, Patch))
-    return {*patches, *touched(edits, files.reader(root)), *named_files(control, root)}
+def project_files(root: Path) -> list[str]:
+    """List the project's own files: with git, all that are not ignored; without it, all but packages and caches."""
+    if git_dir(root):
+        with contextlib.suppress(GitError):
+            return worktree.not_ignored(root)
+    tops = (globs.escape(path.name) for path in root.iterdir() if not is_installed(path))
+    return _without_caches(globs.expand(root, tops))
 
 
 class Fingerprints:
     """Each file is read once, so make one before any control runs and use it only then."""
 
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, registry: Registry) -> None:
+        self._root = registry.root
+        self._kinds = FileKinds(registry.fixes.tests)
+        self._project = ProjectFiles(registry.root)
+        self._ledger = State.of(registry.root).ledger
         self._file = functools.cache(self._read)
         self._inputs = functools.cache(self._expand)
+        self._all_files = functools.cache(functools.partial(project_files, registry.root))
 
     def of(self, control: Control) -> str:
-        own = self._files(own_files(control, self._root))
-        return _digest([__version__, repr(control), own, self._inputs(control.inputs)])
+        """Digest the files that affect a twin. With no `inputs` it may read any file, so all of them count."""
+        found = judging(resolve(control, self._project), control.cwd, self._kinds, self._root)
+        by_pattern = (
+            FileSet(patterns=found.patterns).among(self._all_files()) if found.patterns and control.inputs else ()
+        )
+        own = {*control.patches, *touched(control.edits, files.reader(self._root)), *found.paths, *by_pattern}
+        present = (name for name in own if os.path.isfile(self._root / name))
+        return _digest(
+            [__version__, canonical.digest(declared(control)), self._files(present), self._inputs(control.inputs)]
+        )
 
     def _expand(self, inputs: tuple[str, ...]) -> str:
         return self._files(_without_caches(globs.expand(self._root, inputs))) if inputs else self._tree(self._root)
@@ -50,19 +69,18 @@ class Fingerprints:
                 nested = [root / name for name in worktree.submodules(entries)]
                 parts = [hashlib.sha256(entries).hexdigest(), self._files(_without_caches(unlike))]
                 return _digest([*parts, *(self._tree(folder) for folder in nested if git_dir(folder))])
-        tops = [path for path in root.iterdir() if not is_installed(path)]
-        return self._files(_without_caches(globs.expand(self._root, (str(inside / top.name) for top in tops))))
+        return self._files(str(inside / name) for name in project_files(root))
 
     def _files(self, names: Iterable[str]) -> str:
-        ledger = State.of(self._root).ledger
-        return _digest(f"{name} {self._file(name)}" for name in sorted(names) if self._root / name != ledger)
+        return _digest(f"{name} {self._file(name)}" for name in sorted(names) if self._root / name != self._ledger)
 
     def _read(self, name: str) -> str:
         path = self._root / name
         try:
-            return repr(files.FileVersion.of_path(path.resolve()))
+            version = files.FileVersion.of_path(path.resolve())
         except (OSError, RuntimeError) as error:
             return str(error)
+        return f"{version.sha256} {version.mode}" if version else ""
 
 
 def _without_caches(names: Iterable[str]) -> list[str]:

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from twinhook.git import worktree
 from twinhook.git.command import GitError
+from twinhook.locate import work_tree
 from twinhook.mutations.changes import Stale
 from twinhook.mutations.plan import touched
 from twinhook.output import log
-from twinhook.registry.locate import work_tree
 from twinhook.registry.model import Control
 from twinhook.verdict.facts import Observation, Problem, Trial, TwinFacts
+from twinhook.verdict.test_id import TestId
 from twinhook.workspace import files
 from twinhook.workspace.outputs import is_direct
 
@@ -97,7 +98,7 @@ class _Censor:
 
     def _problem(self, problem: Problem) -> Problem:
         # A script's accident is named by the line that it printed.
-        id = self._text(problem.id) if problem.kind == "script" else problem.id
+        id = TestId(self._text(problem.id)) if problem.kind == "script" else problem.id
         return replace(problem, id=id, message=self._text(problem.message))
 
     def _text(self, text: str) -> str:

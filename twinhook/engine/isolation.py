@@ -7,10 +7,11 @@ from pathlib import Path
 
 from twinhook.engine.session import Session
 from twinhook.git import copy_repository
+from twinhook.languages.shell.calls import Command
+from twinhook.locate import git_dir
 from twinhook.process.group import ProcessGroup, Start, argv
 from twinhook.process.sandbox import Namespaces, Sandbox
-from twinhook.registry.locate import git_dir
-from twinhook.registry.model import Command, Control
+from twinhook.registry.model import Control
 from twinhook.tools import toolchain
 from twinhook.tools.copy_environment import Relocation
 from twinhook.workspace.copies import Copy

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from twinhook.git import worktree
 from twinhook.git.command import GitError
+from twinhook.locate import git_dir
 from twinhook.mutations.changes import Blob, Change, Changes
-from twinhook.registry.locate import git_dir
 
 
 @dataclass(frozen=True)

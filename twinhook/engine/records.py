@@ -1,16 +1,16 @@
 """Step 5, and what earlier records save a run. Trouble with the ledger costs history, never a verdict."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Self
 
 from twinhook.engine.fingerprint import Fingerprints
 from twinhook.engine.selection import Chosen
 from twinhook.engine.session import Session
-from twinhook.evidence.ledger import Ledger, LedgerError
-from twinhook.registry.model import Control
-from twinhook.verdict.twin import TwinResult, judge
+from twinhook.evidence.ledger import Ledger, LedgerError, WitnessProof
+from twinhook.registry.model import Control, Registry
+from twinhook.verdict.twin import TwinResult, all_green, judge
 
 
 class Records:
@@ -29,9 +29,9 @@ class Records:
         if self._ledger:
             self._ledger.__exit__(*details)
 
-    def fingerprint(self, chosen: Sequence[Chosen]) -> None:
-        """Call before any control runs."""
-        fingerprints = Fingerprints(self._session.root)
+    def fingerprint(self, registry: Registry, chosen: Sequence[Chosen]) -> None:
+        """Note what each twin rests on. Call it before any control runs."""
+        fingerprints = Fingerprints(registry)
         self._fingerprints = {twin.control.id: fingerprints.of(twin.control) for twin in chosen if not twin.partial}
 
     def reusable(self, chosen: Sequence[Chosen]) -> dict[str, TwinResult]:
@@ -44,21 +44,28 @@ class Records:
                     results[control.id] = replace(result, cached=True)
         return results
 
-    def witnesses(self, control: Control) -> dict[str, str]:
+    def proofs(self, control: Control) -> dict[str, WitnessProof]:
         with self._optional():
-            return self._ledger.witnesses(control) if self._ledger else {}
+            return self._ledger.proofs(control) if self._ledger else {}
         return {}
 
-    def keep(self, control: Control, result: TwinResult) -> TwinResult:
-        """Gives the result with the start of its streak."""
+    def keep_proofs(self, control: Control, result: TwinResult, new: Mapping[str, WitnessProof]) -> None:
+        """Keep the new proofs, and drop those of the mutations that are no longer caught."""
+        if not all_green(result.facts.restored) or self._session.attention:
+            return
+        lost = [mutation.id for mutation in result.mutations if mutation.verdict != "caught"]
         with self._optional():
             if self._ledger:
-                self._ledger.remember_witnesses(control, result)
-                # A part can show that a twin is not verified, never that it is. Nor can a tree that someone edited.
-                if result.verdict != "verified" or not (result.facts.partial or self._session.attention):
-                    return replace(
-                        result, since=self._ledger.record(control, result, self._fingerprints.get(control.id)).since
-                    )
+                self._ledger.keep_proofs(control, {id: proof for id, proof in new.items() if id not in lost}, lost)
+
+    def keep(self, control: Control, result: TwinResult) -> TwinResult:
+        """Record a verdict. Gives the result with the start of its streak."""
+        with self._optional():
+            # Some mutations can show that a twin is not verified, never that it is. Nor can a tree that was edited.
+            is_doubtful = result.verdict == "verified" and (result.facts.partial or self._session.attention)
+            if self._ledger and not is_doubtful:
+                record = self._ledger.record(control, result, self._fingerprints.get(control.id))
+                return replace(result, since=record.since)
         return result
 
     @contextlib.contextmanager

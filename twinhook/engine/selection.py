@@ -1,11 +1,11 @@
 """Which twins, and which of their mutations, a call asks for."""
 
-import difflib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from twinhook.errors import UsageError
 from twinhook.registry.model import Control, Mutation, Registry
+from twinhook.spelling import choices
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def choose(
     for tag in tags:
         known = {known for control in twinned.values() for known in control.tags}
         if tag not in known:
-            raise UsageError(f"No twin has the tag `{tag}`.{_nearest(tag, known)}")
+            raise UsageError(f"No twin has the tag `{tag}`{choices(tag, known)}")
     whole = {id for id, control in twinned.items() if not (names or tags) or set(tags) & set(control.tags)}
     parts: dict[str, set[str]] = {}
     for name in names:
@@ -61,18 +61,23 @@ def choose(
     ]
 
 
+def control_named(registry: Registry, name: str) -> Control:
+    """Find a control, with or without a twin."""
+    controls = {control.id: control for control in registry.controls}
+    if name not in controls:
+        raise UsageError(f"There is no control `{name}`{choices(name, controls)}")
+    return controls[name]
+
+
 def find(registry: Registry, name: str) -> tuple[Control, Mutation | None]:
     """The twinned control, and the mutation or neutral, that `CONTROL[:MUTATION]` names."""
     control_id, colon, mutation_id = name.partition(":")
-    controls = {control.id: control for control in registry.controls}
-    if control_id not in controls:
-        raise UsageError(f"There is no control `{control_id}`.{_nearest(control_id, controls)}")
-    control = controls[control_id]
+    control = control_named(registry, control_id)
     if not control.mutations:
         raise UsageError(f"`{control_id}` has no twin. Declare one at {control.position.file}:{control.position.line}.")
     worlds = {mutation.id: mutation for mutation in (*control.neutrals, *control.mutations)}
     if colon and mutation_id not in worlds:
-        raise UsageError(f"`{control_id}` has no mutation `{mutation_id}`.{_nearest(mutation_id, worlds)}")
+        raise UsageError(f"`{control_id}` has no mutation `{mutation_id}`{choices(mutation_id, worlds)}")
     return control, worlds.get(mutation_id)
 
 
@@ -89,10 +94,3 @@ def _share(controls: Iterable[Control], shard: Shard) -> set[str]:
     """Dealt out largest first, so that shares are even in number and close in work."""
     ordered = sorted(controls, key=lambda control: (-len(control.mutations) - len(control.neutrals), control.id))
     return {control.id for control in ordered[shard.index - 1 :: shard.count]}
-
-
-def _nearest(word: str, known: Iterable[str]) -> str:
-    names = sorted(known)
-    if close := difflib.get_close_matches(word, names, n=1):
-        return f" Did you mean `{close[0]}`?"
-    return f" Choose from: {', '.join(names[:20])}{', ...' if names[20:] else '.'}" if names else ""

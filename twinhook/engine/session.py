@@ -9,11 +9,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
+from twinhook import locate
 from twinhook.engine.progress import Progress
 from twinhook.errors import Interrupted, TreeError
+from twinhook.mutations.changes import Blob
 from twinhook.process.guardian_pipe import GuardianPipe
 from twinhook.process.stop import Stop
-from twinhook.registry import locate
 from twinhook.tools.user_environment import user_environment
 from twinhook.workspace import copies, copy_cache, sharing
 from twinhook.workspace.copies import Copy, Snapshot
@@ -35,6 +36,8 @@ class Session:
         self.sandbox = sandbox
         self.share = tuple(share)
         """The registry's `share`. It applies from the next `refresh` on."""
+        self.overlay: dict[str, Blob | None] = {}
+        """Files that every private copy holds in place of the user's, from the next `refresh` on."""
         self.state = State.of(root)
         self.env = user_environment()
         self.stop = Stop()
@@ -86,6 +89,8 @@ class Session:
         safe = copy.snapshot or self._locked == threading.get_ident()
         with contextlib.nullcontext() if safe else self.whole_tree("copying"):
             copy.refresh(outputs, self.share, sandboxed=self.sandbox)
+        for name, blob in self.overlay.items():
+            copy.put(name, blob)
         self.stop.check()
 
     def name_left_out(self) -> None:
@@ -106,15 +111,6 @@ class Session:
                 yield
             finally:
                 self._locked = None
-
-
-def share_at(folder: Path) -> tuple[str, ...]:
-    """Read `share` from the nearest registry, for a command that also works without one."""
-    if path := locate.find(folder):
-        from twinhook.registry.load import load
-
-        return load(path).share
-    return ()
 
 
 def _left_out_notice(names: list[str]) -> str:

@@ -1,100 +1,88 @@
-"""Steps 2 and 4 with a part of the control. A part counts only if it is red on the mutant and green after it."""
+"""Run a part of a control in place of the whole.
 
-from collections.abc import Iterable, Iterator
+A part counts only if it is green on the untouched tree and then, directly afterwards, red on the mutant.
+"""
+
 from dataclasses import replace
-from itertools import takewhile
 
+from twinhook.commands.resolve import Resolved
 from twinhook.engine.warm_runners import WarmRunners
-from twinhook.engine.witnesses import Witnesses, is_quick, stop_at
-from twinhook.engine.worker import Worker, World, time_limit
+from twinhook.engine.worker import Worker
+from twinhook.engine.world import World
+from twinhook.languages import language_of
 from twinhook.mutations.changes import Changes
-from twinhook.process.group import spawn
+from twinhook.process.group import Spawn, spawn
 from twinhook.registry.model import Control, Mutation
-from twinhook.tools.tool import Shortcut
+from twinhook.tools.launch import Part
+from twinhook.tools.tool import Runner
 from twinhook.verdict.attribution import attribute, is_green
-from twinhook.verdict.facts import Observation
+from twinhook.verdict.facts import Expect, Observation
+
+_MANY_FILES = 4
+
+
+def runner_of_parts(control: Control, resolved: Resolved) -> type[Runner] | None:
+    """Find the one test runner whose failure surely makes the control red. A script may do anything with any other."""
+    calls = [call for call in resolved.calls if call.tool in resolved.runners]
+    if len(calls) != 1 or not calls[0].decides or control.rewrites or control.pre_commit:
+        return None
+    return resolved.runners[0] if resolved.runners[0].language else None
+
+
+def stop_at(mutation: Mutation) -> Expect | None:
+    """Say at which failure a run may stop. It may not if that would change an expected output or exit code."""
+    expect = mutation.expect or Expect()
+    return None if expect.sought or expect.exit is not None else expect
 
 
 class Shortcuts:
-    def __init__(self, control: Control, guesses: Witnesses, warm_runners: WarmRunners) -> None:
-        self.guesses = guesses
-        self.unconfirmed: dict[Worker, dict[Shortcut, list[Mutation]]] = {}
-        """The mutations that each part has caught."""
+    def __init__(self, control: Control, runner: type[Runner], baseline: Observation, warm: WarmRunners) -> None:
         self._control = control
-        self._warm_runners = warm_runners
+        self._runner = runner
+        self._baseline = baseline
+        self._warm = warm
 
-    def warm_up(self, workers: Iterable[Worker]) -> None:
-        """None of them may hold a mutation."""
-        for worker in workers:
-            self._warm_runners.begin(worker, self._control)
-
-    def catch(self, worker: Worker, mutation: Mutation, changes: Changes, baseline: Observation) -> list[Observation]:
-        """The attempts of a part that catches the mutation every time; none if there is no such part."""
-        world = World(mutation.id, changes)
-        parts = filter(None, self._candidates(worker, mutation, world, baseline))
-        return next(
-            filter(None, (self._try(worker, mutation, replace(world, shortcut=p), baseline) for p in parts)), []
-        )
-
-    def catch_by(
-        self, witness: str, worker: Worker, mutation: Mutation, changes: Changes, baseline: Observation
+    def catch(
+        self, worker: Worker, mutation: Mutation, changes: Changes, part: Part, attempts: int
     ) -> list[Observation]:
-        """The same for a witness that the whole control has found. It spares step 4 the whole control."""
-        part = None if is_quick(baseline) else self.guesses.around(witness, mutation, baseline)
-        return self._try(worker, mutation, World(mutation.id, changes, shortcut=part), baseline) if part else []
-
-    def _try(self, worker: Worker, mutation: Mutation, world: World, baseline: Observation) -> list[Observation]:
-        part = world.shortcut
-        assert part
-        if not (attempts := self._catching(worker, mutation, world, baseline)):
+        """Give the attempts of a part if it catches the mutation every time, and else nothing."""
+        how = self._spawn(worker, changes)
+        self.before_mutant(worker)
+        part = replace(part, stop_at=stop_at(mutation))
+        if not self._green(worker, f"{mutation.id}.untouched", part, how):
             return []
-        if not part.narrow and not is_quick(baseline) and _may_be_warm(world):
-            # All tests have been seen to load. If it is red without the others too, step 4 need not load them.
-            alone = replace(part, narrow=part.only)
-            part = alone if self._catching(worker, mutation, replace(world, shortcut=alone), baseline) else part
-        self.unconfirmed.setdefault(worker, {}).setdefault(replace(part, stop_at=None), []).append(mutation)
-        return attempts
+        found = []
+        for _ in range(attempts):
+            seen = worker.observe(self._control, World(mutation.id, changes, baseline=self._baseline, part=part), how)
+            if attribute(seen, self._baseline, mutation.expect).verdict != "caught":
+                return []
+            found.append(seen)
+            how = spawn  # Forks of one process share their hash seed, and attempts are there to differ in such things.
+        return found
 
-    def _catching(self, worker: Worker, mutation: Mutation, world: World, baseline: Observation) -> list[Observation]:
-        runs = (self._observe(worker, world, baseline) for _ in range(self._control.attempts))
-        attempts = list(takewhile(lambda seen: attribute(seen, baseline, mutation.expect).by, runs))
-        return attempts if len(attempts) == self._control.attempts else []
+    def are_cheap(self, worker: Worker) -> bool:
+        """Say whether two runs of one test are likely to cost less than one run of all."""
+        places = {test.id.file or test.id.names[:1] for test in self._baseline.passed}
+        in_tests = sum(test.seconds for test in self._baseline.passed)
+        is_mostly_start = len(places) < _MANY_FILES and in_tests < self._baseline.seconds / 2
+        return not is_mostly_start or self._warm.begin(worker, self._control, self._runner) is not None
 
-    def _candidates(
-        self, worker: Worker, mutation: Mutation, world: World, baseline: Observation
-    ) -> Iterator[Shortcut | None]:
-        """Each in the suite's own order. Only the search for a witness is not, so it earns no credit itself."""
-        if not (stop := stop_at(mutation)):
-            return
-        if is_quick(baseline):
-            yield Shortcut(stop, tuple(test.id for test in baseline.passed))
-            return
-        if recorded := self.guesses.recorded(mutation):
-            yield self.guesses.around(recorded, mutation, baseline)
-        if search := self.guesses.likely(mutation, baseline):
-            seen = self._observe(worker, replace(world, shortcut=search), baseline)
-            for witness in attribute(seen, baseline, mutation.expect).by[:1]:
-                yield self.guesses.around(witness, mutation, baseline)
+    def before_mutant(self, worker: Worker) -> None:
+        self._warm.settle(worker)
 
-    def confirm(self, worker: Worker, baseline: Observation) -> tuple[list[Observation], list[Mutation]]:
-        """Each part alone, since a test may need another before it. Gives the greens, and the mutations in doubt."""
-        greens, doubted = [], []
-        for part, mutations in self.unconfirmed[worker].items():
-            world = World("restored", shortcut=part)
-            attempts = [self._observe(worker, world, baseline) for _ in range(self._control.attempts)]
-            if all(is_green(seen) and {test.id for test in seen.passed} >= set(part.only) for seen in attempts):
-                greens += attempts
-            else:
-                doubted += mutations
-        return greens, doubted
+    def restored(self, worker: Worker, parts: list[Part]) -> Observation | None:
+        """Step 4 for the parts that caught something. Gives None unless they are green."""
+        asked = {test for part in parts for test in part.tests}
+        together = Part.of_ids(test.id for test in self._baseline.passed if test.id in asked)
+        return self._green(worker, "restored", together, self._spawn(worker, ()))
 
-    def _observe(self, worker: Worker, world: World, baseline: Observation) -> Observation:
-        # A part that takes much longer than the whole did is not worth waiting for.
-        limit = min(time_limit(self._control, baseline), 2 * baseline.seconds + 5)
-        how = self._warm_runners.spawner(worker, self._control) if _may_be_warm(world) else spawn
-        return worker.observe(replace(self._control, timeout=limit), replace(world, baseline=baseline), how)
+    def _green(self, worker: Worker, name: str, part: Part, how: Spawn) -> Observation | None:
+        seen = worker.observe(self._control, World(name, baseline=self._baseline, part=part), how)
+        all_ran = {test.id for test in seen.passed}.issuperset(part.tests)
+        return seen if is_green(seen) and all_ran else None
 
-
-def _may_be_warm(world: World) -> bool:
-    """A warm pytest has read its settings already, and any file but Python code may be one of them."""
-    return all(change.path.endswith(".py") for change in world.changes)
+    def _spawn(self, worker: Worker, changes: Changes) -> Spawn:
+        """A warm runner has read its settings already, and any file but code may be one of them."""
+        languages = (language_of(change.path) for change in changes)
+        only_code = all(language and language.name == self._runner.language for language in languages)
+        return self._warm.spawner(worker, self._control, self._runner) if only_code else spawn

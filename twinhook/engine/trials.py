@@ -1,22 +1,26 @@
 """Turn a declared mutation into a trial, and keep of its observations what a record needs."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+from twinhook.languages import language_of
+from twinhook.languages.files import FileKinds
 from twinhook.mutations import diff
 from twinhook.mutations.changes import Blob, Change, Changes, Read, Stale
 from twinhook.mutations.plan import plan
 from twinhook.output import log
-from twinhook.output.quoted_source import QuotedSourceFilter
 from twinhook.registry.model import Mutation
+from twinhook.tools import messages
 from twinhook.verdict.attribution import attribute, news, witnesses
 from twinhook.verdict.facts import Expect, Observation, Staleness, Trial
+from twinhook.verdict.test_id import TestId
 
 _GARBAGE = b") ] } ( [ { garbage @ ` ' \"\n"
 """Neither a program nor data in any language, and harmless if a shell is given it."""
 _LONGEST_DIFF = 100_000
 _PROBLEMS_KEPT = 20
 _NEW_LINES_KEPT = 12
+_SKIPPED_KEPT = 5
 
 
 def planned(mutation: Mutation, read: Read, ignored: Collection[str] = ()) -> tuple[Trial, Changes]:
@@ -40,6 +44,35 @@ def garbage(changes: Changes) -> Changes:
     )
 
 
+def changes_only_tests(changes: Changes, kinds: FileKinds) -> bool:
+    """Say whether a mutation leaves everything but test code as it is."""
+    return all(_changes_only_tests(change, kinds) for change in changes)
+
+
+def _changes_only_tests(change: Change, kinds: FileKinds) -> bool:
+    language = language_of(change.path)
+    if language is None or kinds.is_test(change.path):
+        return language is not None
+    if not (language.has_inline_tests and change.before and change.after):
+        return False
+    return language.same_code(
+        change.path, language.with_tests_of(change.before.data, change.after.data), change.after.data
+    )
+
+
+def failed_in(changes: Changes, attempts: Iterable[Observation]) -> tuple[TestId, ...]:
+    """List the failed tests that are written in the changed files."""
+    paths = {change.path for change in changes}
+    declared: set[str] = set()
+    for change in changes:
+        language = language_of(change.path)
+        outline = language.outline(change.path, change.after.data) if language and change.after else None
+        declared.update(test.names[-1] for test in (outline.tests if outline else ()))
+    failed = dict.fromkeys(problem.id for seen in attempts for problem in seen.problems if problem.kind == "test")
+    # Where a runner names no file, the test's own name has to tell.
+    return tuple(test for test in failed if (test.file in paths if test.file else not declared.isdisjoint(test.names)))
+
+
 def for_record(seen: Observation, baseline: Observation, expect: Expect | None = None) -> Observation:
     """Cut an observation down to what its verdict rests on, and a sample. A defect can fail thousands of tests."""
     fresh = news(seen, baseline)
@@ -47,6 +80,9 @@ def for_record(seen: Observation, baseline: Observation, expect: Expect | None =
     needed.update([problem for problem in fresh if problem.outcome == "failure"][:1])
     ids = {problem.id for problem in needed}
     kept = replace(seen, passed=(), problems=tuple(problem for problem in seen.problems if problem.id in ids))
+    if seen.exit == 0 and not seen.selection and (seen.executed or 0) < (baseline.executed or 0):
+        ran = {*(test.id for test in seen.passed), *(problem.id for problem in seen.problems)}
+        kept = replace(kept, skipped=tuple(test.id for test in baseline.passed if test.id not in ran)[:_SKIPPED_KEPT])
     if attribute(seen, baseline, expect).reason == "unexpected":
         return replace(kept, lines=_new_lines(seen, baseline))
     return kept
@@ -54,7 +90,7 @@ def for_record(seen: Observation, baseline: Observation, expect: Expect | None =
 
 def _new_lines(seen: Observation, baseline: Observation) -> tuple[str, ...]:
     usual = set(log.read(baseline.log).splitlines())
-    lines = QuotedSourceFilter().said(log.read(seen.log)).splitlines()
+    lines = messages.quoted_source_filter().said(log.read(seen.log)).splitlines()
     fresh = list(dict.fromkeys(line[:300] for line in lines if line.strip() and line not in usual))
     half = _NEW_LINES_KEPT // 2
     return tuple(fresh if len(fresh) <= _NEW_LINES_KEPT else fresh[:half] + fresh[-half:])

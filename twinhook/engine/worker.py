@@ -5,51 +5,35 @@ import functools
 import os
 import tempfile
 import time
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from twinhook import globs
+from twinhook.commands.resolve import Resolved, resolve
 from twinhook.engine.ignored_lines import IgnoredFiles
 from twinhook.engine.in_place import InPlace
 from twinhook.engine.isolation import Isolator
 from twinhook.engine.session import Session
+from twinhook.engine.watch import Watch
+from twinhook.engine.world import UNMEASURED_LIMIT, World
 from twinhook.errors import UsageError
-from twinhook.mutations.changes import Blob, Changes, Stale
+from twinhook.git.copy_repository import main_checkout
+from twinhook.languages.shell.calls import Command
+from twinhook.mutations.changes import Blob, Stale
 from twinhook.output.log import Log
 from twinhook.process.group import ProcessGroup, Spawn, Start, spawn
-from twinhook.process.memory import MemoryWatch, OutOfMemory, default_limit
+from twinhook.process.memory import MemoryWatch, OutOfMemory
 from twinhook.process.sandbox import Namespaces
-from twinhook.registry.model import Command, Control
+from twinhook.registry.model import Control
 from twinhook.tools.junit import REPORTS_IN_FOLDER
-from twinhook.tools.tool import Focus, Launch, Shortcut
-from twinhook.tools.watch import Watch
-from twinhook.verdict.facts import Isolation, Observation, Sought
+from twinhook.tools.launch import Launch
+from twinhook.tools.project import ProjectFiles
+from twinhook.verdict.facts import Isolation, Observation
 from twinhook.workspace import files
-from twinhook.workspace.copies import Copy
-
-UNMEASURED_LIMIT = 3600.0
-"""Seconds for a baseline, a setup or a teardown, when the control has no `timeout`."""
-_ROUTES = 3
-
-
-@dataclass(frozen=True)
-class World:
-    name: str
-    changes: Changes = ()
-    sought: tuple[Sought, ...] = ()
-    baseline: Observation | None = None
-    touched: tuple[str, ...] = ()
-    focus: Focus | None = None
-    shortcut: Shortcut | None = None
-
-
-def time_limit(control: Control, baseline: Observation | None) -> float:
-    return control.timeout or (20 * baseline.seconds + 30 if baseline else UNMEASURED_LIMIT)
-
-
-def memory_limit(control: Control, baseline: Observation | None) -> int:
-    return control.memory or default_limit(baseline.peak_memory if baseline else None)
+from twinhook.workspace.copies import Copy, Snapshot
+from twinhook.workspace.original_reads import OriginalReads
 
 
 def outputs_of(controls: Sequence[Control], root: Path | None = None) -> tuple[str, ...]:
@@ -83,7 +67,40 @@ class Worker:
         self._tree = self._place.tree
         self.root = self._tree.root
         self.ignored_files = IgnoredFiles(session.root)
-        self._routes: dict[str, int] = {}
+        self._originals = OriginalReads([session.root, *filter(None, [main_checkout(session.root)])] if copy else [])
+        session.held.callback(self._originals.close)
+        self._resolved: dict[Control, Resolved] = {}
+        self._retries: defaultdict[Control, Counter[str]] = defaultdict(Counter)
+        self._shown: tuple[object, ...] | None = None
+        """What the copy was last brought to, as long as nothing has run in it since."""
+        self._unlike_origin: Sequence[str] = ()
+        self._green_since_change: set[Control] | None = None
+        """None until the first world with changes."""
+
+    def show(self, snapshot: Snapshot | None, changed: Sequence[str] = (), outputs: Sequence[str] = ()) -> None:
+        """Bring the copy to a snapshot, or to the work tree. `changed` are the files that hold old code in it."""
+        assert self.copy, "the user's own tree is never refreshed"
+        wanted = (snapshot, self.session.share)
+        if snapshot is None or self._shown != wanted or not set(outputs).issubset(self.copy.outputs):
+            self.copy.snapshot = snapshot
+            self.session.refresh(self.copy, outputs)
+        self._shown, self._unlike_origin = wanted, changed
+        self._resolved.clear()
+
+    def resolved(self, control: Control) -> Resolved:
+        """Say what a control runs in this tree. It is worked out once, while no mutation is applied."""
+        key = control.bare
+        if key not in self._resolved:
+            self._resolved[key] = resolve(control, ProjectFiles(self.root))
+        return self._resolved[key]
+
+    def is_clean_for(self, control: Control) -> bool:
+        """Say whether the control has been green here since the last mutant, which may have left something behind."""
+        return self._green_since_change is None or control.bare in self._green_since_change
+
+    def note_green(self, control: Control) -> None:
+        if self._green_since_change is not None:
+            self._green_since_change.add(control.bare)
 
     def read(self, name: str) -> Blob | None:
         if isinstance(self._place, InPlace):
@@ -104,26 +121,32 @@ class Worker:
         self.session.progress.world(control.id, world.name)
         outputs = outputs_of([control], self.session.root)
         if self.copy and not set(outputs).issubset(self.copy.outputs):
-            self._refresh(self.copy, outputs, world)
+            self.session.refresh(self.copy, outputs)
         if self.isolation(control) in ("sandbox", "wrap"):
             how = spawn  # Any other way of starting would go around the isolator.
+        self.resolved(control)
+        self._shown = None
+        if world.changes:
+            self._green_since_change = set()
+        seen = self._run_watched(control, world, outputs, how)
+        if seen.escaped and seen.exit == 0:  # An editor may have opened the file too, but hardly in both runs.
+            seen = self._run_watched(control, world, outputs, how)
+        return seen
+
+    def _run_watched(self, control: Control, world: World, outputs: Sequence[str], how: Spawn) -> Observation:
+        """Run until the tools are launched in a way that works, and note any escape from the copy."""
+        changed = [*self._unlike_origin, *(change.path for change in world.changes)] if self.copy else []
         while True:
-            seen, stumbled = self._run_applied(control, world, outputs, how)
+            with self._originals.watching(changed) as opened:
+                seen, must_retry = self._run_applied(control, world, outputs, how)
             if control.rewrites and self.copy:
-                self._refresh(self.copy, outputs, world)
-            route = self._routes.get(control.id, 0)
-            if not stumbled or route + 1 == _ROUTES:
-                return seen
-            self._routes[control.id] = route + 1
+                self.session.refresh(self.copy, outputs)
+            if not must_retry:
+                return replace(seen, escaped=tuple(opened)) if seen.exit == 0 or seen.passed else seen
 
     def start(self, control: Control, command: Command, scratch: Path, env: dict[str, str] | None = None) -> Start:
         """How one of a control's commands is started here."""
         return self._isolator.start(control, command, scratch, env or self._isolator.environment(control))
-
-    def _refresh(self, copy: Copy, outputs: Sequence[str], world: World) -> None:
-        self.session.refresh(copy, outputs)
-        for change in world.changes:
-            copy.own(change.path)
 
     def _run_applied(
         self, control: Control, world: World, outputs: Sequence[str], how: Spawn
@@ -131,12 +154,14 @@ class Worker:
         work = functools.partial(self._run_with_setup, control, world, how)
         if isinstance(self._place, InPlace):
             return self._place.run(control.id, world.name, world.changes, outputs, work)
+        for change in world.changes:  # A refresh may have made it a link to the user's file again.
+            self._place.own(change.path)
         with self._tree.applied(f"{control.id}:{world.name}", world.changes, outputs):
             return work()
 
     def _run_with_setup(self, control: Control, world: World, how: Spawn) -> tuple[Observation, bool]:
-        """Gives the observation, and whether the adapter's way of starting the tool failed."""
-        memory = MemoryWatch(memory_limit(control, world.baseline))
+        """Gives the observation, and whether a tool wants to be launched in another way."""
+        memory = MemoryWatch(world.memory_limit(control))
         if control.setup is None and control.teardown is None:
             return self._run(control, world, how, None, memory)
         log = Log(self.session.logs.next(control.id, f"{world.name}.setup"))
@@ -191,9 +216,9 @@ class Worker:
         # Not the folder of `setup`, which could leave a link where an adapter is about to write.
         with _scratch() as scratch:
             launch = self._launch(control, world, scratch)
-            watch = Watch(launch, world.sought, self.session.logs.next(control.id, world.name))
+            watch = Watch(launch, self.resolved(control), world.sought, self.session.logs.next(control.id, world.name))
             start = self._isolator.start(control, launch.command, scratch, launch.env, namespaces)
-            limit, began = time_limit(control, world.baseline), time.monotonic()
+            limit, began = world.time_limit(control), time.monotonic()
             try:
                 with ProcessGroup(self.session.guardian, self.session.stop, beside=group) as own:
                     status = own.run(start, limit, watch.feed, how, memory)
@@ -205,20 +230,24 @@ class Worker:
             seen = replace(watch.finish(status, seconds, world.baseline), peak_memory=memory.peak)
         if status is None:
             seen = replace(seen, detail=f"still running after {limit:.3g} s")
-        return seen, watch.stumbled
+        self._retries[control.bare].update(watch.to_retry)
+        return seen, bool(watch.to_retry)
 
     def _launch(self, control: Control, world: World, scratch: Path) -> Launch:
+        resolved = self.resolved(control)
         return Launch(
-            control=control,
-            command=control.run or ("pre-commit", "run", control.pre_commit or ""),
+            command=resolved.command,
             env=self._isolator.environment(control),
             root=self.root,
             cwd=self.root / control.cwd,
             scratch=scratch,
+            part=world.part,
+            report=control.report,
+            hook=control.pre_commit,
             touched=world.touched,
-            focus=world.focus,
-            shortcut=world.shortcut,
-            route=self._routes.get(control.id, 0),
+            retries=dict(self._retries[control.bare]),
+            assigned=frozenset(resolved.assigned),
+            direct=resolved.direct,
         )
 
 

@@ -6,13 +6,11 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from twinhook.verdict.attribution import MutationVerdict
-from twinhook.verdict.facts import TwinFacts
-from twinhook.verdict.fix import FixFacts
-from twinhook.verdict.twin import NeutralVerdict, Verdict
+from twinhook.evidence.stored import StoredFixFacts, StoredTwinFacts
 
 NAME: Literal["twinhook-manifest"] = "twinhook-manifest"
-VERSION: Literal[1] = 1
+VERSION: Literal[2] = 2
+StoredVerdict = Literal["verified", "rejected", "inconclusive", "stale", "dead"]
 
 Digest = Annotated[str, Meta(pattern="^sha256:[0-9a-f]{64}$")]
 Moment = Annotated[datetime, Meta(tz=True)]
@@ -50,7 +48,9 @@ class Judged(Struct, frozen=True):
     """The verdict on one mutation, neutral or candidate test, and its witnesses."""
 
     id: str
-    verdict: MutationVerdict | NeutralVerdict
+    verdict: Literal[
+        "caught", "survived", "unattributed", "inconclusive", "stale", "not-run", "green", "red", "timeout"
+    ]
     reason: str | None = None
     by: tuple[str, ...] = ()
 
@@ -58,21 +58,21 @@ class Judged(Struct, frozen=True):
 class Twin(Struct, frozen=True):
     """One twin's verdicts, and the facts that they are derived from. A cached one keeps its first time."""
 
-    verdict: Verdict
+    verdict: StoredVerdict
     at: Moment
     cached: bool
     policy: ControlPolicy
     mutations: tuple[Judged, ...]
     neutrals: tuple[Judged, ...]
-    facts: TwinFacts
+    facts: StoredTwinFacts
 
 
 class _Manifest(Struct, frozen=True, kw_only=True, tag_field="kind"):
     format: Literal["twinhook-manifest"]
-    schema: Literal[1]
+    schema: Literal[1, 2]
     twinhook: str
     created: Moment
-    verdict: Verdict
+    verdict: StoredVerdict
     limits: tuple[str, ...]
     decision_digest: Digest
     artifact_digest: Digest
@@ -91,7 +91,7 @@ class FixManifest(_Manifest, frozen=True, kw_only=True, tag="fix"):
     """Written by `twinhook check`."""
 
     tests: tuple[Judged, ...]
-    facts: FixFacts
+    facts: StoredFixFacts
 
 
 Manifest = RunManifest | FixManifest

@@ -1,16 +1,18 @@
 """Store each twin's verdicts over time, in SQLite."""
 
 import contextlib
+import functools
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, Self
 
 from twinhook.errors import UsageError
+from twinhook.evidence import canonical
 from twinhook.registry.model import Control
 from twinhook.verdict.facts import TwinFacts
 from twinhook.verdict.twin import EXITS, TwinResult, Verdict
@@ -35,6 +37,15 @@ CREATE TABLE IF NOT EXISTS witnesses (
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+# An older twinhook ignores these tables, and may share the file, so they come without a new format.
+_PROOF_TABLES = """
+CREATE TABLE IF NOT EXISTS proofs (
+    registry TEXT NOT NULL, control TEXT NOT NULL, mutation TEXT NOT NULL,
+    test TEXT NOT NULL, at TEXT NOT NULL, key TEXT NOT NULL, digest TEXT NOT NULL,
+    PRIMARY KEY (registry, control, mutation)
+);
+CREATE TABLE IF NOT EXISTS test_files (digest TEXT PRIMARY KEY, files TEXT NOT NULL);
+"""
 _TWIN = "registry = ? AND control = ?"
 _CLOCK_SKEW = timedelta(days=1)
 
@@ -49,6 +60,18 @@ class Record:
     at: str
     since: str
     """When this verdict first appeared in its streak. Times are ISO 8601, in UTC."""
+
+
+@dataclass(frozen=True)
+class WitnessProof:
+    """The whole control went red on a mutation, by this test."""
+
+    witness: str
+    at: datetime
+    key: str
+    """A digest of the mutation, the control, and its scripts, settings and shared test code."""
+    test_files: dict[str, str]
+    """A digest of each test file at that time."""
 
 
 class Ledger:
@@ -67,6 +90,8 @@ class Ledger:
                 raise UsageError(f"{path} was written by a newer twinhook (format {found}). Upgrade twinhook.")
             if found == 0:
                 self._db.executescript(_TABLES)
+            if write:
+                self._db.executescript(_PROOF_TABLES)
 
     def __enter__(self) -> Self:
         return self
@@ -90,18 +115,27 @@ class Ledger:
         with self._translated():
             return None if at is None else _time(at)
 
-    def witnesses(self, control: Control) -> dict[str, str]:
-        """For each mutation, the test that last caught it."""
-        rows = self._rows(f"SELECT mutation, test FROM witnesses WHERE {_TWIN}", *_key(control))
-        return {_text(mutation): _text(test) for mutation, test in rows}
+    def proofs(self, control: Control) -> dict[str, WitnessProof]:
+        """Give, for each mutation, how the whole control last caught it."""
+        query = f"SELECT mutation, test, at, key, files FROM proofs JOIN test_files USING (digest) WHERE {_TWIN}"
+        found, parse = {}, functools.cache(json.loads)
+        for mutation, test, at, key, files in self._rows(query, *_key(control)):
+            with contextlib.suppress(ValueError, TypeError):  # Without it, the whole control runs again.
+                found[_text(mutation)] = WitnessProof(
+                    _text(test), datetime.fromisoformat(_time(at)), key, dict(parse(files))
+                )
+        return found
 
     def facts(self, control: Control, fingerprint: str) -> TwinFacts | None:
         """Those of the latest record, if it rests on exactly this fingerprint."""
         import msgspec  # Late, like the one below: hooks record nothing, and their start is measured.
 
+        from twinhook.evidence.convert import load_twin
+        from twinhook.evidence.stored import StoredTwinFacts
+
         rows = self._rows(f"SELECT facts FROM latest WHERE {_TWIN} AND fingerprint = ?", *_key(control), fingerprint)
         with contextlib.suppress(msgspec.ValidationError, ValueError, TypeError, RecursionError):
-            return msgspec.convert(json.loads(rows[0][0]), TwinFacts) if rows else None
+            return load_twin(msgspec.convert(json.loads(rows[0][0]), StoredTwinFacts)) if rows else None
         return None
 
     def record(
@@ -109,22 +143,33 @@ class Ledger:
     ) -> Record:
         import msgspec
 
+        from twinhook.evidence.convert import store_twin
+
         at = at or datetime.now(UTC).isoformat(timespec="seconds")
         last, key = self.last(control), _key(control)
         record = Record(result.verdict, at, last.since if last and last.verdict == result.verdict else at)
         with self._translated(), self._lock, self._db:
             self._db.execute("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?)", (*key, record.verdict, at, record.since))
             # msgspec's own encoder refuses the escapes that stand for a file name's bytes that are not UTF-8.
-            facts = json.dumps(msgspec.to_builtins(result.facts), separators=(",", ":")).encode()
+            facts = json.dumps(msgspec.to_builtins(store_twin(result.facts)), separators=(",", ":")).encode()
             self._db.execute("REPLACE INTO latest VALUES (?, ?, ?, ?)", (*key, fingerprint, facts))
         return record
 
-    def remember_witnesses(self, control: Control, result: TwinResult) -> None:
-        tested = (m for m in result.mutations if m.by and m.observation and m.observation.executed)
-        rows = [(*_key(control), _storable(mutation.id), _storable(mutation.by[0])) for mutation in tested]
-        if rows:
-            with self._translated(), self._lock, self._db:
-                self._db.executemany("REPLACE INTO witnesses VALUES (?, ?, ?, ?)", rows)
+    def keep_proofs(self, control: Control, new: Mapping[str, WitnessProof], lost: Sequence[str]) -> None:
+        twin = _key(control)
+        with self._translated(), self._lock, self._db:
+            self._db.executemany(
+                f"DELETE FROM proofs WHERE {_TWIN} AND mutation = ?", [(*twin, _storable(id)) for id in lost]
+            )
+            for id, proof in new.items():
+                digest = canonical.digest(proof.test_files)
+                row = (*twin, _storable(id), _storable(proof.witness), proof.at.isoformat(), proof.key, digest)
+                self._db.execute(
+                    "INSERT OR IGNORE INTO test_files VALUES (?, ?)", (digest, json.dumps(proof.test_files))
+                )
+                self._db.execute("REPLACE INTO proofs VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+            if new or lost:
+                self._db.execute("DELETE FROM test_files WHERE digest NOT IN (SELECT digest FROM proofs)")
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         with self._translated(), self._lock:
@@ -151,7 +196,7 @@ def _storable(text: str) -> str | bytes:
         text.encode()
     except UnicodeEncodeError:
         return text.encode(errors="surrogatepass")
-    return text
+    return str(text)
 
 
 def _text(stored: object) -> str:

@@ -10,8 +10,11 @@ from typing import Any, TypeVar
 import msgspec
 
 from twinhook import __version__
-from twinhook.evidence import canonical, limits
+from twinhook.commands.resolve import command_of
+from twinhook.evidence import canonical, format_1, limits
+from twinhook.evidence.convert import load_fix, load_twin, store_fix, store_twin
 from twinhook.evidence.decision import Result, decision_digest, findings
+from twinhook.evidence.declaration import declared
 from twinhook.evidence.format import (
     NAME,
     VERSION,
@@ -26,7 +29,6 @@ from twinhook.evidence.format import (
 )
 from twinhook.evidence.portable import Portable
 from twinhook.git.revision import revision
-from twinhook.mutations.edits import Patch
 from twinhook.registry.model import Control, Registry
 from twinhook.verdict.fix import FixResult, judge_fix
 from twinhook.verdict.twin import RunResult, TwinResult, judge
@@ -41,9 +43,13 @@ def source(registry: Registry) -> Source:
     return Source(registry_digest(registry), found.commit if found else None, bool(found and found.modified))
 
 
-def registry_digest(registry: Registry) -> str:
-    """Over what the twins declare, patches included. Comments and layout take no part."""
-    return canonical.digest({c.id: [repr(c), list(_patches(c, registry.root))] for c in registry.twinned})
+def registry_digest(registry: Registry, version: int = VERSION) -> str:
+    """Digest what the twins declare, patches included, as a format does. Comments and layout take no part."""
+    twins = {}
+    for control in registry.twinned:
+        declaration = format_1.spelled(declared(control)) if version == 1 else declared(control)
+        twins[control.id] = [declaration, list(_patches(control, registry.root))]
+    return canonical.digest(twins)
 
 
 def of_run(
@@ -53,10 +59,11 @@ def of_run(
     portable, controls = Portable(registry.root), {control.id: control for control in registry.controls}
     twins = []
     for twin in result.twins:
-        kept = judge(_published(twin.facts, portable, lambda facts: RunResult((judge(facts),))))
+        stored = _published(store_twin(twin.facts), portable, lambda facts: RunResult((judge(load_twin(facts)),)))
+        kept = judge(load_twin(stored))
         at = datetime.fromisoformat(times[twin.control]) if twin.control in times else _now()
         policy = portable.facts(_policy(controls[twin.control]))
-        twins.append(Twin(kept.verdict, at, twin.cached, policy, *judged_worlds(kept), kept.facts))
+        twins.append(Twin(kept.verdict, at, twin.cached, policy, *judged_worlds(kept), stored))
     return of_twins(twins, origin, selection, [portable.text(text) for text in result.attention])
 
 
@@ -70,13 +77,14 @@ def of_twins(twins: Sequence[Twin], origin: Source, selection: Selection, attent
 
 def of_fix(result: FixResult, root: Path | None = None) -> FixManifest:
     """`root` is the project's folder, whose paths become relative."""
-    kept = judge_fix(_published(result.facts, Portable(root or Path.cwd()), judge_fix))
-    return _sealed(FixManifest(**_head(kept, limits.of_fix(kept)), tests=judged_tests(kept), facts=kept.facts))
+    stored = _published(store_fix(result.facts), Portable(root or Path.cwd()), lambda facts: judge_fix(load_fix(facts)))
+    kept = judge_fix(load_fix(stored))
+    return _sealed(FixManifest(**_head(kept, limits.of_fix(kept)), tests=judged_tests(kept), facts=stored))
 
 
 def derive(manifest: Manifest) -> Result:
-    """From its facts alone, whatever verdicts it states."""
-    return judge_fix(manifest.facts) if isinstance(manifest, FixManifest) else derive_run(manifest)
+    """Judge a manifest from its facts alone, whatever verdicts it states."""
+    return judge_fix(load_fix(manifest.facts)) if isinstance(manifest, FixManifest) else derive_run(manifest)
 
 
 def derive_run(manifest: RunManifest) -> RunResult:
@@ -84,25 +92,27 @@ def derive_run(manifest: RunManifest) -> RunResult:
 
 
 def judged_worlds(twin: TwinResult) -> tuple[tuple[Judged, ...], tuple[Judged, ...]]:
-    mutations = tuple(Judged(m.id, m.verdict, m.reason, m.by) for m in twin.mutations)
+    mutations = tuple(Judged(m.id, m.verdict, m.reason, tuple(map(str, m.by))) for m in twin.mutations)
     return mutations, tuple(Judged(neutral.id, neutral.verdict) for neutral in twin.neutrals)
 
 
 def judged_tests(result: FixResult) -> tuple[Judged, ...]:
-    return tuple(Judged(test.id, test.verdict, test.reason) for test in result.tests)
+    return tuple(Judged(str(test.id), test.verdict, test.reason) for test in result.tests)
 
 
 def text(manifest: Manifest) -> str:
-    """ASCII, so that no change of encoding can harm it."""
+    """Write it as ASCII, so that no change of encoding can harm it."""
     return json.dumps(msgspec.to_builtins(manifest), indent=1) + "\n"
 
 
 def _run_result(twins: Sequence[Twin], attention: Sequence[str]) -> RunResult:
-    return RunResult(tuple(replace(judge(twin.facts), cached=twin.cached) for twin in twins), tuple(attention))
+    return RunResult(
+        tuple(replace(judge(load_twin(twin.facts)), cached=twin.cached) for twin in twins), tuple(attention)
+    )
 
 
 def _published(facts: Facts, portable: Portable, decide: Callable[[Facts], Result]) -> Facts:
-    """A path stays in the id of a test only where a verdict rests on it."""
+    """Take the machine out of facts. A path stays in the id of a test only where a verdict rests on it."""
     kept = portable.facts(facts)
     same = [*findings(decide(kept)).values()] == [*findings(decide(facts)).values()]
     return kept if same else portable.facts(facts, names=False)
@@ -126,15 +136,13 @@ def _sealed(manifest: Sealed) -> Sealed:
 
 
 def _policy(control: Control) -> ControlPolicy:
-    """Without `env`, which may hold secrets."""
-    command = control.run or ("pre-commit", "run", control.pre_commit or "")
-    return ControlPolicy(command, control.attempts, control.timeout, control.green_when)
+    """Say how a control is run, without its `env`, which may hold secrets."""
+    return ControlPolicy(command_of(control), control.attempts, control.timeout, control.green_when)
 
 
 def _patches(control: Control, root: Path) -> Iterator[str | None]:
-    for world in (*control.mutations, *control.neutrals):
-        for blob in (reader(root)(edit.file) for edit in world.edits if isinstance(edit, Patch)):
-            yield blob.data.replace(b"\r\n", b"\n").hex() if blob else None
+    for blob in map(reader(root), control.patches):
+        yield blob.data.replace(b"\r\n", b"\n").hex() if blob else None
 
 
 def _now() -> datetime:

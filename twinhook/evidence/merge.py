@@ -10,6 +10,7 @@ from msgspec import structs
 from twinhook.errors import UsageError
 from twinhook.evidence import manifest as manifests
 from twinhook.evidence import reading, replay
+from twinhook.evidence.convert import load_twin
 from twinhook.evidence.format import RunManifest, Twin
 from twinhook.evidence.ledger import Ledger
 from twinhook.registry.model import Control, Registry
@@ -22,9 +23,9 @@ def shards(files: Sequence[Path], registry: Registry) -> list[RunManifest]:
     """Every shard of one run of this registry, once."""
     found = [(path, _shard(path)) for path in map(reading.locate, files)]
     first_path, first = found[0]
-    own, seen = manifests.registry_digest(registry), dict[int, Path]()
+    seen: dict[int, Path] = {}
     for path, shard in found:
-        if shard.source.registry != own:
+        if shard.source.registry != manifests.registry_digest(registry, shard.schema):
             raise UsageError(f"{path} is from another registry than {registry.files[0]}. Merge at the shards' commit.")
         if difference := _difference(shard, first):
             raise UsageError(f"{path} is {difference} than {first_path}. Merge the shards of one run.")
@@ -43,9 +44,10 @@ def shards(files: Sequence[Path], registry: Registry) -> list[RunManifest]:
 def joined(shards: Sequence[RunManifest], registry: Registry) -> RunManifest:
     """As if one call had run them all."""
     twins = {twin.facts.control: twin for shard in shards for twin in shard.twins}
+    modified = any(shard.source.modified for shard in shards)
     return manifests.of_twins(
         [twins[control.id] for control in registry.twinned if control.id in twins],
-        structs.replace(shards[0].source, modified=any(shard.source.modified for shard in shards)),
+        structs.replace(shards[0].source, registry=manifests.registry_digest(registry), modified=modified),
         structs.replace(shards[0].selection, shard=1, shards=1),
         [text for shard in shards for text in shard.attention],
     )
@@ -61,13 +63,11 @@ def record(shards: Sequence[RunManifest], registry: Registry, ledger: Ledger) ->
 
 
 def _record(twin: Twin, control: Control, ledger: Ledger) -> None:
-    at, result = twin.at.astimezone(UTC).isoformat(timespec="seconds"), judge(twin.facts)
+    at, result = twin.at.astimezone(UTC).isoformat(timespec="seconds"), judge(load_twin(twin.facts))
     history = ledger.history(control, most=-1)
     # It is there already after an earlier merge, or if the shard ran with this ledger.
     if any((past.at, past.verdict) == (at, twin.verdict) for past in history):
         return
-    if not history or history[0].at <= at:
-        ledger.remember_witnesses(control, result)
     ledger.record(control, result, at=at)
 
 

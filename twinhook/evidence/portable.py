@@ -12,8 +12,8 @@ from twinhook.workspace.copy_cache import cache_folder
 
 T = TypeVar("T")
 
-_SAID = frozenset({"message", "detail", "lines", "hint", "attention", "command", "commands", "notes"})
-_NAMES = frozenset({"id", "selection", "tests", "base_tests"})
+_SAID = frozenset({"message", "detail", "lines", "hint", "attention", "command", "commands", "notes", "escaped"})
+_NAMES = frozenset({"id", "names", "case", "selection", "skipped", "mutated_tests", "tests", "base_tests"})
 _ABSOLUTE = re.compile(r"(?:(?<=file://)|(?<![\w.~/:<>)\]}*-])|(?<=:)(?!//))(/[\w.@+-]+)(?:/[\w.@+~=-]+)+")
 _is_folder = functools.cache(os.path.isdir)
 

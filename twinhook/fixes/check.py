@@ -1,28 +1,31 @@
-"""`twinhook check`: was a fix's test seen to fail on the old code?"""
+"""`twinhook check`: find the worlds of a fix, and see whether its test fails on the old code."""
 
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from twinhook import locate
+from twinhook.engine.engine import Engine
 from twinhook.engine.progress import Progress
-from twinhook.engine.session import Session, share_at
 from twinhook.errors import UsageError
-from twinhook.fixes import ids
+from twinhook.fixes import named_tests
 from twinhook.fixes.change import FixChange
-from twinhook.fixes.files import Kinds
 from twinhook.fixes.prove import FixProver
 from twinhook.git import staged, trees, worktree
-from twinhook.registry import locate
-from twinhook.registry.model import Command, Fixes
+from twinhook.git.message import Message, stored_message
+from twinhook.languages.files import FileKinds
+from twinhook.languages.shell.calls import Command
+from twinhook.registry.model import Registry
 from twinhook.verdict.fix import FixFacts, FixPolicy, FixResult, Worlds
-from twinhook.workspace.copies import Snapshot
+from twinhook.workspace.journal import require_no_mutation
+from twinhook.workspace.state import State
 
 MOST_ATTEMPTS = 100
 
 
 @dataclass(frozen=True)
 class CheckRequest:
-    """With neither `revision` nor `before` and `after`, the staged change."""
+    """What to check. With no revision and no `worktree`, it is the staged change."""
 
     folder: Path
     """Any folder of the repository. Named tests and `run` are taken from there."""
@@ -39,70 +42,84 @@ class CheckRequest:
     attempts: int = 2
     timeout: float | None = None
     sandbox: bool = False
-    fixes: Fixes | None = None
-    """By default those of the nearest registry, if there is one."""
+    expect: str | None = None
+    """`run` is a script, and must print this on the old code alone."""
+    worktree: bool = False
+    """Check all uncommitted work, staged or not."""
+    registry: Registry | None = None
+    """By default the nearest one, if there is one."""
 
 
 def check(request: CheckRequest, progress: Progress | None = None) -> FixResult:
     root = staged.work_tree(request.folder)
     folder = request.folder.resolve().relative_to(root).as_posix()
-    fixes = request.fixes or _settings(request.folder)
+    registry = request.registry or _nearest_registry(request.folder)
+    fixes = registry.fixes
     worlds, head = _worlds(request, root)
-    change = FixChange(root, worlds.before, worlds.after, Kinds.of(fixes))
+    change = FixChange(root, worlds.before, worlds.after, FileKinds(fixes.tests))
     policy = FixPolicy(
         attempts=request.attempts,
         timeout=request.timeout,
-        raises=tuple(dict.fromkeys((*fixes.raises, *request.raises))),
-        tests=tuple(ids.from_root(text, folder, change) for text in request.tests),
-        base_tests=tuple(ids.from_root(text, folder, change) for text in request.base_tests),
+        raises=tuple(dict.fromkeys((*fixes.raises, *request.raises, *_trailer_raises(request, root, worlds)))),
+        tests=tuple(named_tests.from_root(text, folder, change) for text in request.tests),
+        base_tests=tuple(named_tests.from_root(text, folder, change) for text in request.base_tests),
         test_globs=fixes.tests,
+        expect=request.expect,
     )
-    fixes = replace(fixes, run=request.run, cwd=folder) if request.run else fixes
-    return _prove(
-        change, worlds, policy, head, fixes, Session(root, progress, request.sandbox, share_at(request.folder))
-    )
+    if request.run:
+        registry = replace(registry, fixes=replace(fixes, run=request.run, cwd=folder))
+    return _prove(change, worlds, policy, head, registry, Engine(root, progress, request.sandbox, registry.share))
 
 
 def rerun(
-    facts: FixFacts, root: Path, run: Command | None = None, progress: Progress | None = None, sandbox: bool = False
+    facts: FixFacts, folder: Path, run: Command | None = None, progress: Progress | None = None, sandbox: bool = False
 ) -> FixResult:
-    """The same worlds under the same policy. The command is `run`, the registry's or detected: never one of `facts`."""
+    """Run the same worlds under the same policy. The command is `run` or the project's, never one of `facts`."""
     from twinhook.git.history import History
 
-    fixes, root, worlds = _settings(root), staged.work_tree(root), facts.worlds
+    registry, root, worlds = _nearest_registry(folder), staged.work_tree(folder), facts.worlds
     history = History(root)
     for id in filter(None, (worlds.before, worlds.after, worlds.neutral)):
         if not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", id):
             raise UsageError(f"{id!r} is not the id of a commit or a tree, so its world cannot be run again.")
         history.tree(id)
     head = next((id for id in (worlds.after, worlds.before) if history.tree(id) != id), None)
-    change = FixChange(root, worlds.before, worlds.after, Kinds.of(Fixes(tests=facts.policy.test_globs)))
-    fixes = replace(fixes, run=run or fixes.run)
-    return _prove(change, worlds, facts.policy, head, fixes, Session(root, progress, sandbox, share_at(root)))
+    change = FixChange(root, worlds.before, worlds.after, FileKinds(facts.policy.test_globs))
+    registry = replace(registry, fixes=replace(registry.fixes, run=run or registry.fixes.run))
+    return _prove(change, worlds, facts.policy, head, registry, Engine(root, progress, sandbox, registry.share))
 
 
 def _prove(
-    change: FixChange, worlds: Worlds, policy: FixPolicy, head: str | None, fixes: Fixes, session: Session
+    change: FixChange, worlds: Worlds, policy: FixPolicy, head: str | None, registry: Registry, engine: Engine
 ) -> FixResult:
     if not 1 <= policy.attempts <= MOST_ATTEMPTS:
         raise UsageError(f"{policy.attempts} attempts were asked for. Ask for 1 to {MOST_ATTEMPTS}.")
     if policy.timeout is not None and not 0 < policy.timeout < float("inf"):
         raise UsageError(f"A timeout of {policy.timeout} cannot be kept. Give a number of seconds above 0.")
-    with session:
-        proof = FixProver(change, worlds, policy)
-        return proof.run(session, session.copy(Snapshot(change.fixed, head)), head, fixes)
+    if policy.expect is not None and not policy.expect.strip():
+        raise UsageError("--expect is empty, and any output holds that. Give the text that the old code causes.")
+    with engine:
+        return FixProver(change, worlds, policy).run(engine, registry, head)
 
 
-def _settings(folder: Path) -> Fixes:
+def _nearest_registry(folder: Path) -> Registry:
+    """Load the project's registry. A project that has none gets an empty one."""
     if path := locate.find(folder):
         from twinhook.registry.load import load
 
-        return load(path).fixes
-    return Fixes()
+        return load(path)
+    return Registry(staged.work_tree(folder), ())
+
+
+def _trailer_raises(request: CheckRequest, root: Path, worlds: Worlds) -> tuple[str, ...]:
+    """Read the `Raises:` trailers of the one commit that is checked."""
+    if request.revision is None or ".." in request.revision:
+        return ()
+    return Message(stored_message(root, worlds.after)).raises
 
 
 def _worlds(request: CheckRequest, root: Path) -> tuple[Worlds, str | None]:
-    """With the commit that HEAD is to name in the copy."""
+    """Find the trees to compare, and the commit that HEAD is to name in the copy."""
     if (request.before is None) != (request.after is None):
         raise UsageError("--before and --after go together. Give both, or one revision in their place.")
     if request.before is not None and request.revision is not None:
@@ -110,7 +127,9 @@ def _worlds(request: CheckRequest, root: Path) -> tuple[Worlds, str | None]:
     if (request.neutral is None) != (not request.neutral_reason):
         raise UsageError("--neutral and --neutral-reason go together: say why that revision is harmless.")
     if request.revision is None and request.before is None and request.neutral is None:
-        return _staged(root)
+        return _uncommitted(root, request.worktree)
+    if request.worktree:
+        raise UsageError("--worktree checks the work that is not committed. Leave it out to check a revision.")
     from twinhook.git.history import History
 
     history = History(root)
@@ -126,8 +145,16 @@ def _worlds(request: CheckRequest, root: Path) -> tuple[Worlds, str | None]:
     return replace(worlds, neutral=neutral, neutral_reason=request.neutral_reason), worlds.after
 
 
-def _staged(root: Path) -> tuple[Worlds, str | None]:
-    tree, head = trees.of_index(root), worktree.head(root)
-    if not staged.paths(root):
-        raise UsageError("Nothing is staged. `git add` the fix and its test, or name a commit: twinhook check HEAD")
-    return Worlds(head or trees.empty(root), tree), head
+def _uncommitted(root: Path, with_unstaged: bool) -> tuple[Worlds, str | None]:
+    head = worktree.head(root)
+    before = head or trees.empty(root)
+    if with_unstaged:
+        require_no_mutation(State.of(root))
+    tree = trees.of_work_tree(root) if with_unstaged else trees.of_index(root)
+    if trees.changed(root, before, tree):
+        return Worlds(before, tree), head
+    if with_unstaged:
+        raise UsageError("There is no uncommitted work to check. Name a commit, such as HEAD.")
+    raise UsageError(
+        "Nothing is staged. `git add` the fix and its test, use --worktree, or name a commit, such as HEAD."
+    )

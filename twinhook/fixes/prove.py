@@ -1,29 +1,24 @@
-"""The worlds of one fix, in one private copy."""
+"""Run the worlds of one fix, in one private copy."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from twinhook.engine.session import Session
-from twinhook.engine.worker import Worker
+from twinhook.commands.resolve import resolve
+from twinhook.engine.engine import Engine
 from twinhook.errors import UsageError
-from twinhook.fixes import candidates, ids
-from twinhook.fixes.candidates import Wanted
+from twinhook.fixes import candidates, named_tests
 from twinhook.fixes.change import FixChange
-from twinhook.fixes.suites import SUPPORTED, NoRunner, Suites, Unsupported, shown
-from twinhook.fixes.trial import BaseTrial, SuiteTrial
-from twinhook.registry.model import Fixes
+from twinhook.fixes.chosen_tests import BaseTests, ChosenTests
+from twinhook.fixes.compared_tests import ComparedTests
+from twinhook.fixes.suite_runs import SuiteRuns
+from twinhook.fixes.suites import NoRunner, Suite, Suites, Unsupported
+from twinhook.fixes.whole_proofs import ScriptProof, TypeProof
+from twinhook.languages.outline import Wanted
+from twinhook.languages.shell.calls import spelled
+from twinhook.registry.model import Registry
+from twinhook.tools.project import ProjectFiles
 from twinhook.verdict.fix import FixFacts, FixPolicy, FixResult, FixWorld, Worlds, judge_fix
-from twinhook.workspace.copies import Copy, Snapshot
-
-
-def show(session: Session, copy: Copy, tree: str, head: str | None) -> None:
-    """Bring a copy to a tree. That also clears away what the last world's tests left in it."""
-    copy.snapshot = Snapshot(tree, head)
-    session.refresh(copy)
-
-
-def _named(text: str, change: FixChange) -> list[Wanted]:
-    return [replace(each, named=True) for each in ids.named(text, change)]
+from twinhook.workspace.copies import Snapshot
 
 
 class FixProver:
@@ -31,58 +26,103 @@ class FixProver:
         self.change = change
         self._worlds = worlds
         self._policy = policy
-        named = [each for text in policy.tests for each in _named(text, change)]
-        self._base = [_named(text, change) for text in policy.base_tests]
         self._refusals: list[UsageError] = []
-        change.named = {each.file for group in (named, *self._base) for each in group}
+        self._all: list[SuiteRuns] = []
+        named = [each for text in policy.tests for each in named_tests.named(text, change)]
+        self._base = [named_tests.named(text, change) for text in policy.base_tests]
+        # A file with inline tests holds the fix too, so naming one of its tests does not make it a test file.
+        files = {each.file for group in (named, *self._base) for each in group}
+        change.named = {path for path in files if change.kinds.is_test(path) or not change.kinds.may_hold_tests(path)}
         self.wanted: Sequence[Wanted] = named or candidates.find(change.test_side())
 
-    def run(self, session: Session, copy: Copy, head: str | None, fixes: Fixes) -> FixResult:
-        """`head` is what HEAD names in every world. Of `fixes`, only the command and its folder are read."""
-        if not self.wanted:
-            if foreign := self.change.foreign_tests:
-                raise Unsupported(f"The tests of {foreign[0]} cannot be run one by one. check works with {SUPPORTED}.")
-            return judge_fix(self._facts([]))
-        show(session, copy, self.change.fixed, head)
-        worker, suites = Worker(session, copy), Suites(self.change, fixes, copy.root, session.env)
-        trials = self._first_runs(worker, suites)
-        trees = self._trees()
-        for attempt in range(1, self._policy.attempts + 1):
-            for world, tree in trees.items():
-                due = [trial for trial in trials if (attempt, world) != (1, "after") and not trial.is_idle]
-                if due:
-                    show(session, copy, tree, head)
-                for trial in due:
-                    trial.run(world, attempt)
-                if world == "after" and (result := judge_fix(self._facts(trials, worker))).verdict == "dead":
-                    session.name_left_out()
-                    return result
-        for trial in (trial for trial in trials if trial.has_parts):
-            show(session, copy, self.change.fixed, head)
-            trial.confirm_parts()
-        return judge_fix(self._facts(trials, worker))
+    def run(self, engine: Engine, registry: Registry, head: str | None, in_hook: bool = False) -> FixResult:
+        """`head` is the commit that HEAD names in every world."""
+        if not (self.wanted or self.change.changed_tests or self._policy.expect):
+            return self._judge()
+        self._head, self._in_hook = head, in_hook
+        with engine.worker(Snapshot(self.change.fixed, head)) as self._worker:
+            suites = Suites(self.change, registry, self._worker.root, engine.env)
+            self._begin(suites)
+            result = self._run_worlds(self._all)
+            return self._try_types(suites, result) if result.weak and result.reason == "not-caught" else result
 
-    def _first_runs(self, worker: Worker, suites: Suites) -> list[SuiteTrial]:
-        """On the fix. Candidates that cannot be run are a note while others can; a base test has to run."""
-        trials: list[SuiteTrial] = []
-        found, refusals = suites.of(self.wanted)
-        self._refusals = [*refusals]
-        for suite in found:
-            trial = SuiteTrial(worker, suite, len(trials), self._policy.timeout)
-            try:
-                trial.run("after", 1)
-                trials.append(trial)
-            except NoRunner as refusal:
-                self._refusals.insert(0, refusal)
-        if self._refusals and not any(trial.candidates for trial in trials):
-            raise self._refusals[0]
+    def _begin(self, suites: Suites) -> None:
+        """Make the first runs, on the fix. Tests that cannot be run are only a note as long as others can."""
+        if self._policy.expect is not None:
+            self._begin_script(suites, self._policy.expect)
+        else:
+            self._begin_candidates(suites)
         for found, refusals in map(suites.of, self._base):
             if refusals:
                 raise refusals[0]
             for suite in found:
-                trials.append(BaseTrial(worker, suite, len(trials), self._policy.timeout))
-                trials[-1].run("after", 1)
-        return trials
+                self._start(BaseTests(self._worker, suite, len(self._all), self._policy.timeout))
+        for compared in (each for each in self._all if isinstance(each, ComparedTests)):
+            self._show(self.change.other)
+            compared.find_new_tests()
+
+    def _begin_candidates(self, suites: Suites) -> None:
+        found, refusals = suites.of(self.wanted)
+        self._refusals = [*refusals]
+        if not found and (whole := suites.whole()):
+            found, self._refusals = [whole], []
+        for suite in found:
+            if self._in_hook and suite.by_comparison and not suite.choices[0].hook:
+                self._refusals.append(Unsupported("Its tests can only run whole, and their control has `hook: false`."))
+                continue
+            kind = ComparedTests if suite.by_comparison else ChosenTests
+            try:
+                self._start(kind(self._worker, suite, len(self._all), self._policy.timeout))
+            except NoRunner as refusal:
+                self._refusals.insert(0, refusal)
+        if self._refusals and not any(each.candidates or each.suite.by_comparison for each in self._all):
+            raise self._refusals[0]
+
+    def _begin_script(self, suites: Suites, text: str) -> None:
+        control = suites.given()
+        if control is None:
+            raise UsageError("--expect is the text that a script prints on the old code. Name the script with --run.")
+        self.change.named = {*self.change.named, *resolve(control, ProjectFiles(self._worker.root)).named}
+        self._start(ScriptProof(self._worker, Suite(None, (), (control,)), self._policy.timeout, text))
+
+    def _start(self, runs: SuiteRuns) -> None:
+        runs.begin()
+        self._all.append(runs)
+
+    def _run_worlds(self, suites: Sequence[SuiteRuns]) -> FixResult:
+        trees = self._trees()
+        for attempt in range(1, self._policy.attempts + 1):
+            for world, tree in trees.items():
+                due = [each for each in suites if (attempt, world) != (1, "after") and not each.is_idle]
+                if due:
+                    self._show(tree)
+                for each in due:
+                    each.run(world, attempt)
+                if world == "after" and (result := self._judge()).verdict == "dead":
+                    self._worker.session.name_left_out()
+                    return result
+        for each in suites:
+            if each.needs_confirming:
+                self._show(self.change.fixed)
+                each.confirm()
+        return self._judge()
+
+    def _try_types(self, suites: Suites, result: FixResult) -> FixResult:
+        """Give tests that pass on the old code a second chance under the project's type checker."""
+        control = suites.type_checker(self.wanted[0].file) if self.wanted else None
+        if control is None:
+            return result
+        self._show(self.change.fixed)
+        self._start(
+            TypeProof(self._worker, Suite(None, tuple(self.wanted), (control,)), len(self._all), self._policy.timeout)
+        )
+        with_types = self._run_worlds(self._all[-1:])
+        return with_types if with_types.verdict == "verified" else result
+
+    def _show(self, tree: str) -> None:
+        """Bring the copy to a tree. That also clears away what the last world's tests left in it."""
+        changed = () if tree == self.change.fixed else self.change.paths
+        self._worker.show(Snapshot(tree, self._head), changed)
 
     def _trees(self) -> dict[FixWorld, str]:
         change = self.change
@@ -93,18 +133,18 @@ class FixProver:
             trees["neutral"] = neutral.world()
         return trees
 
-    def _facts(self, trials: Sequence[SuiteTrial], worker: Worker | None = None) -> FixFacts:
-        change, runs = self.change, tuple(run for trial in trials for run in trial.runs)
+    def _judge(self) -> FixResult:
+        change, runs = self.change, tuple(run for each in self._all for run in each.runs)
         frames = {file for run in runs for problem in run.observation.problems for file in problem.frames}
         known = (file for file in frames if file in change.entries or file in change.paths)
-        return FixFacts(
+        facts = FixFacts(
             worlds=self._worlds,
             policy=self._policy,
-            commands=tuple(shown(trial.control.run) for trial in trials),
-            isolation=worker.isolation(trials[0].control) if worker else "copy",
+            commands=tuple(spelled(each.control.run or ()) for each in self._all),
             put_back=change.paths,
-            candidates=tuple(candidate for trial in trials for candidate in trial.candidates.values()),
+            candidates=tuple(candidate for each in self._all for candidate in each.candidates.values()),
             runs=runs,
             source=tuple(sorted(file for file in known if not change.is_test(file))),
             notes=(*change.notes, *(f"Not judged: {str(refusal).splitlines()[0]}" for refusal in self._refusals)),
         )
+        return judge_fix(replace(facts, isolation=self._worker.isolation(self._all[0].control)) if self._all else facts)

@@ -1,35 +1,32 @@
-"""Group the wanted tests by the command that runs them, and detect that command."""
+"""Group the wanted tests by the command that runs them.
 
-import os
+That command is `--run`, else `fixes.run`, else a test control of the registry, else one that is detected.
+"""
+
 import posixpath
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from twinhook import globs, tools
+from twinhook.commands.affecting import test_places
+from twinhook.commands.resolve import resolve
 from twinhook.errors import UsageError
-from twinhook.fixes.candidates import Wanted
 from twinhook.fixes.change import FixChange
-from twinhook.fixes.files import language
-from twinhook.registry.model import Command, Control, Fixes
-from twinhook.registry.shell import calls
-from twinhook.tools.detect import adapter_of, detect
-from twinhook.tools.package_json import package_scripts, uses
-from twinhook.tools.wrappers import unwrapped
+from twinhook.languages import language_of
+from twinhook.languages.language import among_data
+from twinhook.languages.outline import Wanted
+from twinhook.registry.model import Control, Registry
+from twinhook.tools.project import ProjectFiles, UsualCommand, join, upwards
+from twinhook.tools.tool import Runner
 
-_LANGUAGE_OF = {
-    **dict.fromkeys(("pytest", "unittest"), "python"),
-    **dict.fromkeys(("node-test", "jest", "vitest"), "javascript"),
-    "go-test": "go",
-}
-_PROJECT_FILES = {"python": ("pyproject.toml", "setup.py"), "javascript": ("package.json",), "go": ("go.mod",)}
-_JAVASCRIPT = {"node-test": ("node", "--test"), "vitest": ("vitest", "run"), "jest": ("jest",)}
-_IMPORTS = {"node:test": "node-test", "vitest": "vitest", "@jest/globals": "jest"}
-SUPPORTED = "pytest, unittest, node:test, jest, vitest and go test"
+NAME = "check"
+"""The id of every control that is made here."""
+HOW_TO_NAME_ONE = "Name the command with --run or `fixes.run`, or give the registry a control that runs the tests."
 
 
 class Unsupported(UsageError):
-    """The tests are of a kind that cannot be run one by one."""
+    """No command is known to run the tests."""
 
 
 class NoRunner(UsageError):
@@ -38,115 +35,127 @@ class NoRunner(UsageError):
 
 @dataclass(frozen=True)
 class Suite:
-    language: str
+    """Tests that one command runs."""
+
+    language: str | None
     wanted: tuple[Wanted, ...]
     choices: tuple[Control, ...]
     """Ways to run them. The first under which a runner reports is taken."""
-
-
-def shown(command: Command | None) -> str:
-    return command if isinstance(command, str) else shlex.join(command or ())
+    by_comparison: bool = False
+    """Its candidates cannot be told from the source, only by comparing runs."""
 
 
 class Suites:
-    def __init__(self, change: FixChange, fixes: Fixes, copy: Path, env: Mapping[str, str]) -> None:
-        """`copy` holds the fixed tree."""
+    def __init__(self, change: FixChange, registry: Registry, copy: Path, env: Mapping[str, str]) -> None:
+        """`copy` holds the fixed tree. Of the registry's `fixes`, only the command and its folder are read."""
         self._change = change
-        self._fixes = fixes
-        self._copy = copy
+        self._registry = registry
+        self._files = ProjectFiles(copy)
         self._env = env
 
     def of(self, wanted: Sequence[Wanted]) -> tuple[list[Suite], list[Unsupported]]:
-        """With a refusal for each group that no known runner takes."""
-        groups: dict[tuple[str, str, str], list[Wanted]] = {}
+        """Give the suites, and a refusal for each group of tests that no command is known to run."""
+        groups: dict[tuple[object, ...], list[Wanted]] = {}
         for each in wanted:
-            spoken = language(each.file) or "python"  # Such as a text file of doctests.
-            # Go's ids name a package and not a file, so packages are run apart.
-            apart = posixpath.dirname(each.file) if spoken == "go" else self._imported_runner(each.file)
-            groups.setdefault((spoken, self._folder(each.file, spoken), apart), []).append(each)
+            groups.setdefault(self._group_of(each.file), []).append(each)
         suites, refusals = [], []
-        for (spoken, cwd, _), group in groups.items():
-            try:
-                suites.append(Suite(spoken, tuple(group), tuple(self._choices(spoken, cwd, [w.file for w in group]))))
-            except Unsupported as refusal:
-                refusals.append(refusal)
+        for group in groups.values():
+            if suite := self._suite(group):
+                suites.append(suite)
+            else:
+                refusals.append(Unsupported(f"No test runner was detected for {group[0].file}. {HOW_TO_NAME_ONE}"))
         return suites, refusals
 
-    def _is_given(self, spoken: str) -> bool:
-        """Whether the user's own command is the one for this language. A script is taken to run any."""
-        if (run := self._fixes.run) is None:
-            return False
-        tool = detect(Control("check", run), run, self._copy / self._fixes.cwd).tool
-        if tool and tool.name not in _LANGUAGE_OF:
-            raise Unsupported(f"`{shown(run)}` cannot be asked for single tests. check works with {SUPPORTED}.")
-        return tool is None or _LANGUAGE_OF[tool.name] == spoken
+    def whole(self) -> Suite | None:
+        """Find a suite that can only run whole, for changed tests that no outline shows."""
+        choices = tuple(_as_check(control) for control in self._own_controls() if self._runs_only_whole(control))
+        return Suite(None, (), choices, by_comparison=True) if choices else None
 
-    def _folder(self, file: str, spoken: str) -> str:
-        if self._is_given(spoken):
-            return self._fixes.cwd
-        for folder in map(str, Path(file).parents):
-            markers = (posixpath.normpath(f"{folder}/{name}") for name in _PROJECT_FILES[spoken])
-            own = (path for path in markers if spoken == "go" or not self._change.kinds.is_test(path))
-            if folder == self._fixes.cwd or any(path in self._change.entries for path in own):
+    def given(self) -> Control | None:
+        fixes = self._registry.fixes
+        return Control(NAME, fixes.run, cwd=fixes.cwd, wrap=self._registry.wrap) if fixes.run else None
+
+    def type_checker(self, file: str) -> Control | None:
+        """Find the command that checks the types of a test file."""
+        folder = self._project_folder(file)
+        for tool in tools.all_tools():
+            if usual := tool.type_check_command(folder, file, self._files, self._env):
+                return self._control(usual, folder)
+        return None
+
+    def _group_of(self, file: str) -> tuple[object, ...]:
+        runners = self._runners_for(file)
+        package = posixpath.dirname(file) if any(runner.builds_folders for runner in runners) else None
+        declared = tuple(control.id for control in self._declared(file, runners))
+        return runners, self._project_folder(file), package, declared
+
+    def _suite(self, group: list[Wanted]) -> Suite | None:
+        first = group[0].file
+        runners, folder = self._runners_for(first), self._project_folder(first)
+        choices = [_as_check(control) for control in self._declared(first, runners)]
+        if not (choices and self._registry.fixes.run):
+            tests = list(dict.fromkeys(each.file for each in group))
+            found = [
+                usual for runner in runners for usual in runner.commands_for(folder, tests, self._files, self._env)
+            ]
+            found.sort(key=lambda usual: not usual.declared)
+            choices += [self._control(usual, folder) for usual in found]
+        if not choices:
+            return None
+        file = self._change.test_code.get(first)
+        is_unread = file is not None and not file.language.reads_tests and not group[0].named
+        by_comparison = is_unread or self._runs_only_whole(choices[0])
+        return Suite(runners[0].language if runners else None, tuple(group), tuple(choices), by_comparison)
+
+    def _runners_for(self, file: str) -> tuple[type[Runner], ...]:
+        """List the runners that may be meant for a file: the one that it imports, else all of its language."""
+        language = language_of(file)
+        if language is None:  # Such as a text file of examples.
+            return tuple(runner for runner in tools.test_runners() if runner.runs_any_file)
+        own = [runner for runner in tools.test_runners() if runner.language == language.name]
+        imported = [runner for runner in own if runner.is_imported_by(self._files.text(file))]
+        return tuple(imported[:1] or own)
+
+    def _declared(self, file: str, runners: Sequence[type[Runner]]) -> list[Control]:
+        """List the user's own commands that may run a file, best first."""
+        fitting = []
+        for control in self._own_controls():
+            resolved = resolve(control, self._files)
+            known = [runner for runner in resolved.runners if runner in runners or runner.language is None]
+            if control == self.given():
+                # The user's word counts unless the command is plainly for other tests. A script may run any.
+                if known or not resolved.runners:
+                    return [control]
+            elif known and file.startswith(posixpath.join(control.cwd, "").removeprefix("./")):
+                places = [place for runner in known for place in test_places(runner, resolved, control.cwd)]
+                rank = (not globs.matches(file, places), known[0].language is None, not resolved.direct)
+                fitting.append((rank, control))
+        return [control for _, control in sorted(fitting, key=lambda pair: pair[0])][:1]
+
+    def _own_controls(self) -> Iterator[Control]:
+        if given := self.given():
+            yield given
+        usual_names_first = sorted(self._registry.controls, key=lambda control: control.id not in ("tests", "test"))
+        yield from (control for control in usual_names_first if control.run and not control.rewrites)
+
+    def _runs_only_whole(self, control: Control) -> bool:
+        runners = resolve(control, self._files).runners
+        return bool(runners) and all(runner.language is None for runner in runners)
+
+    def _project_folder(self, file: str) -> str:
+        """Find the nearest folder above a test file that is the top of a project."""
+        language = language_of(file)
+        for folder in upwards(posixpath.dirname(file) or "."):
+            marks = (join(folder, name) for name in (language.project_files if language else ()))
+            is_top = any(mark in self._change.entries and not among_data(mark) for mark in marks)
+            if is_top or folder == self._registry.fixes.cwd:
                 return folder
         return "."
 
-    def _choices(self, spoken: str, cwd: str, files: list[str]) -> Iterator[Control]:
-        if self._is_given(spoken):
-            yield Control("check", self._fixes.run, cwd=cwd)
-        elif spoken == "python":
-            yield from (replace(each, env=(*each.env, *self._src(cwd))) for each in self._python(cwd, files))
-        elif spoken == "go":
-            yield Control("check", ("go", "test"), cwd=cwd)
-        else:
-            tools = [self._copy / folder / "node_modules/.bin" for folder in (Path(cwd), *Path(cwd).parents)]
-            yield Control("check", self._javascript(cwd, files[0]), cwd=cwd, env=self._path(*tools))
+    def _control(self, usual: UsualCommand, folder: str) -> Control:
+        return Control(NAME, usual.run, cwd=folder, env=usual.env, wrap=self._registry.wrap)
 
-    def _python(self, cwd: str, files: list[str]) -> Iterator[Control]:
-        """The project's own environment, then whatever is on PATH."""
-        texts = [(self._copy / file).read_bytes() for file in files]
-        plain = all(b"import pytest" not in text for text in texts) and any(b"unittest" in text for text in texts)
-        folder = posixpath.dirname(files[0]) or "."
-        loose = folder != cwd and f"{folder}/__init__.py" not in self._change.entries
-        start = ("discover", "-s", posixpath.join(".", posixpath.relpath(folder, cwd))) if loose else ()
-        runners = [("pytest",), *([("unittest", *start)] if plain else [])]
-        homes = [self._change.root / base / name for base in dict.fromkeys((cwd, ".")) for name in (".venv", "venv")]
-        for home in homes:
-            if (home / "bin/python").exists():
-                env = (*self._path(home / "bin"), ("VIRTUAL_ENV", str(home)))
-                yield from (Control("check", ("python", "-m", *runner), cwd=cwd, env=env) for runner in runners)
-        commands = [(python, "-m", *runner) for runner in runners for python in ("python", "python3")]
-        yield from (Control("check", command, cwd=cwd) for command in (*commands[:2], ("pytest",), *commands[2:]))
 
-    def _src(self, cwd: str) -> tuple[tuple[str, str], ...]:
-        """A `src` layout that is not installed, or not as editable, would hide the fix from its tests."""
-        src = self._copy / cwd / "src"
-        if (src / "__init__.py").exists() or not any(next(src.glob(each), None) for each in ("*.py", "*/*.py")):
-            return ()
-        return (("PYTHONPATH", os.pathsep.join(filter(None, (self._env.get("PYTHONPATH"), str(src))))),)
-
-    def _path(self, *first: Path) -> tuple[tuple[str, str], ...]:
-        return (("PATH", os.pathsep.join([*map(str, first), self._env.get("PATH", os.defpath)])),)
-
-    def _imported_runner(self, file: str) -> str:
-        text = (self._copy / file).read_bytes() if language(file) == "javascript" else b""
-        quoted = ((f"{quote}{name}{quote}", runner) for name, runner in _IMPORTS.items() for quote in "'\"")
-        return next((runner for name, runner in quoted if name.encode() in text), "")
-
-    def _javascript(self, cwd: str, file: str) -> Command:
-        """A package script's own words come first: they may hold a loader or a configuration that tests need."""
-        imported, scripts = self._imported_runner(file), package_scripts(self._copy / cwd)
-        for name in sorted((name for name in scripts if name.startswith("test")), key=len):
-            for call in calls(scripts[name]):
-                words = unwrapped(call.words)[1]
-                runner = adapter.name if words and (adapter := adapter_of(words)) else ""
-                if runner in _JAVASCRIPT and imported in ("", runner) and not any("watch" in word for word in words):
-                    return scripts[name][call.start : call.end]
-        installed = (runner for runner in ("vitest", "jest") if self._is_set_up(cwd, runner))
-        if runner := imported or next(installed, ""):
-            return _JAVASCRIPT[runner]
-        raise Unsupported(f"No test runner was detected for {file}. check works with {SUPPORTED}; name one with --run.")
-
-    def _is_set_up(self, cwd: str, runner: str) -> bool:
-        folders = (self._copy / each for each in (Path(cwd), *Path(cwd).parents))
-        return any(any(folder.glob(f"{runner}.config.*")) or uses(folder, runner) for folder in folders)
+def _as_check(control: Control) -> Control:
+    """Keep of a control only what says how its tests are run."""
+    return replace(control, id=NAME, mutations=(), neutrals=(), green_when=None, attempts=1)

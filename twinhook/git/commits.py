@@ -9,18 +9,12 @@ from pathlib import Path
 from twinhook.git import staged, trees, worktree
 from twinhook.git.command import GitError, git, names
 from twinhook.git.history import History
+from twinhook.git.revision import Commit
 from twinhook.mutations.changes import Blob, Stale
 
 _KEPT = 256
 _LOOKED_BACK = 200
 """Commits of a file in which `repair` looks for the last version that an edit fitted."""
-
-
-@dataclass(frozen=True)
-class Commit:
-    id: str
-    date: str
-    subject: str
 
 
 @dataclass(frozen=True)

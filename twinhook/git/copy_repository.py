@@ -7,7 +7,7 @@ from pathlib import Path
 
 from twinhook.git.command import GitError, git, line
 from twinhook.git.copy_settings import CopySettings, without_secrets
-from twinhook.registry.locate import git_dir
+from twinhook.locate import git_dir
 
 _AS_MADE = "config.twinhook"
 """A second copy of `config`, which shows whether a control has changed it."""

@@ -1,10 +1,17 @@
-"""Which version of a project its work tree holds."""
+"""A commit as reports name it, and which one a work tree holds."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from twinhook.git.command import git
 from twinhook.git.worktree import head
+
+
+@dataclass(frozen=True)
+class Commit:
+    id: str
+    date: str
+    subject: str
 
 
 @dataclass(frozen=True)

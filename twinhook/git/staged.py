@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
+from twinhook import locate
 from twinhook.errors import UsageError
 from twinhook.git.command import git, line, names
-from twinhook.registry import locate
 
 
 def work_tree(start: Path) -> Path:

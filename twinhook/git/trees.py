@@ -32,6 +32,15 @@ class Difference:
     new: TreeEntry | None
 
     @property
+    def sides(self) -> tuple[TreeEntry | None, TreeEntry | None]:
+        return self.old, self.new
+
+    @property
+    def path(self) -> str:
+        """Its later name."""
+        return self.entries[-1].path
+
+    @property
     def entries(self) -> list[TreeEntry]:
         return [entry for entry in (self.old, self.new) if entry]
 
@@ -69,6 +78,17 @@ def of_index(root: Path) -> str:
                 path = unmerged[0].partition("\t")[2]
                 raise UsageError(f"The index is unmerged, at {path}. Resolve the conflict and `git add` it.") from None
             raise
+
+
+def of_work_tree(root: Path) -> str:
+    """Give the id of the tree that a commit would have after `git add --all`."""
+    with all_added(root) as env:
+        return line(git(root, "write-tree", env=env))
+
+
+def store(root: Path, data: bytes) -> str:
+    """Write a blob that nothing refers to, and give its id."""
+    return line(git(root, "hash-object", "-w", "--stdin", input=data))
 
 
 def changed(root: Path, old: str, new: str) -> list[Difference]:

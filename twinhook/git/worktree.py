@@ -54,6 +54,11 @@ def submodules(entries: bytes) -> dict[str, str]:
     return blob_ids(b"".join(entry + b"\0" for entry in entries.split(b"\0") if entry.startswith(b"160000")))
 
 
+def not_ignored(root: Path) -> list[str]:
+    """List the files that are tracked, or that could be added."""
+    return names(git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+
+
 def unlike_index(root: Path) -> list[str]:
     """Files that are changed, deleted, or neither tracked nor ignored."""
     return names(git(root, "ls-files", "-z", "--modified", "--others", "--exclude-standard"))

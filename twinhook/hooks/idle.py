@@ -1,34 +1,36 @@
-"""Whether a hook has nothing to do, told without the registry's parser or the engine. Every commit pays for this."""
+"""Tell that a hook has nothing to do, without loading the registry or the engine. Every commit pays for this.
+
+The answer comes from a table that the last busy hook left: see `registry_cache`.
+"""
 
 import json
 import os
 import re
 from pathlib import Path
 
-from twinhook import __version__
 from twinhook.errors import TwinhookError
-from twinhook.fixes.files import FIX_SUBJECT, Kinds, language
 from twinhook.git import staged
+from twinhook.locate import NAME
 from twinhook.process.environment import ACTIVE
-from twinhook.registry.locate import NAME
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 IDS = {"pre-commit": "twinhook", "commit-msg": "twinhook-fix"}
+"""For each of git's stages, the id of twinhook's hook."""
 TABLE = "triggers.json"
-FORMAT = [1, __version__]
-"""A table of any other format is made anew."""
-_NO_REGISTRY = {"paths": [], "patterns": [], "kinds": [], "message": FIX_SUBJECT, "weak": "block"}
+_LINK_MODE = "120000"
 
 
 def is_off(stage: str) -> bool:
-    return bool(os.environ.get(ACTIVE)) or IDS[stage] in map(str.strip, os.environ.get("SKIP", "").split(","))
+    """Say whether the user skips this hook, or a control that twinhook runs has started it."""
+    skipped = [id.strip() for id in os.environ.get("SKIP", "").split(",")]
+    return bool(os.environ.get(ACTIVE)) or IDS[stage] in skipped
 
 
 def is_idle(stage: str, file: str | None = None) -> bool:
-    """When in doubt, no."""
+    """`file` holds the commit message. When in doubt, the answer is no."""
     try:
         return is_off(stage) or _is_idle(staged.work_tree(Path.cwd()), file)
     except (TwinhookError, OSError, ValueError, LookupError, TypeError, re.error):
@@ -41,15 +43,17 @@ def _is_idle(root: Path, file: str | None) -> bool:
         return True
     state = staged.git_folder(root) / "twinhook"
     table = current_table(state, staged.rows(root))
-    kinds = Kinds(*table["kinds"])
-    source, tests = any(map(kinds.is_source, paths)), any(kinds.is_test(path) and language(path) for path in paths)
-    if file is not None:
-        from twinhook.hooks.message import Message
 
-        return not ((source or tests) and Message(root, file).claims_a_fix(table["message"]))
-    if (state / "journal.json").exists() or (source and tests and table["weak"] != "off"):
+    def any_is(kind: str) -> bool:
+        return any(re.match(table[kind], path) for path in paths)
+
+    if file is not None:
+        from twinhook.git.message import Message, edited_message
+
+        return not (Message(edited_message(root, file)).claims_a_fix(table["message"]) and any_is("judged"))
+    if (state / "journal.json").exists() or not set(table["paths"]).isdisjoint(paths):
         return False
-    if not set(table["paths"]).isdisjoint(paths):
+    if table["weak"] != "off" and any_is("source") and any_is("test_code"):
         return False
     # Compiling a pattern costs more than all the rest, so only those are tried whose fixed start fits.
     fitting = ((pattern, path) for start, pattern in table["patterns"] for path in paths if path.startswith(start))
@@ -57,28 +61,47 @@ def _is_idle(root: Path, file: str | None) -> bool:
 
 
 def current_table(state: Path, rows: list[str]) -> "dict[str, Any]":
-    if not registries(rows):
-        return _NO_REGISTRY
+    """Read the table. Raises `LookupError` if other code wrote it, or if it was made from other files."""
     table: dict[str, Any] = json.loads((state / TABLE).read_bytes())
-    if table["format"] != FORMAT or table["key"] != key(rows, table["read"], table["includes"]):
-        raise LookupError("the table is of another registry")
+    if table["code"] != code_version() or table["key"] != key(rows, table["read"], table["globs"]):
+        raise LookupError("the table is out of date")
     return table
 
 
+def code_version() -> list[int]:
+    """Sum up twinhook's own files, so that any upgrade or edit of them gives another answer."""
+    count = size = time = 0
+    folders = [os.path.dirname(os.path.dirname(__file__))]
+    for folder in folders:  # It grows on the way.
+        for entry in os.scandir(folder):
+            if entry.is_dir():
+                folders += [entry.path] if not entry.name.startswith(("_", "bundled")) else []
+            else:
+                status = entry.stat()
+                count, size, time = count + 1, size + status.st_size, time + status.st_ctime_ns
+    return [count, size, time]
+
+
 def registries(rows: list[str]) -> list[str]:
-    """The staged one at the root; else the outermost ones in subfolders."""
+    """List the staged registry at the root, or else the outermost ones in subfolders."""
     found = [row.partition("\t")[2] for row in rows if row.endswith((f"\t{NAME}", f"/{NAME}"))]
     folders = [path.removesuffix(NAME) for path in found]
     return [own + NAME for own in folders if not any(own != other and own.startswith(other) for other in folders)]
 
 
-def key(rows: list[str], read: list[str], includes: list[list[str]]) -> list[str]:
-    """The rows of the index that a table follows from: registries, patches, package scripts and links."""
+def key(rows: list[str], read: list[str], globs: list[list[str]]) -> list[str]:
+    """Pick the rows of the index that a table follows from: registries, links, and the files that were `read`.
+
+    Each of the `globs` is how its files' names end, and then its regex.
+    """
     own = set(read)
-    endings = (NAME, "package.json", *{name[-6:] for name in read}, *(ending for ending, _ in includes))
-    likely = ((row, row.partition("\t")[2]) for row in rows if row.endswith(endings) or row.startswith("120000"))
-    return [
-        row
-        for row, path in likely
-        if path in own or row[:2] == "12" or path.endswith(endings[:2]) or any(re.match(p, path) for _, p in includes)
-    ]
+    endings = (NAME, *{name[-6:] for name in read}, *(ending for ending, _ in globs))
+    picked = []
+    for row in rows:
+        if row.startswith(_LINK_MODE):
+            picked.append(row)
+        elif row.endswith(endings):  # This quick test spares most of a large index the others.
+            path = row.partition("\t")[2]
+            if path in own or path.endswith(NAME) or any(re.match(regex, path) for _, regex in globs):
+                picked.append(row)
+    return picked

@@ -1,7 +1,6 @@
 """Put the hook scripts into a repository and take them out again. A hook that is already there is kept, and run."""
 
 import contextlib
-import re
 import shlex
 import stat
 import sys
@@ -13,7 +12,8 @@ from twinhook.errors import UsageError
 from twinhook.git import staged
 from twinhook.hooks.idle import IDS
 from twinhook.mutations.changes import Blob
-from twinhook.registry.commands import PRE_COMMIT_CONFIG
+from twinhook.tools.pre_commit.config import readable_hooks
+from twinhook.tools.project import ProjectFiles
 from twinhook.workspace import files
 
 MARK = b"# twinhook hook script, format "
@@ -79,10 +79,7 @@ def _script(stage: str) -> bytes:
 
 
 def _is_configured(root: Path, id: str) -> bool:
-    config = root / PRE_COMMIT_CONFIG
-    return config.is_file() and bool(
-        re.search(rf"""(?m)^[^#\n]*\bid: *["']?{id}(?![\w-])""".encode(), config.read_bytes())
-    )
+    return any(hook.id == id for hook in readable_hooks(ProjectFiles(root)))
 
 
 def _holds(path: Path, mark: bytes) -> bool:

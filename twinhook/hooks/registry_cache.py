@@ -1,4 +1,4 @@
-"""What the hooks keep of the staged registries: a table for the idle hook, and the parsed form for the busy one."""
+"""Keep what the hooks know of the staged registries: a table for the idle hook, the parsed form for the busy one."""
 
 import contextlib
 import json
@@ -8,11 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from twinhook import globs
-from twinhook.fixes.files import Kinds
+from twinhook.commands.affecting import FileSet
 from twinhook.hooks import idle
+from twinhook.languages.files import NOT_CODE, FileKinds
 from twinhook.mutations.changes import Blob
-from twinhook.registry.model import Registry
-from twinhook.review import affected
+from twinhook.registry.model import Fixes, Registry
+from twinhook.review.affected import files_of_twins
+from twinhook.tools.project import ProjectFiles
 from twinhook.workspace import files
 from twinhook.workspace.state import State
 
@@ -21,47 +23,55 @@ _PARSED = "registries.pickle"
 
 
 @dataclass(frozen=True)
-class Loaded:
+class StagedRegistry:
     registry: Registry
-    triggers: dict[str, affected.Trigger]
+    files_of: dict[str, FileSet]
+    """For each twin, the files that affect it."""
 
 
-def recall(state: State, rows: list[str]) -> list[Loaded] | None:
-    """None unless it was saved for these very registries."""
+def recall(state: State, rows: list[str]) -> list[StagedRegistry] | None:
+    """Give what was saved, if it was saved by this very code for these very files."""
     with contextlib.suppress(Exception):  # A damaged pickle can raise anything, and parsing again mends it.
-        key = idle.current_table(state.folder, rows)["key"]
-        format, saved_for, loaded = pickle.loads((state.folder / _PARSED).read_bytes())
-        if (format, saved_for) == (idle.FORMAT, key):
+        table = idle.current_table(state.folder, rows)
+        saved_for, loaded = pickle.loads((state.folder / _PARSED).read_bytes())
+        if saved_for == [table["code"], table["key"]]:
             return list(loaded)
     return None
 
 
-def save(state: State, loaded: Sequence[Loaded], rows: list[str]) -> None:
-    """`rows` are those of the index that the registries were loaded from."""
-    registries = [each.registry for each in loaded]
-    found = [each.triggers[control.id] for each in loaded for control in each.registry.twinned if control.hook]
-    own = [file for registry in registries for file in registry.files]
-    read = sorted({*own, *(patch for r in registries for control in r.twinned for patch in affected.patches(control))})
-    patterns = (glob for registry in registries for glob in registry.includes)
-    includes = [[_ending(glob), globs.regex((glob,)).pattern] for glob in patterns]
-    fixes, key = registries[0].fixes, idle.key(rows, read, includes)
-    kinds = Kinds.of(fixes)
+def save(state: State, registries: Sequence[Registry], rows: list[str]) -> list[StagedRegistry]:
+    """Work out what affects each twin, and keep it. `rows` are those of the index that the registries came from."""
+    loaded = []
+    own = {file for registry in registries for file in registry.files}
+    read, patterns = set(own), set[str]()
+    for registry in registries:
+        project = ProjectFiles(registry.root)
+        loaded.append(StagedRegistry(registry, files_of_twins(registry, project)))
+        read.update(project.consulted, *(control.patches for control in registry.twinned))
+        patterns.update(project.consulted_globs, registry.includes)
+    watched = [each.files_of[control.id] for each in loaded for control in each.registry.twinned if control.hook]
+    fixes = registries[0].fixes if registries else Fixes()
+    kinds = FileKinds(fixes.tests, fixes.source)
+    read_globs = [[_ending(glob), globs.regex((glob,)).pattern] for glob in sorted(patterns)]
     table = {
-        "format": idle.FORMAT,
-        "key": key,
-        "read": read,
-        "includes": includes,
-        "paths": sorted({*own, *(path for paths, _ in found for path in paths)}),
-        "patterns": sorted({pattern for _, patterns in found for pattern in patterns}),
-        "kinds": [kinds.tests, kinds.source],
+        "code": idle.code_version(),
+        "key": idle.key(rows, sorted(read), read_globs),
+        "read": sorted(read),
+        "globs": read_globs,
+        "paths": sorted(own.union(*(each.paths for each in watched))),
+        "patterns": sorted({pattern for each in watched for pattern in each.patterns}),
+        "source": kinds.source,
+        "test_code": kinds.test_code,
+        "judged": f"{kinds.source}|{kinds.tests}|(?!{NOT_CODE})",
         "message": fixes.message,
         "weak": fixes.weak,
     }
     with contextlib.suppress(OSError):  # Without them, the next hook is only slower.
-        files.write(state.folder / _PARSED, Blob(pickle.dumps((idle.FORMAT, key, loaded))))
+        files.write(state.folder / _PARSED, Blob(pickle.dumps(([table["code"], table["key"]], loaded))))
         files.write(state.folder / idle.TABLE, Blob(json.dumps(table).encode()))
+    return loaded
 
 
 def _ending(glob: str) -> str:
-    """How all the files that it covers end. One that may name a folder covers any."""
+    """Say how the names of all files that a glob covers end. One that may name a folder covers any name."""
     return re.split(r"[*?\]}]", glob)[-1] if "." in glob.rpartition("/")[2] else ""

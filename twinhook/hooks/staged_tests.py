@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from twinhook.errors import Exit, UsageError
 from twinhook.fixes.change import FixChange
-from twinhook.fixes.files import language, named_as_test
 from twinhook.fixes.prove import FixProver
 from twinhook.fixes.suites import Unsupported
+from twinhook.git.message import Message
 from twinhook.hooks.commit import Finding, StagedCommit
-from twinhook.hooks.message import Message
+from twinhook.languages import language_of
+from twinhook.languages.files import is_code, is_test_file
 from twinhook.process.stop import OutOfTime
 from twinhook.registry.model import Policy
 from twinhook.reports import fix
@@ -21,14 +22,13 @@ _WAIVE = "If no test can show this fix, say why in a trailer:  No-Twin: REASON"
 
 
 def weak_tests(commit: StagedCommit) -> Iterator[Finding]:
+    """Object to added tests that all pass without the source which is staged with them."""
     try:
         proof = _proof(commit, FixPolicy(attempts=1))
         source = _source(commit, proof.change)
-        spoken = set(map(language, source))
-        own = [each for each in proof.wanted if commit.fixes.source or language(each.file) in spoken]
-        if not source or not any(each.added for each in own):
+        if not source or not _may_add_tests(commit, proof, source):
             return
-        result = proof.run(commit.session, commit.copy, commit.head, commit.fixes)
+        result = proof.run(commit.engine, commit.registry, commit.head, in_hook=True)
     except OutOfTime:
         yield _deferred(commit)
     except UsageError as error:
@@ -40,12 +40,15 @@ def weak_tests(commit: StagedCommit) -> Iterator[Finding]:
 
 
 def claimed_fix(commit: StagedCommit, message: Message) -> Iterator[Finding]:
+    """Require a commit that claims a fix to pass `check`."""
     raises = tuple(dict.fromkeys((*commit.fixes.raises, *message.raises)))
     try:
         proof = _proof(commit, FixPolicy(raises=raises))
         if not _source(commit, proof.change):
+            if not commit.fixes.source:
+                yield from _unjudged_code(proof.change)
             return
-        result = proof.run(commit.session, commit.copy, commit.head, commit.fixes)
+        result = proof.run(commit.engine, commit.registry, commit.head, in_hook=True)
     except OutOfTime:
         yield _deferred(commit)
     except Unsupported as error:
@@ -67,12 +70,30 @@ def _proof(commit: StagedCommit, policy: FixPolicy) -> FixProver:
 
 
 def _source(commit: StagedCommit, change: FixChange) -> list[str]:
-    """What really changed of it. By default it is the code in the languages that the project tests."""
+    """List the source that changed by more than layout. By default it is code in the languages that have tests."""
     source = list(filter(commit.kinds.is_source, change.paths))
     if commit.fixes.source or not source:
         return source
-    tested = {language(path) for path in change.entries if change.is_test(path) and named_as_test(path)}
-    return [path for path in source if not tested or language(path) in tested]
+    tested = {language_of(path) for path in change.entries if change.is_test(path) and is_test_file(path)}
+    return [path for path in source if not tested or language_of(path) in tested or commit.kinds.may_hold_tests(path)]
+
+
+def _may_add_tests(commit: StagedCommit, proof: FixProver, source: list[str]) -> bool:
+    """Say whether the commit may add a test of its source. Where no outline shows that, only a run can."""
+    languages = set(map(language_of, source))
+    own = [each for each in proof.wanted if commit.fixes.source or language_of(each.file) in languages]
+    unread = [each for each in own if not (language := language_of(each.file)) or not language.reads_tests]
+    only_data = bool(commit.fixes.source and proof.change.changed_tests and not proof.wanted)
+    return any(each.added for each in own) or bool(unread) or only_data
+
+
+def _unjudged_code(change: FixChange) -> Iterator[Finding]:
+    """Warn of a fix that changes code, none of which counts as source."""
+    if code := [path for path in change.paths if is_code(path)]:
+        language = language_of(code[0])
+        cause = f"the project has no tests in {language.name}" if language else "twinhook does not know its language"
+        advice = "If a test covers it, list such files under `fixes.source` in twinhook.yaml."
+        yield Finding(printable(f"warning: the fix to {code[0]} was not checked: {cause}.\n  {advice}"))
 
 
 def _under(policy: Policy, text: str) -> Finding:

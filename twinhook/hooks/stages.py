@@ -3,39 +3,39 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 
-from twinhook.engine.session import Session
+from twinhook.engine.engine import Engine
 from twinhook.errors import Exit
-from twinhook.fixes.files import language
 from twinhook.git import staged
+from twinhook.git.message import Message, edited_message
 from twinhook.hooks.commit import Finding, StagedCommit
-from twinhook.hooks.message import Message
 from twinhook.reports.text import printable
 from twinhook.workspace import journal
 
 _WORST_FIRST = (Exit.ATTENTION, Exit.USAGE, Exit.DEAD_OR_STALE, Exit.REJECTED, Exit.INCONCLUSIVE)
 
 
-def pre_commit(session: Session) -> Iterator[Finding]:
-    commit = StagedCommit(session)
+def pre_commit(engine: Engine) -> Iterator[Finding]:
+    commit = StagedCommit(engine)
     if live := list(_live_mutations(commit)):
         yield from live
         return
     yield from commit.load()
     commit.start_budget()
+    # The tests come first: they are quick, and a slow twin may use up the budget.
+    has_tests = any(map(commit.kinds.may_hold_tests, commit.paths))
+    has_source = any(map(commit.kinds.is_source, commit.paths))
+    if has_tests and has_source and commit.fixes.weak != "off" and commit.head and commit.may_be_a_fix:
+        from twinhook.hooks import staged_tests
+
+        yield from staged_tests.weak_tests(commit)
     for loaded in commit.loaded:
         from twinhook.hooks import staged_twins
 
         yield from staged_twins.judge(commit, loaded)
-    tests = any(commit.kinds.is_test(path) and language(path) for path in commit.paths)
-    source = any(map(commit.kinds.is_source, commit.paths))
-    if tests and source and commit.fixes.weak != "off" and commit.head and commit.may_be_a_fix:
-        from twinhook.hooks import staged_tests
-
-        yield from staged_tests.weak_tests(commit)
 
 
-def commit_msg(session: Session, file: str) -> Iterator[Finding]:
-    commit, message = StagedCommit(session), Message(session.root, file)
+def commit_msg(engine: Engine, file: str) -> Iterator[Finding]:
+    commit, message = StagedCommit(engine), Message(edited_message(engine.root, file))
     yield from commit.load()
     if not (message.claims_a_fix(commit.fixes.message) and commit.head and commit.may_be_a_fix):
         return
@@ -54,8 +54,8 @@ def exit_of(findings: Iterable[Finding]) -> int:
 
 
 def _live_mutations(commit: StagedCommit) -> Iterator[Finding]:
-    """Anything staged that is not the original may hold a part of the mutant."""
-    if not (record := journal.read(commit.session.state)):
+    """Refuse a staged file of a running world: if it is not the original, it may hold a part of the mutant."""
+    if not (record := journal.read(commit.engine.state)):
         return
     for entry in record.entries:
         if entry.path in commit.paths and (entry.mutant or not entry.output):

@@ -18,13 +18,10 @@ _LINES_KEPT = 40
 
 @dataclass(frozen=True)
 class ToolCall:
-    """Either the `arguments` of a command, or a `mutation` to try."""
+    """One call of a tool, as the server hands it to a worker."""
 
-    arguments: list[str] = field(default_factory=list)
-    uncommitted: bool = False
-    """The command is to see all uncommitted work as staged."""
-    mutation: dict[str, Any] | None = None
-    control: str | None = None
+    tool: str
+    arguments: dict[str, Any] = field(default_factory=dict)
     registry: str | None = None
     sandbox: bool = False
 

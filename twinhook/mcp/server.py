@@ -29,18 +29,19 @@ Document = dict[str, Any]
 
 def server(registry: str | None, sandbox: bool) -> MCPServer:
     app: MCPServer = MCPServer("twinhook", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
-    where = ["--json", *([f"--registry={registry}"] if registry else [])]
-    contained = ["--sandbox"] if sandbox else []
+
+    async def answer(context: Context, tool: str, **arguments: Any) -> Document:
+        return await _answer(context, ToolCall(tool, arguments, registry, sandbox))
 
     @app.tool(annotations=_READS)
     async def coverage(context: Context) -> Document:
         """List the project's controls, and which of them have a twin. Runs nothing."""
-        return await _answer(context, ToolCall(arguments=["coverage", *where]))
+        return await answer(context, "coverage")
 
     @app.tool(annotations=_READS)
     async def status(context: Context) -> Document:
         """Give each twin's last verdict, and since when it holds. Runs nothing."""
-        return await _answer(context, ToolCall(arguments=["status", *where]))
+        return await answer(context, "status")
 
     @app.tool(annotations=_RUNS)
     async def run(
@@ -49,8 +50,7 @@ def server(registry: str | None, sandbox: bool) -> MCPServer:
         changed: Annotated[bool, Field(description="Skip verified twins whose files have not changed.")] = False,
     ) -> Document:
         """Put each declared defect back, and require its control to fail. Read `verdict`, then any `advice`."""
-        options = ["--isolate", *where, *contained, *(["--changed"] if changed else [])]
-        return await _answer(context, ToolCall(arguments=["run", *options, "--", *names]))
+        return await answer(context, "run", names=names, changed=changed)
 
     @app.tool(annotations=_RUNS)
     async def check(
@@ -64,10 +64,10 @@ def server(registry: str | None, sandbox: bool) -> MCPServer:
         for test in tests:
             if posixpath.normpath(test).split("/")[0] in ("", "..") or test.startswith(("-", "@")):
                 raise ToolError(f"{test!r} is not a test of this project. Give a relative path, or a test's id.")
-        options = [*(f"--test={test}" for test in tests), *(f"--raises={kind}" for kind in raises)]
-        options += (["--staged"] if staged else []) + (["--", revision] if revision else [])
-        request = ToolCall(arguments=["check", *where, *contained, *options], uncommitted=not (revision or staged))
-        return await _answer(context, request)
+        if revision and staged:
+            raise ToolError("`staged` checks what is staged. Leave it out to check a revision.")
+        worktree = not (revision or staged)
+        return await answer(context, "check", revision=revision or None, worktree=worktree, tests=tests, raises=raises)
 
     @app.tool(annotations=_RUNS)
     async def try_mutation(
@@ -76,8 +76,7 @@ def server(registry: str | None, sandbox: bool) -> MCPServer:
         control: Annotated[str | None, Field(description="An id from `coverage`. Default: the test runner.")] = None,
     ) -> Document:
         """See whether a control catches one defect. Nothing is written; `entry` is what to add to the twin."""
-        request = ToolCall(mutation=mutation, control=control, registry=registry, sandbox=sandbox)
-        return await _answer(context, request)
+        return await answer(context, "try_mutation", mutation=mutation, control=control)
 
     return app
 

@@ -1,53 +1,36 @@
-"""What a script printed after its test runner had finished. Tracebacks before that are those of the tests."""
+"""Find the accidents that a script printed after its test runner had finished.
+
+Tracebacks before that point are those of the tests, which the runner has reported already.
+"""
 
 import re
-from collections.abc import Collection
-from pathlib import Path
+from collections.abc import Callable, Mapping
 
 from twinhook.output.accidents import Accidents
 from twinhook.verdict.facts import Problem
-
-_CLOSING = {
-    "pytest": r"(=+ )?\d+ (failed|passed|errors?)\b.* in [\d.]+s.*|(FAILED|ERROR) \S+::.*",
-    "unittest": r"FAILED \(.*\)",
-    # The default reporter repeats each failure below its totals.
-    "node-test": r"\S duration_ms .*(\n+\S failing tests:(\n((test at |[✖⚠] | ).*)?$)*)?",
-    "jest": r"(Time: +[\d.]+ m?s|Ran all test suites).*",
-    "vitest": r" +Duration  .*",
-    "go-test": r"FAIL(\t.*)?",
-    "cargo-test": r"test result: .*",
-}
-_PYTEST_FAILURES = re.compile(r"= (FAILURES|ERRORS) =")
-_QUOTE_NO_ACCIDENT = {"ruff", "mypy", "eslint", "tsc", "shellcheck"}
 
 
 class AfterRunner:
     """Takes plain text in pieces of whole lines."""
 
-    def __init__(self, root: Path, cwd: Path, runners: Collection[str]) -> None:
-        self._place = root, cwd
-        self._closings = {name: f"(?m)^(?:{_CLOSING[name]})$" for name in runners if name in _CLOSING}
-        self._closed: set[str] = set()
-        self._pytest_spoke = False
+    def __init__(self, last_lines: Mapping[str, str], accidents: Callable[[], Accidents]) -> None:
+        """`last_lines` has, for each runner by name, a regex of the lines that end its output."""
+        self.finished: set[str] = set()
+        self._last_lines = {name: f"(?m)^(?:{pattern})$" for name, pattern in last_lines.items()}
+        self._accidents = accidents
         self._since: Accidents | None = None
 
     def feed(self, text: str) -> None:
-        if not self._closings:
-            return
-        self._pytest_spoke |= bool(_PYTEST_FAILURES.search(text))
-        ends = {name: found.end() for name, closing in self._closings.items() for found in re.finditer(closing, text)}
-        if ends:
-            self._closed.update(ends)
-            self._since = Accidents(*self._place)
+        start = 0
+        for name, pattern in self._last_lines.items():
+            for found in re.finditer(pattern, text):
+                start = max(start, found.end())
+                self.finished.add(name)
+        if start:
+            self._since = self._accidents()
         if self._since:
-            self._since.feed(text[max(ends.values(), default=0) :])
+            self._since.feed(text[start:])
 
-    def accidents(self, every: list[Problem], red: Collection[str]) -> list[Problem]:
-        """Those that are surely no part of the output of the `red` runners, which reported problems."""
-        # Where pytest's output went to a file, none of what was seen is its own.
-        unheard = {*_QUOTE_NO_ACCIDENT, *(() if self._pytest_spoke else ["pytest"])}
-        if not set(red) <= self._closed | unheard:
-            return []
-        if self._since and self._closed.intersection(red):
-            return self._since.seen
-        return every
+    @property
+    def seen(self) -> list[Problem]:
+        return self._since.seen if self._since else []

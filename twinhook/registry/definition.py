@@ -1,5 +1,6 @@
 """Every key of a registry, once. The parser, its messages, the JSON Schema and the reference all come from here."""
 
+from twinhook import tools
 from twinhook.mutations.edits import Create, DeleteLine, Move, Remove, Replace, Threshold
 from twinhook.registry.records import Key, RecordShape, TableShape
 from twinhook.registry.shapes import (
@@ -19,10 +20,7 @@ from twinhook.registry.shapes import (
 from twinhook.verdict.facts import Expect
 
 VERSION = 1
-RUNNERS = (
-    *("script", "pytest", "unittest", "node-test", "jest", "vitest", "go-test", "cargo-test", "tap", "junit"),
-    *("ruff", "mypy", "eslint", "tsc", "shellcheck", "pre-commit"),
-)
+RUNNERS = ("script", *tools.RUNNERS)
 
 _ANY_TEXT = TextShape(needs="")
 _SOME_TEXT = TextShape(needs=r"[\s\S]")
@@ -159,7 +157,10 @@ CONTROL = RecordShape(
         "setup": Key(CommandShape(), "Runs before every world. What it starts lives until `teardown`."),
         "teardown": Key(CommandShape(), "Runs after every world, also after an interrupt or a failed `setup`."),
         "green-when": Key(Regex(evidence=True), "What the baseline must print, such as `checked [1-9]`."),
-        "runner": Key(Choice(*RUNNERS), "The adapter, where the command does not show it."),
+        "runner": Key(
+            Choice(*RUNNERS, noun="`script`, or the name of a runner"),
+            "The adapter, where the command does not show it.",
+        ),
         "report": Key(ReportPath(), "The JUnit XML that it writes: a file, a folder of `*.xml` files, or a glob."),
         "rewrites": Key(Flag(), "It is a fixer that changes files, so it always runs in a private copy."),
         "wrap": Key(CommandShape(), "In place of the top level's `wrap`."),

@@ -5,16 +5,16 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from twinhook import globs
+from twinhook import globs, locate, tools
 from twinhook.errors import RegistryError, UsageError
 from twinhook.mutations import yamltree
 from twinhook.mutations.text import excerpt
-from twinhook.registry import controls, locate
+from twinhook.registry import controls
 from twinhook.registry.definition import REGISTRY, RUNNERS, VERSION
 from twinhook.registry.model import Control, Discover, Fixes, Registry
 from twinhook.registry.records import ParsedRecord
-from twinhook.registry.shapes import nearest
 from twinhook.registry.source import RegistryFile, read_text
+from twinhook.spelling import did_you_mean
 
 __all__ = ["RUNNERS", "load", "load_file"]
 
@@ -48,6 +48,7 @@ def load_file(root: Path, file: str, texts: Mapping[str, str] | None = None) -> 
         Fixes(**fixes),
         entry.values.get("hook_budget", Registry.hook_budget),
         tuple(loader.share),
+        controls.wrap(entry, source) if "wrap" in entry.values else (),
     )
 
 
@@ -125,7 +126,8 @@ def _discover(text: str, node: yamltree.Node, source: RegistryFile) -> Discover:
     kind, colon, pattern = text.partition(":")
     if not colon or not kind.isalpha():
         return Discover("file", source.glob(node, text), source.folder)
-    if kind not in ("make", "npm") or not pattern.strip():
-        advice = nearest(kind, {"make", "npm"} - {kind})
-        raise source.fault(node, f"{excerpt(text)} must be a glob, `make:TARGETS` or `npm:SCRIPTS`{advice}")
-    return Discover("make" if kind == "make" else "npm", pattern.strip(), source.folder)
+    if kind not in tools.TASK_RUNNERS or not pattern.strip():
+        forms = " or ".join(f"`{name}:NAMES`" for name in tools.TASK_RUNNERS)
+        advice = did_you_mean(kind, tools.TASK_RUNNERS.keys() - {kind})
+        raise source.fault(node, f"{excerpt(text)} must be a glob, or {forms}{advice}")
+    return Discover(kind, pattern.strip(), source.folder)

@@ -3,15 +3,14 @@
 Nothing but `Registry.root` is absolute, so the same controls run in the user's tree and in any copy of it.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from twinhook.mutations.edits import Edit
+from twinhook.languages.shell.calls import Command
+from twinhook.mutations.edits import Edit, Patch
 from twinhook.verdict.facts import Expect
-
-Command = str | tuple[str, ...]
-"""A string runs under bash with pipefail; a tuple is an argv, with no shell."""
 
 Policy = Literal["block", "warn", "off"]
 
@@ -65,12 +64,28 @@ class Control:
     memory: int | None = None
     """The bytes that one world's processes may hold together."""
 
+    @cached_property
+    def bare(self) -> "Control":
+        """Only what says how it is run. Two controls that run the same thing have equal ones."""
+        unnamed = replace(self, id="", critical=False, exempt=None, inputs=(), tags=(), hook=True)
+        return replace(unnamed, mutations=(), neutrals=())
+
+    @property
+    def edits(self) -> list[Edit]:
+        """Those of all its mutations and neutrals."""
+        return [edit for mutation in (*self.mutations, *self.neutrals) for edit in mutation.edits]
+
+    @property
+    def patches(self) -> list[str]:
+        return [edit.file for edit in self.edits if isinstance(edit, Patch)]
+
 
 @dataclass(frozen=True)
 class Discover:
     """One `discover` entry, and the folder of the registry that holds it."""
 
-    kind: Literal["file", "make", "npm"]
+    kind: str
+    """`file`, or the name of a task runner."""
     pattern: str
     folder: str = "."
 
@@ -100,6 +115,8 @@ class Registry:
     hook_budget: float = 60.0
     share: tuple[str, ...] = ()
     """Globs of the ignored paths that private copies link to."""
+    wrap: tuple[str, ...] = ()
+    """The root registry's own, for the commands that no control gives."""
 
     @property
     def twinned(self) -> tuple[Control, ...]:

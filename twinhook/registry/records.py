@@ -6,8 +6,9 @@ from typing import Any
 
 from twinhook.mutations.text import excerpt
 from twinhook.mutations.yamltree import Mapping, Node
-from twinhook.registry.shapes import Schema, Shape, TextShape, is_blank, nearest
+from twinhook.registry.shapes import Schema, Shape, TextShape, is_blank
 from twinhook.registry.source import Pairs, RegistryFile
+from twinhook.spelling import did_you_mean
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class RecordShape(Shape):
     def _advice(self, name: str) -> str:
         if name in self.misplaced:
             return f"; {self.misplaced[name]}"
-        return nearest(name, self.keys) or f"; the keys are {_listed(self.keys)}"
+        return did_you_mean(name, self.keys) or f"; the keys are {_listed(self.keys)}"
 
     def _require_keys(self, node: Node, pairs: Pairs, key: str, source: RegistryFile) -> None:
         if missing := [name for name in self._required if name not in pairs]:

@@ -3,10 +3,10 @@
 import re
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from twinhook import spelling
 from twinhook.errors import RegistryError
 from twinhook.mutations.text import excerpt
 from twinhook.mutations.yamltree import Node, Scalar, Sequence
@@ -33,13 +33,6 @@ class Shape(ABC):
 
 def is_blank(node: Node) -> bool:
     return isinstance(node, Scalar) and not node.value and not node.style
-
-
-def nearest(word: str, valid: Iterable[str]) -> str:
-    from difflib import get_close_matches
-
-    near = get_close_matches(word[:100].lower(), list(valid), n=1)
-    return f"; did you mean `{near[0]}`?" if near else ""
 
 
 class TextShape(Shape):
@@ -152,13 +145,13 @@ class Size(TextShape):
 
 
 class Choice(TextShape):
-    def __init__(self, *choices: str) -> None:
-        super().__init__("one of " + ", ".join(f"`{choice}`" for choice in choices))
+    def __init__(self, *choices: str, noun: str = "") -> None:
+        super().__init__(noun or "one of " + ", ".join(f"`{choice}`" for choice in choices))
         self.choices = choices
 
     def convert(self, value: str, node: Scalar, key: str, source: RegistryFile) -> str:
         if value not in self.choices:
-            raise self.refuse(node, key, source, nearest(value, self.choices))
+            raise self.refuse(node, key, source, spelling.choices(value, self.choices))
         return value
 
     def schema(self) -> Schema:

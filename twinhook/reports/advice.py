@@ -9,7 +9,7 @@ from twinhook.reports.text import command
 from twinhook.verdict.attribution import is_green, news
 from twinhook.verdict.facts import Observation, Trial
 from twinhook.verdict.learning import expectation
-from twinhook.verdict.twin import MutationResult, NeutralResult, TwinResult, telling
+from twinhook.verdict.twin import MutationResult, NeutralResult, TwinResult, first_red
 
 _SHOWN = 6
 
@@ -31,7 +31,7 @@ def for_twin(twin: TwinResult) -> Advice | None:
         mutations = "mutation proves" if len(twin.mutations) == 1 else f"{len(twin.mutations)} mutations prove"
         action = f"Its {mutations} nothing until the control is green again."
         return Advice(_death(seen), _what_went_wrong(seen), (action,), seen.log)
-    if (seen := telling(twin.facts.restored)) and not is_green(seen):
+    if (seen := first_red(twin.facts.restored)) and not is_green(seen):
         action = (
             "The reds in between prove nothing. Find the flake, or what a run leaves behind (`outputs`, `teardown`)."
         )
@@ -39,22 +39,29 @@ def for_twin(twin: TwinResult) -> Advice | None:
     return None
 
 
-def for_mutation(twin: TwinResult, mutation: MutationResult) -> Advice | None:
+def for_mutation(twin: TwinResult, mutation: MutationResult, registered: bool = True) -> Advice | None:
+    """Explain a mutation's verdict. Other commands can be offered only for one that is `registered`."""
     trial, seen = mutation.trial, mutation.observation
     name = f"{twin.control}:{trial.id}"
     if trial.stale:
-        return _stale(twin, trial)
+        return _stale(twin, trial) if registered else Advice(trial.stale.message)
     if mutation.verdict == "caught" or twin.verdict == "dead":
         return None
     if trial.disturbed:
         return Advice("its files were changed while the control ran", actions=("See the message about the tree.",))
+    if seen is None and not all(map(is_green, twin.facts.restored)):
+        return Advice("not tried, because an earlier world left the control red")
     if seen is None:
         return Advice("its files could not be changed", actions=("See the message about the tree.",))
     if mutation.verdict == "survived":
         cause = "the control stayed green with this change"
-        return Advice(
-            cause, _change(trial), (*_survival(mutation, seen), f"Look at it:  {command('show', name)}"), seen.log
-        )
+        look = [f"Look at it:  {command('show', name)}"] if registered else []
+        return Advice(cause, _change(trial), (*_survival(mutation, seen), *look), seen.log)
+    if mutation.reason == "escaped":
+        return escape(next(attempt for attempt in trial.observations if attempt.escaped))
+    if mutation.reason == "self":
+        action = "Any test can be edited so that it fails. Put the defect into the code that the test checks."
+        return Advice("red only because it rewrites its own witness", _failed_tests(seen), (action,), seen.log)
     if mutation.reason == "flaky":
         outcomes = ", then ".join(attempt.outcome for attempt in trial.observations)
         return Advice(f"its attempts disagree: {outcomes}", actions=("Make the control repeatable.",), log=seen.log)
@@ -64,7 +71,7 @@ def for_mutation(twin: TwinResult, mutation: MutationResult) -> Advice | None:
         action = "A hang is no catch. Raise `timeout`, or make the control fail by an assertion before it hangs."
         return Advice(f"timed out, {seen.detail}", (), (action,), seen.log)
     if mutation.reason == "unexpected":
-        return _unexpected(twin, mutation, seen)
+        return _unexpected(twin, mutation, seen, registered)
     return _accident(seen)
 
 
@@ -80,6 +87,12 @@ def for_neutral(twin: TwinResult, neutral: NeutralResult) -> Advice | None:
     return Advice(
         "the control did not stay green under this harmless edit", _what_went_wrong(seen), (action,), seen.log
     )
+
+
+def escape(seen: Observation) -> Advice:
+    """Explain a run in a private copy that read the user's own files."""
+    action = "Reach the project's files by relative paths, or install it in a way that follows the copy."
+    return Advice("the private copy ran code of your own tree", seen.escaped, (action,), seen.log)
 
 
 def _failed_tests(seen: Observation) -> tuple[str, ...]:
@@ -126,6 +139,8 @@ def _survival(mutation: MutationResult, seen: Observation) -> tuple[str, ...]:
         return (f"It stays green even with {trial.file} full of garbage, so it may not read that file at all.",)
     if seen.outcome == "empty":
         return ("No test was executed under it. Make the control fail when it finds nothing to check.",)
+    if seen.skipped:
+        return (f"These tests did not run under it: {', '.join(seen.skipped)}. A test that skips itself sees nothing.",)
     return (f"It does read {trial.file}, so it is missing an assertion.",)
 
 
@@ -134,7 +149,7 @@ def _accident(seen: Observation) -> Advice:
         return Advice("red because no test was executed", (), ("Declare a defect that a test can see.",), seen.log)
     if seen.outcome == "broken":
         action = "Any control fails on that. Declare a defect that still builds and loads."
-        if "not understood" in seen.detail:
+        if not seen.understood:
             action = "Check the tool's version and format options, or use `runner: script` with an `expect`."
         return Advice("red because the checks could not be loaded or read", (seen.detail,), (action,), seen.log)
     actions = ["A crash is no catch. Add an assertion that sees this defect."]
@@ -143,14 +158,12 @@ def _accident(seen: Observation) -> Advice:
     return Advice("red only by a crash", (seen.detail,), tuple(actions), seen.log)
 
 
-def _unexpected(twin: TwinResult, mutation: MutationResult, seen: Observation) -> Advice:
+def _unexpected(twin: TwinResult, mutation: MutationResult, seen: Observation, registered: bool) -> Advice:
     expect, baseline, key = mutation.trial.expect, twin.facts.baseline[0], mutation.unmet
     if expect is None or key is None:
         learned = ", ".join(f"{k}: {json.dumps(v, ensure_ascii=False)}" for k, v in expectation(seen, baseline).items())
-        actions = (
-            f"If this is the reason, declare it:  expect: {{{learned}}}",
-            "`twinhook run --learn` writes it for you.",
-        )
+        actions: tuple[str, ...] = (f"If this is the reason, declare it:  expect: {{{learned}}}",)
+        actions += ("`twinhook run --learn` writes it for you.",) if registered else ()
         return Advice("red, but nothing says that it is for this reason", seen.lines, actions, seen.log)
     wanted = json.dumps(getattr(expect, key), ensure_ascii=False)
     if key in ("output", "matches") and any(sought in baseline.found for sought in expect.sought):

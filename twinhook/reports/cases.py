@@ -7,7 +7,7 @@ from typing import Literal
 from twinhook.reports import advice
 from twinhook.reports.advice import Advice
 from twinhook.verdict.facts import Observation, Trial
-from twinhook.verdict.twin import EXITS, RunResult, TwinResult, telling
+from twinhook.verdict.twin import EXITS, RunResult, TwinResult, first_red
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,9 @@ def cases(twin: TwinResult) -> list[Case]:
         trouble = Advice("not every step was run", actions=("Run the twin again.",))
     if trouble is None:
         return [*mutations, *neutrals]
-    id, seen = ("(baseline)", twin.baseline) if twin.verdict == "dead" else ("(restored)", telling(twin.facts.restored))
+    id, seen = (
+        ("(baseline)", twin.baseline) if twin.verdict == "dead" else ("(restored)", first_red(twin.facts.restored))
+    )
     return [Case("control", id, twin.verdict, trouble, seen), *mutations, *neutrals]
 
 

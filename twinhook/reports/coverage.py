@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from twinhook.registry.coverage import STATUSES, Coverage, Covered
+from twinhook.commands.coverage import STATUSES, Coverage, Covered
 from twinhook.reports import text
 from twinhook.reports.document import SCHEMA
 from twinhook.reports.text import printable, styled

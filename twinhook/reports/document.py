@@ -4,7 +4,7 @@ from typing import Any
 
 from twinhook.reports import advice
 from twinhook.verdict.facts import Observation
-from twinhook.verdict.twin import MutationResult, NeutralResult, RunResult, TwinResult, telling
+from twinhook.verdict.twin import MutationResult, NeutralResult, RunResult, TwinResult, first_red
 
 SCHEMA = 1
 
@@ -26,7 +26,7 @@ def _twin(twin: TwinResult) -> dict[str, Any]:
         "baseline": _observation(twin.baseline),
         "mutations": [_mutation(twin, mutation) for mutation in twin.mutations],
         "neutral": [_neutral(twin, neutral) for neutral in twin.neutrals],
-        "restored": _observation(telling(twin.facts.restored)),
+        "restored": _observation(first_red(twin.facts.restored)),
     }
 
 
@@ -37,6 +37,7 @@ def _mutation(twin: TwinResult, mutation: MutationResult) -> dict[str, Any]:
         "reason": mutation.reason,
         "by": list(mutation.by),
         **_observation(mutation.observation),
+        "part": list(mutation.observation.selection) if mutation.observation else [],
         "why": mutation.trial.why,
         "file": mutation.trial.file,
         "line": mutation.trial.line,

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 from twinhook.reports import text
-from twinhook.reports.advice import Advice
+from twinhook.reports.advice import Advice, escape
 from twinhook.reports.document import SCHEMA
 from twinhook.reports.text import printable, styled
 from twinhook.verdict.facts import Problem
-from twinhook.verdict.fix import SOURCE, CandidateResult, FixResult, Showing, red_base_runs, through_source
+from twinhook.verdict.fix import SOURCE, CandidateResult, FixResult, TestOutcome, red_base_runs, through_source
 
 _SHOWN = 12
 _ORDER = ("caught", "inconclusive", "unattributed", "survived", "not-run")
@@ -42,7 +42,7 @@ def document(result: FixResult) -> dict[str, Any]:
 
 
 def _entry(test: CandidateResult) -> dict[str, Any]:
-    seen = _telling(test)
+    seen = _decisive(test)
     return {
         "id": test.id,
         "verdict": test.verdict,
@@ -74,16 +74,19 @@ def terminal(result: FixResult, in_hook: bool = False) -> str:
 
 
 def what_it_did(test: CandidateResult) -> str:
-    seen = _telling(test)
+    seen = _decisive(test)
     if test.verdict == "not-run" and (seen is None or seen.outcome in ("pass", "empty")):
         return "not tried on the old code" if test.after == "pass" else "skipped or deselected on the fix"
     assert seen
+    if test.reason == "escaped":
+        return "did not run the old code, but your own"
     if test.reason == "flaky":
         return "on the old code it " + ", then ".join(_DID[attempt.outcome] for attempt in test.on_old)
     said = seen.problems[0].message if seen.problems else seen.run.observation.detail
     said = "" if seen.outcome in ("pass", "empty") else said.strip().partition("\n")[0][:160]
     lost = ", but the command exits 0" if test.reason == "swallowed" else ""
-    return f"{_DID[seen.outcome]} {_WHERE[seen.run.world]}{lost}" + (f": {said}" if said else "")
+    did = "fails" if test.reason == "unexpected" else _DID[seen.outcome]
+    return f"{did} {_WHERE[seen.run.world]}{lost}" + (f": {said}" if said else "")
 
 
 def advice(result: FixResult, in_hook: bool = False) -> Advice:
@@ -114,6 +117,9 @@ def advice(result: FixResult, in_hook: bool = False) -> Advice:
 
 def _unstable(result: FixResult) -> Advice:
     log = _log(result.tests, lambda test: test.verdict == "inconclusive")
+    for seen in (each.run.observation for test in result.tests for each in test.on_old):
+        if seen.escaped:
+            return escape(seen)
     if any(test.reason == "timeout" for test in result.tests):
         action = "A hang is no catch. Bound the work and assert on the result; if it is only slow, raise --timeout."
         return Advice("a candidate timed out on the old code", (), (action,), log)
@@ -137,7 +143,10 @@ def _not_caught(result: FixResult, in_hook: bool) -> Advice:
         evidence = (f"put back: {', '.join(paths[:5])}{', ...' if paths[5:] else ''}",) if paths else ()
         action = "They would not notice if the bug came back. Assert the very result that the fix corrects."
         return Advice("the tests pass without the fix", evidence, (action,), log)
-    action = "If a skip or a filter such as `addopts` leaves them out, lift it:  --run 'python -m pytest -m slow'"
+    if "unexpected" in reasons:
+        action = "Only an assertion counts. Use one that the runner reports as such, or correct --expect."
+        return Advice("on the old code, the tests fail for no reason that can be told", (), (action,), log)
+    action = "If a skip or a filter leaves them out, lift it, or give a command without it:  --run COMMAND"
     return Advice("no candidate was run both with and without the fix", (), (action,), log)
 
 
@@ -160,11 +169,11 @@ def _is_red_elsewhere(test: CandidateResult) -> bool:
     return test.after not in (None, "pass", "empty") or bool(test.on_neutral and test.on_neutral.outcome != "pass")
 
 
-def _telling(test: CandidateResult) -> Showing | None:
+def _decisive(test: CandidateResult) -> TestOutcome | None:
     if test.on_neutral and test.on_neutral.outcome != "pass":
         return test.on_neutral
     return test.on_old[0] if test.on_old else test.on_fix
 
 
 def _log(tests: tuple[CandidateResult, ...], chosen: Callable[[CandidateResult], bool]) -> str | None:
-    return next((seen.run.observation.log for test in tests if chosen(test) and (seen := _telling(test))), None)
+    return next((seen.run.observation.log for test in tests if chosen(test) and (seen := _decisive(test))), None)

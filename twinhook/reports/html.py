@@ -10,11 +10,11 @@ import jinja2
 from markupsafe import Markup
 
 from twinhook import __version__
+from twinhook.commands.coverage import STATUSES, Coverage
 from twinhook.evidence.format import Source
 from twinhook.evidence.ledger import Record
 from twinhook.evidence.portable import Portable
 from twinhook.output import log
-from twinhook.registry.coverage import STATUSES, Coverage
 from twinhook.reports import text
 from twinhook.reports.cases import Case, cases, caught, tally, worst_first
 from twinhook.reports.markup import visible

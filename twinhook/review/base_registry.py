@@ -1,4 +1,4 @@
-"""A registry as a commit had it."""
+"""Load a registry as an earlier commit had it."""
 
 import contextlib
 import tempfile
@@ -12,7 +12,7 @@ from twinhook.workspace import files
 
 
 def registry_at(root: Path, commit: str | None, now: Registry, changed: set[str]) -> Registry | None:
-    """None if it had none that loads. `changed` are the paths that differ since."""
+    """Gives None if it had none that loads. `changed` are the paths that differ since."""
     if changed.isdisjoint(now.files):
         return now
     from twinhook.registry.load import load_file  # Late: most commits leave the registry alone.

@@ -1,4 +1,4 @@
-"""The twins that a branch affects, for `run --since`."""
+"""Find the twins that a branch affects, for `run --since`."""
 
 from twinhook.git.history import History
 from twinhook.registry.model import Registry
@@ -7,7 +7,7 @@ from twinhook.review.base_registry import registry_at
 
 
 def affected_since(registry: Registry, rev: str) -> set[str]:
-    """From where HEAD left `rev`, with uncommitted work, by the same rule as the hook."""
+    """Look at all work from where HEAD left `rev`, with uncommitted work, by the same rule as the hook."""
     history = History(registry.root)
     base = history.merge_base(rev, "HEAD")
     changed = history.unlike_work_tree(base)

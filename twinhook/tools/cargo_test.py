@@ -1,13 +1,18 @@
 """`cargo test`. Its stable output is text, and an assertion is a panic like any other, so the source has to tell."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from twinhook.registry.shell import without
-from twinhook.tools.tool import Launch, Reading, Tool, cut_short
+from twinhook.languages.outline import Wanted
+from twinhook.languages.shell.calls import without
+from twinhook.tools.launch import Launch
+from twinhook.tools.project import ProjectFiles, UsualCommand, join
+from twinhook.tools.reading import Reading, cut_short
+from twinhook.tools.tool import Runner
 from twinhook.verdict.facts import Passed, Problem
+from twinhook.verdict.test_id import TestId
 
 _BEGIN = re.compile(r"running \d+ tests?$")
 _PASSED = re.compile(r"test (.+?)(?: - should panic)? \.\.\. ok$")
@@ -23,13 +28,53 @@ _NEVER_ASSERTS = ("todo!", "unimplemented!", "unreachable!")
 _KEPT = 20_000
 
 
-class CargoTest(Tool):
+class CargoTest(Runner):
     name = "cargo-test"
+    language = "rust"
+    settings = ("Cargo.toml", ".cargo/config.toml")
+    last_lines = r"test result: .*"
     listens = True
 
     @classmethod
     def recognises(cls, words: Sequence[str]) -> bool:
-        return words[0] == "cargo" and [word for word in words[1:] if word[:1] not in "+-"][:1] in (["test"], ["t"])
+        return [word for word in words[1:] if word[:1] not in "+-"][:1] in (["test"], ["t"])
+
+    @classmethod
+    def usual_command(cls, folder: str, tests: Sequence[str], files: ProjectFiles) -> UsualCommand | None:
+        manifest = join(folder, "Cargo.toml")
+        if not files.is_file(manifest):
+            return None
+        return UsualCommand("cargo test --workspace" if "[workspace]" in files.text(manifest) else "cargo test")
+
+    @classmethod
+    def commands_for(
+        cls, folder: str, tests: Sequence[str], files: ProjectFiles, env: Mapping[str, str]
+    ) -> Iterator[UsualCommand]:
+        yield UsualCommand(("cargo", "test"))
+
+    @classmethod
+    def test_places(cls, words: Sequence[str]) -> list[str]:
+        return []
+
+    @classmethod
+    def id_of(cls, wanted: Wanted, folder: str) -> TestId:
+        return _id("::".join([*_module_path(wanted.file), *wanted.names]))
+
+    @classmethod
+    def is_wanted(cls, test: TestId, wanted: Wanted) -> bool:
+        """A macro such as rstest's puts a test's cases in a module with the test's name."""
+        path = (*_module_path(wanted.file), *wanted.names)
+        starts = range(len(test.names)) if _is_integration_module(wanted.file) else (0,)
+        return any(test.names[start : start + len(path)] == path for start in starts)
+
+    @classmethod
+    def parse_id(cls, text: str, test_files: Mapping[str, str]) -> Wanted | None:
+        names = tuple(text.split("::"))
+        for path in sorted(test_files, key=lambda path: -len(_module_path(path))):
+            module = _module_path(path)
+            if names[: len(module)] == module and re.search(rf"\bfn {re.escape(names[-1])}\(", test_files[path]):
+                return Wanted(path, names[len(module) :])
+        return None
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
@@ -43,13 +88,24 @@ class CargoTest(Tool):
 
     def _arguments(self, args: list[str]) -> list[str]:
         args = without(args, ("-q", "--quiet"))  # They hide the names of the tests that pass.
-        focus = self.launch.focus_in("rust")
-        if not (focus.files or focus.tests):
+        if not (self.part.files or self.part.tests):
             return args
         end = args.index("--") if "--" in args else len(args)
-        files = [PurePosixPath(file) for file in focus.files]
-        targets = [f"--test={file.stem}" for file in files] if all(f.parent.name == "tests" for f in files) else []
-        return [*args[:end], *targets, "--", *args[end + 1 :], *(["--exact", *focus.tests] if focus.tests else [])]
+        own, for_tests = args[:end], args[end + 1 :]
+        if targets := self._targets():
+            own = [*without(own, ("--lib", "--bins", "--tests", "--all-targets"), ("--test",)), *targets]
+        if self.part.tests:
+            for_tests += ["--exact", *self.part.tests]
+        elif self.part.wanted and all(wanted.names for wanted in self.part.wanted):
+            for_tests += ["::".join(wanted.names) for wanted in self.part.wanted]
+        # Without this, a red test program would keep the later ones from running.
+        return [*without(own, ("--no-fail-fast",)), "--no-fail-fast", "--", *for_tests]
+
+    def _targets(self) -> list[str]:
+        """Name the test programs that hold the part's files. If one is not known, name none, and all are built."""
+        files = ProjectFiles(self.launch.root)
+        targets = [_target(PurePosixPath(file), files) for file in self.part.files]
+        return list(dict.fromkeys(targets)) if all(targets) else []
 
     def hear(self, line: str) -> str:
         text = line.rstrip("\n")
@@ -70,9 +126,9 @@ class CargoTest(Tool):
         if len(program.failed) != failed:
             self._doubt = f"cargo counts {failed} failed tests, but names {len(program.failed)}"
         self._unnamed_passes += max(passed - len(program.passed), 0)
-        self._found += [*map(Passed, program.passed), *(self._problem(test, program) for test in program.failed)]
+        self._found += [*program.passes(), *(self._problem(_id(test), program) for test in program.failed)]
 
-    def _problem(self, test: str, program: "_Program") -> Problem:
+    def _problem(self, test: TestId, program: "_Program") -> Problem:
         said = program.sections.get(test, "")
         if "did not panic as expected" in said:
             return Problem(test, "failure", message="the test did not panic as expected")
@@ -90,7 +146,7 @@ class CargoTest(Tool):
         return Problem(test, "failure" if unknown else "crash", "test", message, ("panic",), frames, not unknown)
 
     def _source(self, name: str, line: int, column: int) -> tuple[str | None, str]:
-        """The project's file that panicked, and its text from that place on. Names start at the workspace."""
+        """Find the file that panicked, and its text from that place on. Its name starts at the workspace."""
         root = self.launch.root
         for folder in (self.launch.cwd, *self.launch.cwd.parents):
             if (path := Path(folder, name)).is_relative_to(root) and path.is_file():
@@ -100,12 +156,46 @@ class CargoTest(Tool):
 
     def read(self, exit: int | None) -> Reading | None:
         if not self._programs:
-            return Reading((Problem("cargo", "broken", message=self._build_error),)) if self._build_error else None
+            return (
+                Reading((Problem(TestId("cargo"), "broken", message=self._build_error),)) if self._build_error else None
+            )
         found = self._found
         if program := self._program:
-            found = [*found, *map(Passed, program.passed), cut_short("cargo test", exit)]
+            found = [*found, *program.passes(), cut_short(TestId("cargo test"), exit)]
         reading = Reading.of_tests(found, self._doubt)
         return replace(reading, executed=(reading.executed or 0) + self._unnamed_passes)
+
+
+def _id(text: str) -> TestId:
+    return TestId(text, names=text.split("::"))
+
+
+def _module_path(file: str) -> tuple[str, ...]:
+    """Give the modules that the ids of a file's tests start with. The root of a crate has none."""
+    names = PurePosixPath(file).with_suffix("").parts
+    if "src" not in names:
+        return ()
+    inside = names[len(names) - names[::-1].index("src") :]
+    is_root = inside in (("lib",), ("main",)) or inside[:1] == ("bin",)
+    return () if is_root else tuple(name for name in inside if name != "mod")
+
+
+def _is_integration_module(file: str) -> bool:
+    """Say whether a file outside `src` may be a module of a larger test program, whose name its ids then start with."""
+    return "src" not in PurePosixPath(file).parts
+
+
+def _target(file: PurePosixPath, files: ProjectFiles) -> str:
+    """Give the option that chooses the test program which a file is built into, or nothing if that is unclear."""
+    manifest = files.nearest(str(file.parent), "Cargo.toml")
+    if manifest is None:
+        return ""
+    crate = PurePosixPath(manifest).parent
+    top, *rest = file.relative_to(crate).parts
+    if top == "tests" and len(rest) == 1 and not re.search(r"autotests|\[\[test\]\]", files.text(manifest)):
+        return f"--test={file.stem}"
+    is_library = files.is_file(str(crate / "src/lib.rs")) and not files.is_file(str(crate / "src/main.rs"))
+    return "--lib" if top == "src" and rest[:1] != ["bin"] and is_library else ""
 
 
 class _Program:
@@ -120,6 +210,9 @@ class _Program:
         self._started = ""
         self._message: list[str] | None = None
         self._listing = False
+
+    def passes(self) -> list[Passed]:
+        return [Passed(_id(test)) for test in self.passed]
 
     def hear(self, line: str) -> None:
         if not line or line.startswith(_AFTER_MESSAGE):

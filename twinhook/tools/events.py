@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from twinhook.verdict.facts import Problem
+from twinhook.verdict.test_id import TestId
 
 
 def events(path: Path) -> Iterator[dict[str, Any]]:
-    """Nothing if the probe never loaded. A line that was cut short by a kill is left out."""
+    """List the events, none if the probe never loaded. A line that was cut short by a kill is left out."""
     if not path.exists():
         return
     with path.open(encoding="utf-8", errors="replace") as lines:
@@ -18,14 +19,14 @@ def events(path: Path) -> Iterator[dict[str, Any]]:
                 yield event
 
 
-def problem_of(event: dict[str, Any]) -> Problem:
-    """From a `problem` event of a Python probe."""
+def problem_of(test: TestId, event: dict[str, Any]) -> Problem:
+    """Make a problem from the `problem` event of a Python probe."""
     raises, frames = tuple(event["raises"]), tuple(event["frames"])
-    return Problem(event["id"], event["outcome"], "test", event["message"], raises, frames, event["certain"])
+    return Problem(test, event["outcome"], "test", event["message"], raises, frames, event["certain"])
 
 
 def parsed(line: str) -> dict[str, Any] | None:
-    """The JSON object on a line, if that is what it holds."""
+    """Give the JSON object on a line, if that is what it holds."""
     try:
         return json.loads(line) if line.startswith("{") else None
     except ValueError:

@@ -12,7 +12,6 @@ CACHES = frozenset(
 _MARKS_OF_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 _MARKS_OF_TOX = (".tox-info.json", ".tox-config1")
 _MARKS_OF_FIXED_BUILD = ("CMakeCache.txt", "meson-info")
-_CACHED_BY_THE_SECOND = (".py", ".pyi")
 
 
 def is_environment(path: Path) -> bool:
@@ -46,11 +45,6 @@ def is_installed_program(path: Path) -> bool:
     if not (os.path.isfile(path) and os.access(path, os.X_OK)):
         return False
     return path.parent.name in ("bin", "sbin") or any(map(is_installed, path.parents))
-
-
-def is_cached_by_the_second(name: str) -> bool:
-    """Whether a tool takes this file for unchanged as long as its size and the second of its time are."""
-    return name.endswith(_CACHED_BY_THE_SECOND)
 
 
 def packages_above(project: Path) -> Path | None:

@@ -1,17 +1,23 @@
 """`go test`, through its JSON events."""
 
 import os
+import posixpath
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from twinhook.registry.shell import without
+from twinhook.languages.outline import Wanted
+from twinhook.languages.shell.calls import without
 from twinhook.tools.events import parsed
-from twinhook.tools.tool import Launch, Reading, Tool, cut_short
+from twinhook.tools.launch import Launch
+from twinhook.tools.project import ProjectFiles, UsualCommand, join
+from twinhook.tools.reading import Reading, cut_short
+from twinhook.tools.tool import Runner
 from twinhook.verdict.facts import Passed, Problem
+from twinhook.verdict.test_id import TestId
 
 _ASKED = ("-json", "-count=1")
 _SWITCHES = re.compile(r"--?(v|x|a|race|msan|asan|short|cover|failfast|json|benchmem|fullpath|trimpath|buildvcs)$")
@@ -36,14 +42,54 @@ class _Package:
     shown: bool = False
 
 
-class GoTest(Tool):
+class GoTest(Runner):
     name = "go-test"
+    language = "go"
+    settings = ("go.mod", "go.work")
+    last_lines = r"FAIL(\t.*)?"
+    runs_whole_files = False
+    builds_folders = True
     listens = True
     reshapes = True
 
     @classmethod
     def recognises(cls, words: Sequence[str]) -> bool:
-        return words[0] == "go" and without(words[1:4], valued=("-C",))[:1] == ["test"]
+        return without(words[1:4], valued=("-C",))[:1] == ["test"]
+
+    @classmethod
+    def usual_command(cls, folder: str, tests: Sequence[str], files: ProjectFiles) -> UsualCommand | None:
+        return UsualCommand("go test ./...") if files.is_file(join(folder, "go.mod")) else None
+
+    @classmethod
+    def commands_for(
+        cls, folder: str, tests: Sequence[str], files: ProjectFiles, env: Mapping[str, str]
+    ) -> Iterator[UsualCommand]:
+        yield UsualCommand(("go", "test"))
+
+    @classmethod
+    def test_places(cls, words: Sequence[str]) -> list[str]:
+        return [word.removesuffix("...") for word in words[2:] if word.startswith(".")]
+
+    @classmethod
+    def id_of(cls, wanted: Wanted, folder: str) -> TestId:
+        package = posixpath.relpath(posixpath.dirname(wanted.file) or ".", folder)
+        return _id(package, "/".join([*wanted.names, *wanted.case]))
+
+    @classmethod
+    def is_wanted(cls, test: TestId, wanted: Wanted) -> bool:
+        """One run is of one package, so the package's name need not be compared."""
+        own, asked = (*test.names[1:], *test.case), (*wanted.names, *wanted.case)
+        return bool(own) and own[: len(asked)] == asked
+
+    @classmethod
+    def parse_id(cls, text: str, test_files: Mapping[str, str]) -> Wanted | None:
+        package, _, title = text.partition("::")
+        name, *subtests = title.split("/")
+        for path in sorted(test_files, key=lambda path: -path.count("/")):
+            is_inside = package == path or f"/{package}".endswith(posixpath.dirname(f"/{path}").rstrip("/"))
+            if is_inside and f"func {name}(" in test_files[path]:
+                return Wanted(path, (name,), case=tuple(subtests))
+        return None
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
@@ -54,8 +100,8 @@ class GoTest(Tool):
         self._verbose = True
         self._doubt: str | None = None
         if not self.edit_arguments(self._arguments):
-            focus = shlex.join([*self._focused_packages(), *self._focused_tests()])
-            launch.intercept("go", f'[ "$1" != test ] || {{ shift; set -- test {" ".join(_ASKED)} "$@" {focus}; }}')
+            part = shlex.join([*self._chosen_packages(), *self._chosen_tests()])
+            launch.intercept("go", f'[ "$1" != test ] || {{ shift; set -- test {" ".join(_ASKED)} "$@" {part}; }}')
 
     def _arguments(self, args: list[str]) -> list[str]:
         after = args.index("test") + 1
@@ -63,19 +109,21 @@ class GoTest(Tool):
         end = args.index("-args") if "-args" in args else len(args)
         own = args[after:end]
         self._verbose = "-v" in own or "-json" in own
-        if packages := self._focused_packages():
-            own = [*packages, *_options(own), *self._focused_tests()]
+        if packages := self._chosen_packages():
+            own = [*packages, *_options(own), *self._chosen_tests()]
         return [*args[:after], *_ASKED, *own, *args[end:]]
 
-    def _focused_packages(self) -> list[str]:
-        files = self.launch.focus_in("go").files
-        return list(dict.fromkeys(os.path.dirname(self.launch.root / file) for file in files))
+    def _chosen_packages(self) -> list[str]:
+        folders = [os.path.dirname(self.launch.root / file) for file in self.part.files]
+        return list(dict.fromkeys(folders or [test.names[0] for test in self.part.tests]))
 
-    def _focused_tests(self) -> list[str]:
-        names = [test.partition("::")[2].split("/") for test in self.launch.focus_in("go").tests]
-        return (
-            ["-run=" + "|".join("/".join(f"^{re.escape(part)}$" for part in name) for name in names)] if names else []
-        )
+    def _chosen_tests(self) -> list[str]:
+        paths = [(*test.names[1:], *test.case) for test in self.part.tests]
+        paths += [(*wanted.names, *wanted.case) for wanted in self.part.wanted]
+        if not paths or not all(paths):
+            return []
+        patterns = ("/".join(f"^{re.escape(name)}$" for name in path) for path in paths)
+        return [f"-run={'|'.join(patterns)}"]
 
     def hear(self, line: str) -> str:
         event = parsed(line)
@@ -95,7 +143,7 @@ class GoTest(Tool):
     def _hear_build(self, line: str) -> None:
         if unbuilt := _UNBUILT.match(line):
             self._heard = True
-            self._found.append(Problem(unbuilt[1], "broken", message="".join(self._build_errors) or line))
+            self._found.append(Problem(_id(unbuilt[1]), "broken", message="".join(self._build_errors) or line))
         elif re.match(r"\S+\.go:\d+:\d+: ", line) and not self._build_errors:
             self._build_errors.append(line)
 
@@ -121,7 +169,7 @@ class GoTest(Tool):
         elif action in ("pass", "skip"):
             package.output.pop(test, None)
         if action == "pass":
-            self._found.append(Passed(f"{event['Package']}::{test}", event.get("Elapsed", 0)))
+            self._found.append(Passed(_id(event["Package"], test), event.get("Elapsed", 0)))
         return ""
 
     def _hear_package(self, name: str, action: str) -> str:
@@ -129,11 +177,11 @@ class GoTest(Tool):
             return ""
         package = self._packages.pop(name, _Package())
         if action == "fail" and not any(known.id == name for known in self._found):
-            self._found += list(self._problems(name, package, 1)) or [self._stopped(name, package, 1)]
+            self._found += list(self._problems(name, package, 1)) or [self._stopped(_id(name), package, 1)]
         return self._held_back(package)
 
     def _held_back(self, package: _Package) -> str:
-        """Without -v, go prints only what failed tests said, each under its name."""
+        """Give what go prints without -v: what each failed test said, under its name."""
         shown, package.shown = package.shown or self._verbose, True
         outputs = () if shown else package.output.values()
         return "".join("".join(_HEADING.findall(text)) + _FRAMING.sub("", text) for text in outputs)
@@ -144,13 +192,13 @@ class GoTest(Tool):
         top = package.panicked_in.partition("/")[0] if package.panic and "goroutine " in package.trace else None
         family = [test for test in failed if test.partition("/")[0] == top]
         crashed = [*running, *family[-1:]] if top is None or "timed out" not in package.trace[:40] else running
-        yield from (self._stopped(f"{name}::{test}", package, exit) for test in crashed)
+        yield from (self._stopped(_id(name, test), package, exit) for test in crashed)
         for test in failed:
             if test not in crashed:
                 message = _FRAMING.sub("", package.output[test]).strip()
-                yield Problem(f"{name}::{test}", "failure", message=message)
+                yield Problem(_id(name, test), "failure", message=message)
 
-    def _stopped(self, test: str, package: _Package, exit: int | None) -> Problem:
+    def _stopped(self, test: TestId, package: _Package, exit: int | None) -> Problem:
         if not package.panic:
             return cut_short(test, exit)
         cause = package.panic[2]
@@ -171,13 +219,20 @@ class GoTest(Tool):
         return Reading.of_tests(found, None if exit is None else doubt, said)
 
 
+def _id(package: str, test: str = "") -> TestId:
+    if not test:
+        return TestId(package, names=[package])
+    name, *subtests = test.split("/")
+    return TestId(f"{package}::{test}", names=[package, name], case=subtests)
+
+
 def _innermost(tests: list[str], others: dict[str, None]) -> list[str]:
-    """Less those that only hold another of them, or of `others`."""
+    """Leave out each test that only holds another of `tests` or of `others`."""
     parents = {test[:at] for test in (*tests, *others) for at, letter in enumerate(test) if letter == "/"}
     return [test for test in dict.fromkeys(tests) if test not in parents]
 
 
 def _options(args: list[str]) -> list[str]:
-    """The arguments that name no package."""
+    """Keep the arguments that name no package."""
     valued = [arg.startswith("-") and "=" not in arg and not _SWITCHES.match(arg) for arg in args]
     return [arg for arg, is_value in zip(args, [False, *valued], strict=False) if is_value or arg.startswith("-")]

@@ -6,8 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, iterparse
 
-from twinhook.tools.tool import Launch, Reading, Tool
+from twinhook.tools.launch import Launch
+from twinhook.tools.reading import Reading
+from twinhook.tools.tool import Runner
 from twinhook.verdict.facts import Passed, Problem
+from twinhook.verdict.test_id import TestId
 
 REPORTS_IN_FOLDER = "*.xml"
 
@@ -21,7 +24,7 @@ _IN_FIXTURE = re.compile(
 _UNLOADED = re.compile(r"collection failure|Test suite failed to run|Failed to import test module")
 
 
-class Junit(Tool):
+class Junit(Runner):
     name = "junit"
 
     def __init__(self, launch: Launch) -> None:
@@ -30,12 +33,12 @@ class Junit(Tool):
 
     def _files(self) -> dict[Path, tuple[int, ...]]:
         """The reports, each with what changes when it is written."""
-        report = self.launch.control.report
+        report = self.launch.report
         stats = {file: os.stat(file) for file in _named(self.launch.root, report)} if report else {}
         return {file: (stat.st_ino, stat.st_size, stat.st_ctime_ns) for file, stat in stats.items()}
 
     def read(self, exit: int | None) -> Reading | None:
-        report = self.launch.control.report
+        report = self.launch.report
         fresh = [file for file, stamp in self._files().items() if self._earlier.get(file) != stamp]
         if not fresh:
             return Reading(not_understood=f"this run did not write {report or 'a file that `report` names'}")
@@ -64,7 +67,8 @@ def _results(file: Path) -> Iterator[Passed | Problem]:
 
 
 def _result(case: Element) -> Iterator[Passed | Problem]:
-    test = "::".join(dict.fromkeys(filter(None, (case.get("classname"), case.get("name")))))
+    names = list(dict.fromkeys(filter(None, (case.get("classname"), case.get("name")))))
+    test = TestId("::".join(names), names=names)
     faults = [child for child in case if child.tag in ("failure", "error")]
     yield from (_problem(test, fault) for fault in faults)
     if not faults and case.find("skipped") is None:
@@ -72,7 +76,7 @@ def _result(case: Element) -> Iterator[Passed | Problem]:
         yield Passed(test, float(seconds[0]) if seconds else 0.0)
 
 
-def _problem(test: str, fault: Element) -> Problem:
+def _problem(test: TestId, fault: Element) -> Problem:
     text = (fault.text or "").strip()
     message = fault.get("message") or text.partition("\n")[0]
     first = message.partition("\n")[0]

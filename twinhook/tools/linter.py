@@ -1,25 +1,34 @@
-"""What the adapters of linters share."""
+"""What the tools that report findings have in common."""
 
-from twinhook.tools.tool import Launch, Reading, Tool
+from twinhook.tools.launch import Launch
+from twinhook.tools.reading import Reading
+from twinhook.tools.tool import Tool
 from twinhook.verdict.facts import Problem
+from twinhook.verdict.test_id import TestId
 
 
 class Linter(Tool):
-    runs_tests = False
+    """A subclass adds to `problems` as it hears the output."""
+
     listens = True
+    quotes_accidents = False
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
         self.problems: list[Problem] = []
         self.nothing_checked = False
-        self.doubt: str | None = None
+        self.not_understood: str | None = None
 
     def finding(self, file: str, code: str, message: str, unloadable: bool = False) -> Problem:
-        """`unloadable` marks what is reported like a finding but is none: a syntax error, or a missing file."""
-        where = self.launch.relative(file) if file else self.name
-        return Problem(f"{where}: {code}", "broken" if unloadable else "failure", "finding", message)
+        """Make a finding. `unloadable` marks what only looks like one: a syntax error, or a missing file."""
+        if file:
+            id = TestId(f"{self.launch.relative(file)}: {code}", self.launch.from_root(file), [code])
+        else:
+            id = TestId(f"{self.name}: {code}", names=[code])
+        return Problem(id, "broken" if unloadable else "failure", "finding", message)
 
     def read(self, exit: int | None) -> Reading | None:
-        # Findings beside a syntax error are often its echoes, such as the style of a half-parsed line.
+        # Findings beside a syntax error often follow from it, such as the style of a half-parsed line.
         problems = [problem for problem in self.problems if problem.outcome == "broken"] or self.problems
-        return Reading(tuple(problems), executed=0 if self.nothing_checked else None, not_understood=self.doubt)
+        executed = 0 if self.nothing_checked else None
+        return Reading(tuple(problems), executed=executed, not_understood=self.not_understood)

@@ -6,10 +6,10 @@ JSON is not asked for here, because it hides the closing "no issues found in 3 s
 import re
 from dataclasses import replace
 
-from twinhook.registry.shell import without
+from twinhook.languages.shell.calls import without
 from twinhook.tools.events import parsed
+from twinhook.tools.launch import Launch
 from twinhook.tools.linter import Linter
-from twinhook.tools.tool import Launch
 
 _ERROR = re.compile(r"(?P<file>.+?)(?::\d+)*: error: (?P<message>.*?)(?:  \[(?P<code>[\w-]+)\])?$")
 _UNLOADABLE = ("syntax", "import", "import-not-found")
@@ -19,6 +19,7 @@ _NOTHING = re.compile(r"There are no \.py\[i\] files|Nothing to do|Success: no i
 
 class Mypy(Linter):
     name = "mypy"
+    settings = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)

@@ -1,33 +1,133 @@
-"""What the adapters of JavaScript tools share: loading a probe, and reading a thrown value."""
+"""What the JavaScript tools share: loading a probe, finding their command, and reading a thrown value."""
 
 import json
+import os
+import posixpath
 import re
 import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 from urllib.parse import unquote
 
-from twinhook.tools.tool import PROBES, Launch
+from twinhook.languages.outline import ANY, Wanted
+from twinhook.languages.shell.calls import calls, spelled
+from twinhook.tools import tool_of
+from twinhook.tools.launch import Launch
+from twinhook.tools.npm import Package, packages_upwards
+from twinhook.tools.project import ProjectFiles, UsualCommand, upwards
+from twinhook.tools.tool import Runner
+from twinhook.tools.wrappers import unwrap
 from twinhook.verdict.facts import Problem
+from twinhook.verdict.test_id import TestId
 
+CONFIG_ENDINGS = ("js", "cjs", "mjs", "ts", "cts", "mts", "json")
+_BETWEEN_TITLES = "(?: > | / | \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} )"
 _FRAME = re.compile(r"^\s*at (?:.*?\(|async )?(file://)?(/.*?):\d+:\d+\)?$", re.MULTILINE)
 _MISSING_MODULE = ("MODULE_NOT_FOUND", "ERR_MODULE_NOT_FOUND")
 
 
-def preload(launch: Launch, probe: str, request: dict[str, Any]) -> None:
-    """Have every Node process load `probes/twinhook_PROBE.cjs`, which finds its request in the environment."""
-    path = re.sub(r'["\\]', r"\\\g<0>", str(PROBES.resolve() / f"twinhook_{probe}.cjs"))
+class NodeRunner(Runner):
+    """A test runner whose tests have titles, inside suites that have titles too."""
+
+    language = "javascript"
+    command: ClassVar[tuple[str, ...]]
+    """How it is started if the project has no script for it."""
+    package: ClassVar[str] = ""
+    """The package that a project which uses it depends on."""
+    imports: ClassVar[tuple[str, ...]] = ()
+    """The modules that only its tests import."""
+    after_file: ClassVar[str] = "::"
+    separator: ClassVar[str] = " > "
+    """What it prints between the titles in an id."""
+
+    @classmethod
+    def is_imported_by(cls, text: str) -> bool:
+        return any(f"{quote}{module}{quote}" in text for module in cls.imports for quote in "'\"")
+
+    @classmethod
+    def commands_for(
+        cls, folder: str, tests: Sequence[str], files: ProjectFiles, env: Mapping[str, str]
+    ) -> Iterator[UsualCommand]:
+        path = programs_on_path(folder, files, env)
+        # A script's own words come first: they may hold a loader or a configuration that the tests need.
+        for call in script_calls(cls, Package.nearest(files, folder)):
+            yield UsualCommand(call, path, declared=True)
+        if cls.is_imported_by(files.text(tests[0])) or cls._is_set_up(folder, files):
+            yield UsualCommand(cls.command, path)
+
+    @classmethod
+    def _is_set_up(cls, folder: str, files: ProjectFiles) -> bool:
+        own_settings = [name for name in cls.settings if cls.name in name]
+        depends = any(package.uses(cls.package) for package in packages_upwards(files, folder))
+        return depends or files.nearest(folder, *own_settings) is not None
+
+    @classmethod
+    def id_of(cls, wanted: Wanted, folder: str) -> TestId:
+        names = [name.replace(ANY, "*") for name in wanted.names]
+        return cls._spelled(posixpath.relpath(wanted.file, folder), wanted.file, names)
+
+    def id_in(self, path: str, names: Sequence[str] = ()) -> TestId:
+        """Make the id of a test, a suite or a file that the probe has reported."""
+        return self._spelled(self.launch.relative(path), self.launch.from_root(path), names)
+
+    @classmethod
+    def _spelled(cls, shown: str, file: str, names: Sequence[str]) -> TestId:
+        return TestId(shown + cls.after_file + cls.separator.join(names) if names else shown, file, names)
+
+    @classmethod
+    def is_wanted(cls, test: TestId, wanted: Wanted) -> bool:
+        if (
+            test.file != wanted.file
+            or not test.names
+            or (test.names != wanted.names and test.names in wanted.unchanged)
+        ):
+            return False
+        # A helper may put suites of its own around a test, and a typed id does not say where one title ends.
+        titles = (re.split(_BETWEEN_TITLES, name) for name in wanted.names)
+        patterns = (_BETWEEN_TITLES.join(map(re.escape, pieces)).replace(ANY, ".*") for pieces in titles)
+        pattern = "".join(f"(?:.*{_BETWEEN_TITLES})?{each}(?:$|{_BETWEEN_TITLES})" for each in patterns)
+        return re.match(pattern, " > ".join([*test.names, *test.case]), re.DOTALL) is not None
+
+    @classmethod
+    def parse_id(cls, text: str, test_files: Mapping[str, str]) -> Wanted | None:
+        file, _, title = text.partition(cls.after_file)
+        return Wanted(file, tuple(title.split(cls.separator))) if title and file in test_files else None
+
+    def request(self, report: Path) -> dict[str, Any]:
+        """Give what every probe is told: where to report, and which part to run."""
+        return {"report": str(report), "files": [str(self.launch.root / file) for file in self.part.files]}
+
+
+def programs_on_path(folder: str, files: ProjectFiles, env: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
+    """Put the programs of the installed packages first on PATH, as a package script has them."""
+    programs = [str(files.root / home / "node_modules/.bin") for home in upwards(folder)]
+    return (("PATH", os.pathsep.join([*programs, *os.get_exec_path(env)])),)
+
+
+def script_calls(tool: type, package: Package, start: str = "test") -> Iterator[str]:
+    """List a tool's calls in the package scripts whose names begin with `start`, the plainest name first."""
+    for name in sorted((name for name in package.scripts if name.startswith(start)), key=len):
+        for call in calls(package.scripts[name]):
+            words = unwrap(call.words)[1]
+            if words and tool_of(words) is tool and not any("watch" in word for word in words):
+                yield spelled(call.words)
+
+
+def preload(launch: Launch, probe: Path, request: dict[str, Any]) -> None:
+    """Have every Node process load a probe. It finds its request in the variable that is named after its file."""
+    path = re.sub(r'["\\]', r"\\\g<0>", str(probe.resolve()))
     option = f'--require "{path}"'
     if "NODE_OPTIONS" in launch.assigned:
         # The command would overwrite ours. Once the probe has left, its request is gone and it does nothing.
         launch.intercept("node", f'export NODE_OPTIONS="$NODE_OPTIONS "{shlex.quote(option)}')
     else:
         launch.env["NODE_OPTIONS"] = f"{launch.env.get('NODE_OPTIONS', '')} {option}".lstrip()
-    launch.env[f"TWINHOOK_{probe.upper()}"] = json.dumps(request)
+    launch.env[probe.stem.upper()] = json.dumps(request)
 
 
-def thrown(test: str, error: dict[str, Any], root: Path, in_body: bool) -> Problem:
-    """A test's problem, from what the probes' `describe` made of the value that it threw."""
+def thrown(test: TestId, error: dict[str, Any], root: Path, in_body: bool) -> Problem:
+    """Make a test's problem from what the probes' `describe` made of the value that it threw."""
     types = [*error["types"], *(["ImportError"] if error["code"] in _MISSING_MODULE else [])]
     asserts = error["matcher"] or error["code"] == "ERR_ASSERTION" or "AssertionError" in types
     message = ": ".join([*types[:1], error["message"]])
@@ -35,13 +135,13 @@ def thrown(test: str, error: dict[str, Any], root: Path, in_body: bool) -> Probl
     return Problem(test, "failure" if asserts and in_body else "crash", "test", message, tuple(types), frames)
 
 
-def telling(problems: list[Problem]) -> Problem:
-    """Of all that one test threw, an assertion in its body if there is one."""
+def main_problem(problems: list[Problem]) -> Problem:
+    """Choose among all that one test threw: an assertion in its body, if there is one."""
     return next((problem for problem in problems if problem.outcome == "failure"), problems[0])
 
 
 def any_of(names: list[str]) -> str | None:
-    """A JavaScript regex that matches just these names, if there are any."""
+    """Make a JavaScript regex that matches just these names, if there are any."""
     return f"^(?:{'|'.join(map(escaped, names))})$" if names else None
 
 
@@ -50,7 +150,7 @@ def escaped(text: str) -> str:
 
 
 def own_files(stack: str, root: Path) -> tuple[str, ...]:
-    """Outermost first, as in a Python traceback."""
+    """List the project's files in a stack, outermost first as in a Python traceback."""
     paths = (Path(unquote(path) if url else path) for url, path in reversed(_FRAME.findall(stack)))
     inside = (path.relative_to(root) for path in paths if path.is_relative_to(root))
     return tuple(dict.fromkeys(str(path) for path in inside if "node_modules" not in path.parts))

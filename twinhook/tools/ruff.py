@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from twinhook.registry.shell import without
+from twinhook.languages.shell.calls import without
 from twinhook.tools.events import parsed
+from twinhook.tools.launch import Launch
 from twinhook.tools.linter import Linter
-from twinhook.tools.tool import Launch, Reading
+from twinhook.tools.reading import Reading
 
 _UNLOADABLE = (None, "invalid-syntax", "E999", "E902")
 _FORMAT_SWITCHES = ("--statistics", "--silent", "-s")
@@ -16,11 +17,12 @@ _FORMAT_OPTIONS = ("--output-format", "--output-file", "-o")
 
 class Ruff(Linter):
     name = "ruff"
+    settings = ("ruff.toml", ".ruff.toml", "pyproject.toml")
     reshapes = True
 
     @classmethod
     def recognises(cls, words: Sequence[str]) -> bool:
-        return words[0] == "ruff" and "check" in words and not {"format", "--diff", "--fix-only"} & set(words)
+        return "check" in words and not {"format", "--diff", "--fix-only"} & set(words)
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
@@ -36,7 +38,7 @@ class Ruff(Linter):
             return line
         found = parsed(line)
         if found is None and '"filename"' in line:
-            self.doubt = "a line of ruff's report was cut short"
+            self.not_understood = "a line of ruff's report was cut short"
         if not found or "filename" not in found:
             return line
         code, file, place = found["code"], found["filename"], found["location"]

@@ -3,8 +3,9 @@
 import re
 
 from twinhook.tools.events import parsed
+from twinhook.tools.launch import Launch
 from twinhook.tools.linter import Linter
-from twinhook.tools.tool import Launch, Reading
+from twinhook.tools.reading import Reading
 
 _UNPARSED = (1070, 1071, 1072, 1073, 1088, 1089)
 _UNREADABLE = re.compile(r".*: (open|with)BinaryFile: ")
@@ -13,6 +14,7 @@ _NO_FILES = "No files specified."
 
 class Shellcheck(Linter):
     name = "shellcheck"
+    settings = (".shellcheckrc", "shellcheckrc")
     reshapes = True
 
     def __init__(self, launch: Launch) -> None:
@@ -27,7 +29,7 @@ class Shellcheck(Linter):
         if not line.startswith('{"comments":'):
             return line
         if (report := parsed(line)) is None:
-            self.doubt = "shellcheck's report was cut short"
+            self.not_understood = "shellcheck's report was cut short"
             return line
         self._reported = True
         said = []
@@ -38,4 +40,8 @@ class Shellcheck(Linter):
         return "".join(said)
 
     def read(self, exit: int | None) -> Reading | None:
-        return super().read(exit) if self._reported or self.problems or self.nothing_checked or self.doubt else None
+        return (
+            super().read(exit)
+            if self._reported or self.problems or self.nothing_checked or self.not_understood
+            else None
+        )

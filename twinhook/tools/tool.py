@@ -1,160 +1,170 @@
-"""The interface behind which every tool is read."""
+"""The interface of a tool. The class says what is known of it; an instance reads one run."""
 
-import os
-import shlex
-import shutil
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+import posixpath
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import ClassVar
 
-from twinhook.registry.model import Command, Control
-from twinhook.registry.shell import replaced
-from twinhook.tools.wrappers import own_calls
-from twinhook.verdict.facts import Expect, Passed, Problem
-
-PROBES = Path(__file__).parent / "probes"
-
-
-@dataclass(frozen=True)
-class Focus:
-    """The tests that `check` asks for, in place of those that the command would run."""
-
-    files: tuple[str, ...] = ()
-    """Test files, relative to the root."""
-    tests: tuple[str, ...] = ()
-    """Ids within those files; none means all of them."""
-    cases: tuple[tuple[str, tuple[str, ...], tuple[tuple[str, tuple[int, ...]], ...]], ...] = ()
-    """For pytest, before ids are known: a file, names within it, and the rows wanted of each table of cases."""
-    language: str | None = None
-    """A script may start runners of other languages too. Those run as they always do."""
-    guessed: bool = False
-    """Nobody named the files, so one that the runner's settings leave out is test data."""
-
-
-@dataclass(frozen=True)
-class Shortcut:
-    """Leave to run less than the whole control. An adapter that cannot ignores it."""
-
-    stop_at: Expect | None = None
-    """End the run at the first failure that meets this."""
-    only: tuple[str, ...] = ()
-    """Run these tests, in this order, as far as the command selects them."""
-    narrow: tuple[str, ...] = ()
-    """Load no tests but these."""
-    scout: Path | None = None
-    """A file that asks which tests reach which lines, and is overwritten with the answer."""
-
-
-@dataclass
-class Launch:
-    """One run of a control, about to start. An adapter may change `command` and `env`."""
-
-    control: Control
-    command: Command
-    env: dict[str, str]
-    root: Path
-    """The tree that it runs in: the user's, or a private copy."""
-    cwd: Path
-    scratch: Path
-    """An empty folder outside the tree, for reports."""
-    touched: tuple[str, ...] = ()
-    """Root-relative files that any edit of the twin touches. The same in every world; some may not exist."""
-    focus: Focus | None = None
-    shortcut: Shortcut | None = None
-    route: int = 0
-    """How many earlier runs of this control printed an adapter's `stumble`."""
-    assigned: frozenset[str] = frozenset()
-    """The variables that the command sets for itself, over those of `env`."""
-    direct: bool = False
-    """The command is one tool and nothing else, so the exit code is that tool's own."""
-
-    def focus_in(self, language: str) -> Focus:
-        """What is asked of a runner of this language."""
-        return self.focus if self.focus and self.focus.language in (None, language) else Focus()
-
-    def relative(self, path: str) -> str:
-        """A file as ids name it: from `cwd`, and so the same in every copy of the tree."""
-        return os.path.relpath(self.cwd / path, self.cwd)
-
-    def intercept(self, program: str, script: str) -> None:
-        """Run shell code whenever the control starts `program` by name. It may change "$@" and the environment."""
-        path = self.env.get("PATH", os.defpath)
-        if real := shutil.which(program, path=path):
-            shim = self.scratch / f"bin-{len(path)}" / program
-            shim.parent.mkdir(exist_ok=True)
-            shim.write_text(f'#!/bin/sh\n{script}\nexec {shlex.quote(real)} "$@"\n', encoding="utf-8")
-            shim.chmod(0o755)
-            self.env["PATH"] = f"{shim.parent}{os.pathsep}{path}"
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What a tool reported."""
-
-    problems: tuple[Problem, ...] = ()
-    passed: tuple[Passed, ...] = ()
-    executed: int | None = None
-    """Tests that ran, skipped ones aside. None for a linter."""
-    not_understood: str | None = None
-    """Why the report cannot be trusted: missing, cut short or in an unknown form. Nothing is credited then."""
-    selection: tuple[str, ...] = ()
-    """The tests that ran, if a shortcut left others out."""
-    said: str = ""
-    """Closing words that the tool would have printed for a person, had it not been asked for a report."""
-
-    @staticmethod
-    def of_tests(results: Iterable[Passed | Problem], not_understood: str | None = None, said: str = "") -> "Reading":
-        """An id that both passed and failed, as a repeated name can, has failed."""
-        found = list(results)
-        problems = tuple(result for result in found if isinstance(result, Problem))
-        failed = {problem.id for problem in problems}
-        passed = {result.id: result for result in found if isinstance(result, Passed) and result.id not in failed}
-        ran = {problem.id for problem in problems if problem.outcome != "broken"}
-        return Reading(problems, tuple(passed.values()), len(passed) + len(ran), not_understood, said=said)
-
-
-def cut_short(test: str, exit: int | None) -> Problem:
-    """A test that began and never ended."""
-    if exit is None:
-        return Problem(test, "timeout", message="still running at the time limit")
-    return Problem(test, "crash", message="the process ended in the middle of the run")
+from twinhook.languages.outline import ANY, Wanted
+from twinhook.languages.shell.calls import calls, replaced
+from twinhook.tools.launch import Launch, Part, ServerSettings
+from twinhook.tools.project import ProjectFiles, Started, Task, UsualCommand
+from twinhook.tools.reading import Reading
+from twinhook.tools.wrappers import unwrap
+from twinhook.verdict.test_id import TestId
 
 
 class Tool:
-    """Reads one run of one tool. The constructor prepares the launch; `read` follows the run."""
-
     name: ClassVar[str]
-    runs_tests: ClassVar[bool] = True
+    settings: ClassVar[tuple[str, ...]] = ()
+    """The names of the files that configure it, in the folder where it starts or in one above."""
     listens: ClassVar[bool] = False
     """It needs `hear` called with every line of output."""
     reshapes: ClassVar[bool] = False
     """It changes what the tool prints, so it stays away when a command pipes or redirects that."""
     wraps: ClassVar[bool] = False
-    """Its tool starts others. Where one of those reports a problem, that report stands in place of its own."""
-    stumble: ClassVar[str | None] = None
-    """Output which shows that its probe could not load. The control is then run again with the next `route`."""
+    """It starts other tools. Where one of those reports a problem, that report stands in place of its own."""
+    retry_on: ClassVar[str | None] = None
+    """Output which shows that the launch did not work. The control runs again, with `retries` one higher."""
+    most_retries = 2
+    last_lines: ClassVar[str | None] = None
+    """A regex of the lines that end its output. An accident after them is the surrounding script's own."""
+    first_line: ClassVar[str | None] = None
+    """A regex of the line that starts its account of problems. Without that line, its output went elsewhere."""
+    quotes_accidents: ClassVar[bool] = True
+    """What it prints of a problem may look like an accident, as a failed test's traceback does."""
 
     @classmethod
     def recognises(cls, words: Sequence[str]) -> bool:
-        """Whether a command starts this tool. Wrappers are gone from `words`, and `words[0]` is a bare name."""
-        return words[0] == cls.name
+        """Say whether a call of one of its programs is this tool: `go test` is, and `go vet` is not."""
+        return True
+
+    @classmethod
+    def starts(cls, words: Sequence[str], folder: str, files: ProjectFiles) -> Started:
+        """For a tool that starts other commands: say which ones this call does."""
+        return Started()
+
+    @classmethod
+    def tasks(cls, folder: str, files: ProjectFiles) -> list[Task]:
+        """For a tool that runs tasks by name: list those that a folder declares."""
+        return []
+
+    @classmethod
+    def task_command(cls, task: Task, files: ProjectFiles) -> UsualCommand | None:
+        """Give the command that runs one of its `tasks`."""
+        return None
+
+    @classmethod
+    def control_name(cls, task: Task) -> str:
+        """Name the control that `init` writes for a task."""
+        return f"{cls.name}-{task.name}"
+
+    @classmethod
+    def type_check_command(
+        cls, folder: str, test: str, files: ProjectFiles, env: Mapping[str, str]
+    ) -> UsualCommand | None:
+        """For a type checker: give the command that checks a test file, if the project has one."""
+        return None
 
     def __init__(self, launch: Launch) -> None:
+        """Prepare one run, by changing `launch.command` and `launch.env`."""
         self.launch = launch
-
-    def edit_arguments(self, edit: Callable[[list[str]], list[str]], program: str | None = None) -> bool:
-        """Change the tool's arguments wherever the command spells them out; False if it does not."""
-        own = [(call, at, words) for call, at, words in own_calls(self.launch.command) if self.recognises(words)]
-        own = [each for each in own if program in (None, each[2][0])]
-        for call, at, words in own:
-            self.launch.command = replaced(self.launch.command, call, [*call.words[: at + 1], *edit(list(words[1:]))])
-        return bool(own)
+        self.retries = launch.retries.get(self.name, 0)
 
     def hear(self, line: str) -> str:
-        """Take one line of output, with its line end; give what a person should read in its place."""
+        """Take one line of output, with its line end, and give what a person should read in its place."""
         return line
 
     def read(self, exit: int | None) -> Reading | None:
-        """The tool's report, or None if the tool never ran. `exit` is None after a timeout."""
-        raise NotImplementedError
+        """Give the tool's report, or None if the tool never ran. `exit` is None after a timeout."""
+        return None
+
+    def edit_arguments(self, edit: Callable[[list[str]], list[str]], program: str | None = None) -> bool:
+        """Change the tool's arguments wherever the control's own command spells them. Gives False if it never does."""
+        from twinhook.tools import tool_of
+
+        edited = False
+        for call in reversed(calls(self.launch.command)):  # Last first, so that an edit does not move the next.
+            at, words = unwrap(call.words)
+            is_own = words and tool_of(words) is type(self) and program in (None, words[0])
+            if is_own and call.span and not call.consumed:
+                new = [*call.words[: at + 1], *edit(list(words[1:]))]
+                self.launch.command = replaced(self.launch.command, call, new)
+                edited = True
+        return edited
+
+
+class Runner(Tool):
+    """A tool that runs tests."""
+
+    language: ClassVar[str | None] = None
+    """The name of the language whose test files it can be asked to run. With none, it always runs whole."""
+    reads: ClassVar[tuple[str, ...]] = ()
+    """The languages of its test files, if that is not just `language`."""
+    runs_any_file: ClassVar[bool] = False
+    """It may find tests in a file of no language."""
+    runs_whole_files: ClassVar[bool] = True
+    """Asked for `Part.wanted`, it runs the other tests of those files too."""
+    builds_folders: ClassVar[bool] = False
+    """It builds all test files of a folder as one, so a file cannot be run apart from a broken neighbour."""
+    valued_options: ClassVar[tuple[str, ...]] = ("--config", "-c")
+    """Options whose next word is their value, and so not a place to look for tests."""
+
+    @property
+    def part(self) -> Part:
+        """What this run is asked for."""
+        part = self.launch.part
+        return part if part and part.language in (None, self.language) else Part()
+
+    @classmethod
+    def usual_command(cls, folder: str, tests: Sequence[str], files: ProjectFiles) -> UsualCommand | None:
+        """Give the command for a whole project's `tests`, if it seems to use this tool. `init` writes it."""
+        return None
+
+    @classmethod
+    def commands_for(
+        cls, folder: str, tests: Sequence[str], files: ProjectFiles, env: Mapping[str, str]
+    ) -> Iterator[UsualCommand]:
+        """List the commands that may run these test files, best first, for a project that names none."""
+        if usual := cls.usual_command(folder, tests, files):
+            yield usual
+
+    @classmethod
+    def is_imported_by(cls, text: str) -> bool:
+        """Say whether a test file with this text can only be this tool's."""
+        return False
+
+    @classmethod
+    def test_places(cls, words: Sequence[str]) -> list[str]:
+        """List the words of a call that may be the files, folders or globs whose tests it runs."""
+        pairs = pairwise(words)
+        return [word for before, word in pairs if not word.startswith("-") and before not in cls.valued_options]
+
+    @classmethod
+    def id_of(cls, wanted: Wanted, folder: str) -> TestId:
+        """Spell a test's id, as nearly as can be told without a run. The tool starts in `folder`."""
+        names = [name.replace(ANY, "*") for name in wanted.names]
+        return TestId("::".join([posixpath.relpath(wanted.file, folder), *names]), wanted.file, names)
+
+    @classmethod
+    def is_wanted(cls, test: TestId, wanted: Wanted) -> bool:
+        """Say whether a test that the tool reported is the wanted one, or one of its cases."""
+        is_inside = test.file == wanted.file and test.names[: len(wanted.names)] == wanted.names
+        return is_inside and bool(test.names) and test.case[: len(wanted.case)] == wanted.case
+
+    @classmethod
+    def parse_id(cls, text: str, test_files: Mapping[str, str]) -> Wanted | None:
+        """Read an id of this tool that the user typed. `test_files` has the text of each file in its language."""
+        file, _, title = text.partition("::")
+        return Wanted(file, tuple(title.split("::"))) if title and file in test_files else None
+
+    @classmethod
+    def fork_server(
+        cls, words: Sequence[str], cwd: Path, env: Mapping[str, str], settings: ServerSettings
+    ) -> list[str]:
+        """Give the argv of a process that does the slow start of this call once, and forks for each run.
+
+        `{channel}` stands for the descriptor of its socket. Empty if the tool has no such server.
+        """
+        return []

@@ -1,30 +1,53 @@
 """The TypeScript compiler. It has no report format, but the codes in its messages are the same in every language."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 
 from twinhook.tools.linter import Linter
+from twinhook.tools.node import programs_on_path, script_calls
+from twinhook.tools.npm import Package, packages_upwards
+from twinhook.tools.project import ProjectFiles, UsualCommand
 
 _DIAGNOSTIC = re.compile(r"(?:(?P<file>\S.*?)(?:\(\d+,\d+\):|:\d+:\d+ -) )?error TS(?P<code>\d+): (?P<message>.*)")
 _SYNTAX = (range(1000, 2000), range(17000, 18000))
+_TYPE_ERRORS_AMONG_SYNTAX = (1360, 1345, 1205, 1484, 1361, 1362)
+"""A failed `satisfies`, a test of `void`, and a type that is imported, exported or used as if it were a value."""
 _MISSING_MODULE = (2307, 2688, 2792, 2882)
+_MISSING_NAME = (2304, 2305, 2614, 2724, 2554)
+"""Code that uses a name or an argument which does not exist."""
 _NO_INPUTS = 18003
 
 
 class Tsc(Linter):
     name = "tsc"
+    settings = ("tsconfig.json", "tsconfig.base.json")
 
     @classmethod
-    def recognises(cls, words: Sequence[str]) -> bool:
-        return words[0] in ("tsc", "tsgo", "vue-tsc")
+    def type_check_command(
+        cls, folder: str, test: str, files: ProjectFiles, env: Mapping[str, str]
+    ) -> UsualCommand | None:
+        if not test.endswith((".ts", ".tsx", ".mts", ".cts")):
+            return None
+        path, package = programs_on_path(folder, files, env), Package.nearest(files, folder)
+        for start in ("test", "type", "check", "lint"):
+            for call in script_calls(cls, package, start):
+                return UsualCommand(call, path)
+        is_installed = any(package.uses("typescript") for package in packages_upwards(files, folder))
+        return (
+            UsualCommand(("tsc", "--noEmit"), path) if is_installed and files.nearest(folder, "tsconfig.json") else None
+        )
 
     def hear(self, line: str) -> str:
-        if "error TS" in line and (found := _DIAGNOSTIC.match(line)):
-            file, code = found["file"] or "", int(found["code"])
-            of_options = not file or file.endswith(".json")
-            unloadable = of_options or code in _MISSING_MODULE or any(code in codes for codes in _SYNTAX)
-            if code == _NO_INPUTS:
-                self.nothing_checked = True
-            else:
-                self.problems.append(self.finding(file, f"TS{code}", found["message"], unloadable))
+        found = _DIAGNOSTIC.match(line) if "error TS" in line else None
+        if found is None:
+            return line
+        file, code = found["file"] or "", int(found["code"])
+        if code == _NO_INPUTS:
+            self.nothing_checked = True
+            return line
+        of_options = not file or file.endswith(".json")
+        of_syntax = any(code in codes for codes in _SYNTAX) and code not in _TYPE_ERRORS_AMONG_SYNTAX
+        finding = self.finding(file, f"TS{code}", found["message"], of_options or of_syntax or code in _MISSING_MODULE)
+        self.problems.append(replace(finding, raises=("ImportError",)) if code in _MISSING_NAME else finding)
         return line

@@ -1,7 +1,8 @@
-"""Whether one red run belongs to one mutation."""
+"""Decide whether one red run belongs to one defect. `run`, `check` and `replay` all use this rule."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from twinhook.verdict.facts import Expect, Observation, Problem
@@ -20,12 +21,12 @@ class Attribution:
 
 
 def is_green(seen: Observation) -> bool:
-    """Exit 0, and not over a failing test whose exit code was lost."""
+    """Say whether a run exited 0, and not over a failing test whose exit code was lost."""
     return seen.outcome == "pass" and not any(problem.kind == "test" for problem in seen.problems)
 
 
 def news(seen: Observation, baseline: Observation) -> list[Problem]:
-    """The problems that the baseline did not have. A linter may be green with warnings."""
+    """List the problems that the baseline did not have. A linter may be green with warnings."""
     usual = Counter(problem.id for problem in baseline.problems)
     fresh = []
     for problem in seen.problems:
@@ -35,31 +36,52 @@ def news(seen: Observation, baseline: Observation) -> list[Problem]:
     return fresh
 
 
-def attribute(seen: Observation, baseline: Observation, expect: Expect | None) -> Attribution:
-    reported = [problem for problem in news(seen, baseline) if problem.kind != "script"]
+def attribute(
+    seen: Observation, baseline: Observation, expect: Expect | None, accepts: Callable[[Problem], bool] | None = None
+) -> Attribution:
+    """Judge one attempt. `accepts` says which exceptions the user counts as the defect, beside `expect.raises`."""
+    found = _attribute(seen, baseline, expect, accepts)
+    if seen.escaped and found.verdict == "survived":
+        return Attribution("inconclusive", "escaped")
+    return found
+
+
+def without_own_tests(found: Attribution, mutated_tests: Collection[str]) -> Attribution:
+    """Take away the credit of tests that the mutation itself rewrote: any test can be edited so that it fails."""
+    others = tuple(test for test in found.by if test not in mutated_tests)
+    if found.by and not others:
+        return Attribution("unattributed", "self")
+    return replace(found, by=others)
+
+
+def _attribute(
+    seen: Observation, baseline: Observation, expect: Expect | None, accepts: Callable[[Problem], bool] | None
+) -> Attribution:
+    fresh = news(seen, baseline)
     if seen.exit == 0:
         # A linter that itself exits 0 over a finding has only warned.
-        lost = any(problem.kind == "test" or not seen.direct for problem in reported)
+        lost = any(problem.kind == "test" or not seen.direct for problem in fresh if problem.kind != "script")
         return Attribution("survived", "swallowed" if lost else "weak")
-    if expect and any(sought in (*seen.given_up, *baseline.given_up) for sought in expect.sought):
-        return Attribution("inconclusive", "timeout", unmet="matches")
-    by = tuple(dict.fromkeys(problem.id for problem in witnesses(seen, baseline, expect)))
+    accepted = [problem for problem in fresh if accepts and problem.outcome == "crash" and accepts(problem)]
+    by = tuple(dict.fromkeys(problem.id for problem in (*witnesses(seen, baseline, expect), *accepted)))
     if seen.outcome == "timeout":
         # A runner that has seen a test fail can no longer end green, whichever test hangs afterwards.
         settled = by and seen.direct and _unmet(seen, baseline, expect or Expect(), by) is None
         return Attribution("caught", by=by) if settled else Attribution("inconclusive", "timeout")
     declared = seen.outcome == "crash" and expect is not None and expect.raises is not None and bool(by)
-    if seen.outcome != "failure" and not declared:
+    if seen.outcome != "failure" and not (declared or accepted):
         return Attribution("unattributed", seen.outcome)
     if expect is None:
         return Attribution("caught", by=by) if by else Attribution("unattributed", "unexpected")
+    if any(sought in (*seen.given_up, *baseline.given_up) for sought in expect.sought):
+        return Attribution("inconclusive", "timeout", unmet="matches")
     if unmet := _unmet(seen, baseline, expect, by):
         return Attribution("unattributed", "unexpected", unmet=unmet)
     return Attribution("caught", by=by or tuple(sought.text for sought in expect.sought) or (f"exit {seen.exit}",))
 
 
 def witnesses(seen: Observation, baseline: Observation, expect: Expect | None) -> list[Problem]:
-    """The failed tests and findings that meet `expect`, as far as it speaks of them."""
+    """List the failed tests and findings that meet `expect`, as far as it speaks of them."""
     fresh = news(seen, baseline)
     if expect is None:
         return [p for p in fresh if p.kind != "script" and p.outcome == "failure" and p.certain]
@@ -71,7 +93,7 @@ def witnesses(seen: Observation, baseline: Observation, expect: Expect | None) -
 
 
 def raised(problem: Problem, name: str) -> bool:
-    """Whether `except name:` would have caught it. A module before the name is not compared."""
+    """Say whether `except name:` would have caught it. A module before the name is not compared."""
     return name.rpartition(".")[2] in problem.raises
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from twinhook.mutations.changes import StaleReason
+from twinhook.verdict.test_id import TestId
 
 Outcome = Literal["pass", "failure", "crash", "broken", "empty", "timeout"]
 Isolation = Literal["in-place", "copy", "sandbox", "wrap"]
@@ -37,7 +38,7 @@ class Expect:
 class Problem:
     """A test that did not pass, a linter's finding, or an accident that a script printed."""
 
-    id: str
+    id: TestId
     """A test's id as its runner prints it. A finding's is `file: CODE`, with no line, so that it survives edits."""
     outcome: Literal["failure", "crash", "broken", "timeout"]
     kind: Literal["test", "finding", "script"] = "test"
@@ -54,7 +55,7 @@ class Problem:
 class Passed:
     """A test that passed."""
 
-    id: str
+    id: TestId
     seconds: float = 0.0
 
 
@@ -77,11 +78,19 @@ class Observation:
     passed: tuple[Passed, ...] = ()
     """In the order they ran. Not kept in records."""
     selection: tuple[str, ...] = ()
-    """The tests that ran, if this was only a part of the control."""
+    """The tests that were asked for, if this was only a part of the control."""
     lines: tuple[str, ...] = ()
     """The last lines printed. In a mutant's record, those that the baseline did not print."""
     seconds: float = 0.0
     log: str | None = None
+    stopped: bool = False
+    """The control was stopped at its first attributed failure."""
+    understood: bool = True
+    """False if a tool's report was missing, cut short or in an unknown form."""
+    escaped: tuple[str, ...] = ()
+    """The changed files whose originals a private copy read from the user's tree."""
+    skipped: tuple[str, ...] = ()
+    """A few of the tests that passed in the baseline and did not run here."""
     given_up: tuple[Sought, ...] = ()
     """Regexes whose search took too long, so that nobody knows whether they match."""
     peak_memory: int = 0
@@ -110,6 +119,8 @@ class Trial:
     diff: str = ""
     file: str | None = None
     line: int | None = None
+    mutated_tests: tuple[str, ...] = ()
+    """If it changes only test code: the failed tests that lie in the files which it changes."""
     disturbed: bool = False
     """Someone changed its files while the control ran, so its runs were dropped."""
 

@@ -1,18 +1,20 @@
 """What was seen of a fix, and its verdict. A fix is a twin with one mutation: the old code under the new tests."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Literal
 
 from twinhook.errors import Exit
-from twinhook.verdict.attribution import Attribution, MutationVerdict, is_green, raised
+from twinhook.verdict.attribution import Attribution, MutationVerdict, attribute, is_green, raised
 from twinhook.verdict.facts import Isolation, Observation, Outcome, Problem
+from twinhook.verdict.test_id import TestId
 from twinhook.verdict.twin import EXITS, Verdict, settle
 
 FixWorld = Literal["after", "before", "neutral"]
 FixReason = Literal["fails-on-fix", "base-test", "neutral", "caught", "unstable", "no-candidate", "not-caught"]
 SOURCE = "source"
 """Among `raises`: any exception that passes through the project's own code."""
+_GREEN = Observation("pass", 0)
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,15 @@ class FixPolicy:
     base_tests: tuple[str, ...] = ()
     test_globs: tuple[str, ...] = ()
     """`fixes.tests`, which says what is not put back."""
+    expect: str | None = None
+    """For a script as the proof: the text that it must print on the old code alone."""
 
 
 @dataclass(frozen=True)
 class Candidate:
-    id: str
+    """A test that the fix added or changed."""
+
+    id: TestId
     file: str
     added: bool = False
     """The fix added it, as opposed to changing it."""
@@ -77,23 +83,18 @@ class FixRun:
     def asked(self) -> frozenset[str]:
         return frozenset(self.tests)
 
-    def report(self, test: str) -> list[Problem] | None:
-        """Empty if the test passed; None if the run does not say."""
+    def report(self, test: TestId) -> list[Problem] | None:
+        """List a test's problems: none if it passed. Gives None if the run says nothing of it."""
         if test in self._reports:
             return self._reports[test]
-        starts = tuple(test + _SUBTEST[runner] for runner in self.observation.runner.split("+") if runner in _SUBTEST)
-        if starts and (below := [p for p in self._problems if p.id.startswith(starts)]):
+        # Some runners report the subtest that failed, and not the test around it.
+        if below := [problem for problem in self._problems if test.has_case(problem.id)]:
             return below
-        ends = (at for at in range(len(test) - 1, 0, -1) if test.startswith(_NESTING, at))
-        above = next((found for at in ends if (found := self._reports.get(test[:at]))), [])
+        around = [problem for problem in self._problems if problem.id.holds(test)]
+        nearest = max((problem.id for problem in around), key=len, default=None)
         # What stops its file or its suite stops it too, but is never its own catch.
-        stops = (problem for problem in above if problem.outcome != "timeout")
+        stops = (problem for problem in around if problem.id == nearest and problem.outcome != "timeout")
         return [Problem(p.id, "broken" if p.outcome == "broken" else "crash", message=p.message) for p in stops] or None
-
-
-_SUBTEST = {"node-test": " / ", "go-test": "/"}
-"""These runners report the subtest that failed, and not the test around it."""
-_NESTING = ("::", " > ", " / ", " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} ", "/", ".")
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ class FixFacts:
 
 
 @dataclass(frozen=True)
-class Showing:
+class TestOutcome:
     """What one attempt at one world showed of one candidate."""
 
     outcome: Outcome
@@ -126,9 +127,9 @@ class CandidateResult:
     candidate: Candidate
     verdict: MutationVerdict
     reason: str | None
-    on_fix: Showing | None
-    on_old: tuple[Showing, ...] = ()
-    on_neutral: Showing | None = None
+    on_fix: TestOutcome | None
+    on_old: tuple[TestOutcome, ...] = ()
+    on_neutral: TestOutcome | None = None
 
     @property
     def id(self) -> str:
@@ -183,51 +184,55 @@ def through_source(problem: Problem, facts: FixFacts) -> bool:
     return not set(problem.frames).isdisjoint(facts.source) and "ImportError" not in problem.raises
 
 
-def showing(run: FixRun, test: str) -> Showing:
+def outcome_of(run: FixRun, test: TestId) -> TestOutcome:
+    """Say what one run showed of one test."""
     problems = run.report(test)
     if problems is None:  # Skipped, or the run never came to it.
         stopped = run.observation.outcome in ("broken", "crash", "timeout") and not run.observation.passed
         hung = run.observation.exit is None
-        return Showing(run.observation.outcome if stopped or hung else "empty", run)
+        return TestOutcome(run.observation.outcome if stopped or hung else "empty", run)
     outcomes = [problem.outcome for problem in problems]
-    return Showing("failure" if "failure" in outcomes else outcomes[0] if outcomes else "pass", run, tuple(problems))
+    return TestOutcome(
+        "failure" if "failure" in outcomes else outcomes[0] if outcomes else "pass", run, tuple(problems)
+    )
 
 
-def _showings(candidate: Candidate, world: FixWorld, facts: FixFacts) -> list[Showing]:
-    """Every run that reported it. In an attempt where none did, the last one, which asked for the fewest tests."""
+def _outcomes(candidate: Candidate, world: FixWorld, facts: FixFacts) -> list[TestOutcome]:
+    """List every run that reported a test. In an attempt where none did, the last run stands for it."""
     attempts: dict[int, list[FixRun]] = {}
     for run in facts.runs:
         if run.world == world and run.suite == candidate.suite and candidate.id in run.asked:
             attempts.setdefault(run.attempt, []).append(run)
-    telling = ([r for r in runs if r.report(candidate.id) is not None] or runs[-1:] for runs in attempts.values())
-    return [showing(run, candidate.id) for runs in telling for run in runs]
+    found = []
+    for runs in attempts.values():
+        reporting = [run for run in runs if run.report(candidate.id) is not None]
+        found += [outcome_of(run, candidate.id) for run in reporting or runs[-1:]]
+    return found
 
 
-def _worst(showings: list[Showing]) -> Showing | None:
-    return min(showings, key=lambda seen: (seen.outcome == "pass", seen.outcome == "empty"), default=None)
+def _worst(outcomes: list[TestOutcome]) -> TestOutcome | None:
+    return min(outcomes, key=lambda seen: (seen.outcome == "pass", seen.outcome == "empty"), default=None)
 
 
 def _judge_candidate(candidate: Candidate, facts: FixFacts) -> CandidateResult:
-    on_fix, on_old = _worst(_showings(candidate, "after", facts)), _showings(candidate, "before", facts)
+    on_fix, on_old = _worst(_outcomes(candidate, "after", facts)), _outcomes(candidate, "before", facts)
     if on_fix is None or on_fix.outcome != "pass" or not on_old:
         return CandidateResult(candidate, "not-run", None, on_fix)
     found = settle([_attribute(seen, facts) for seen in on_old])
-    on_neutral = _worst(_showings(candidate, "neutral", facts))
+    on_neutral = _worst(_outcomes(candidate, "neutral", facts))
     return CandidateResult(candidate, found.verdict, found.reason, on_fix, tuple(on_old), on_neutral)
 
 
-def _attribute(seen: Showing, facts: FixFacts) -> Attribution:
-    if seen.outcome == "pass":
-        return Attribution("survived", "weak")
-    if seen.outcome == "timeout":
-        return Attribution("inconclusive", "timeout")
-    if not any(_counts(problem, facts) for problem in seen.problems):
-        return Attribution("unattributed", "unexpected" if seen.outcome == "failure" else seen.outcome)
-    return Attribution("survived", "swallowed") if seen.run.observation.exit == 0 else Attribution("caught")
+def _attribute(result: TestOutcome, facts: FixFacts) -> Attribution:
+    """Judge a candidate by the rule of a twin, as if it were a control of its own that is green on the fix."""
+    accepts = partial(_is_accepted, facts)
+    alone = Observation(result.outcome, exit=int(result.outcome != "pass"), problems=result.problems)
+    found = attribute(alone, _GREEN, None, accepts)
+    if found.verdict == "caught" and result.run.observation.exit == 0:
+        alone = replace(alone, exit=0)
+    return attribute(replace(alone, escaped=result.run.observation.escaped), _GREEN, None, accepts)
 
 
-def _counts(problem: Problem, facts: FixFacts) -> bool:
-    if problem.outcome != "crash":
-        return problem.outcome == "failure" and problem.certain
-    accepted = facts.policy.raises
-    return any(through_source(problem, facts) if name == SOURCE else raised(problem, name) for name in accepted)
+def _is_accepted(facts: FixFacts, problem: Problem) -> bool:
+    names = facts.policy.raises
+    return any(through_source(problem, facts) if name == SOURCE else raised(problem, name) for name in names)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from twinhook.errors import Exit
-from twinhook.verdict.attribution import Attribution, MutationVerdict, attribute, is_green
+from twinhook.verdict.attribution import Attribution, MutationVerdict, attribute, is_green, without_own_tests
 from twinhook.verdict.facts import Observation, Trial, TwinFacts
 
 Verdict = Literal["verified", "rejected", "inconclusive", "stale", "dead"]
@@ -49,7 +49,7 @@ class NeutralResult:
 
     @property
     def observation(self) -> Observation | None:
-        return telling(self.trial.observations)
+        return first_red(self.trial.observations)
 
 
 @dataclass(frozen=True)
@@ -68,11 +68,11 @@ class TwinResult:
 
     @property
     def baseline(self) -> Observation | None:
-        return telling(self.facts.baseline)
+        return first_red(self.facts.baseline)
 
 
-def telling(attempts: tuple[Observation, ...]) -> Observation | None:
-    """Of runs that should all be green, the first that was not; else the first."""
+def first_red(attempts: tuple[Observation, ...]) -> Observation | None:
+    """Choose among runs that should all be green: the first that was not, else the first."""
     return next((seen for seen in attempts if not is_green(seen)), attempts[0] if attempts else None)
 
 
@@ -109,13 +109,14 @@ def judge_mutation(trial: Trial, baseline: Observation) -> MutationResult:
     if not trial.observations:
         return MutationResult(trial, "not-run")
     first = settle([attribute(seen, baseline, trial.expect) for seen in trial.observations])
+    first = without_own_tests(first, trial.mutated_tests)
     if first.reason == "weak" and trial.garbage is not None and is_green(trial.garbage):
         return MutationResult(trial, "survived", "blind")
     return MutationResult(trial, first.verdict, first.reason, first.by, first.unmet)
 
 
 def settle(attempts: list[Attribution]) -> Attribution:
-    """One answer from all attempts at a world."""
+    """Give one answer for all attempts at a world."""
     if any(attempt.verdict != attempts[0].verdict for attempt in attempts):
         return Attribution("inconclusive", "flaky")
     return attempts[0]

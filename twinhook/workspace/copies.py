@@ -10,13 +10,13 @@ from pathlib import Path
 
 from twinhook.git import copy_index, copy_repository, worktree
 from twinhook.git.command import GitError, require_supported
-from twinhook.registry.locate import git_dir
-from twinhook.tools.folders import is_cached_by_the_second
+from twinhook.locate import git_dir
+from twinhook.mutations.changes import Blob
 from twinhook.workspace import copy_cache, files, links
 from twinhook.workspace.mirror import Mirror, discard, ignored
 from twinhook.workspace.sharing import Sharing
 from twinhook.workspace.state import State
-from twinhook.workspace.timestamps import Timestamps
+from twinhook.workspace.timestamps import Timestamps, is_cached_by_second
 from twinhook.workspace.tree import Tree
 
 
@@ -83,6 +83,17 @@ class Copy:
     def own(self, name: str) -> None:
         """Replace any link to the user's tree on the way to a file. Call it before the file is read to be changed."""
         links.unshare(self.origin, self.root, name)
+
+    def put(self, name: str, blob: Blob | None) -> None:
+        """Write or remove one file, until the next refresh."""
+        path = self.root / name
+        self.own(name)
+        self.tree.timestamps.remember(path)
+        if blob:
+            files.write(path, blob)
+        else:
+            files.delete(path)
+        self.tree.timestamps.renew(path)
 
     def _start_again(self) -> None:
         for folder in (self.root.parent, self._outside, self.builds, self.sandbox_cache, self.slot / "size"):
@@ -160,7 +171,7 @@ def _ensure_repository(origin: Path | None, root: Path) -> None:
 
 
 def _write_files(root: Path, names: list[str], timestamps: Timestamps) -> None:
-    cached = [root / name for name in names if is_cached_by_the_second(name)]
+    cached = [root / name for name in names if is_cached_by_second(name)]
     for path in cached:
         timestamps.remember(path)
     copy_index.check_out(root, names)

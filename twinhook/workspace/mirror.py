@@ -10,10 +10,10 @@ from pathlib import Path
 
 from twinhook.git import worktree
 from twinhook.git.command import GitError
-from twinhook.registry.locate import git_dir
-from twinhook.tools.folders import is_cache, is_cached_by_the_second, is_installed
+from twinhook.locate import git_dir
+from twinhook.tools.folders import is_cache, is_installed
 from twinhook.workspace import files
-from twinhook.workspace.timestamps import Timestamps
+from twinhook.workspace.timestamps import Timestamps, is_cached_by_second
 
 _LONG_AGO = 946_684_800
 """The time given to ignored files, so that a build of the user's tree does not pass for a build of the copy."""
@@ -80,7 +80,7 @@ class Mirror:
                 raise
             return False
         self._timestamps.renew(path)
-        if backdated and not is_cached_by_the_second(name):
+        if backdated and not is_cached_by_second(name):
             os.utime(path, (_LONG_AGO, _LONG_AGO))
         self.copied[name] = f"{version} {_version(path.lstat())}"
         return True

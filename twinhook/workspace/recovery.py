@@ -7,8 +7,8 @@ from twinhook import globs
 from twinhook.errors import TreeError
 from twinhook.git import worktree
 from twinhook.git.command import GitError
+from twinhook.locate import git_dir
 from twinhook.mutations.changes import Stale
-from twinhook.registry.locate import git_dir
 from twinhook.workspace import files, journal, taken_out
 from twinhook.workspace.files import FileVersion
 from twinhook.workspace.journal import Journal

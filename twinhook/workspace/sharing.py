@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Literal
 
 from twinhook import globs
-from twinhook.registry.locate import git_dir
+from twinhook.locate import git_dir
 from twinhook.tools import folders, node_packages
 from twinhook.workspace import files
 from twinhook.workspace.links import Linker, point

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from twinhook.errors import TreeError
-from twinhook.registry.locate import git_dir
+from twinhook.locate import git_dir
 
 
 @dataclass(frozen=True)

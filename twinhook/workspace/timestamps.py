@@ -5,14 +5,14 @@ file's size and whole second, so two versions of one size must never share a sec
 """
 
 import contextlib
-import glob
 import os
 import time
 from pathlib import Path
 
+from twinhook.languages import language_of
+
 _SECOND = 10**9
 _FURTHEST_AHEAD = 600
-_BY_THE_SECOND = (".py", ".pyi")
 
 
 class Timestamps:
@@ -23,7 +23,7 @@ class Timestamps:
 
     def remember(self, path: Path, version: str | None = None) -> None:
         """Call before replacing a file. `version` is its digest, if known."""
-        if path.suffix in _BY_THE_SECOND:
+        if is_cached_by_second(path.name):
             with contextlib.suppress(OSError):
                 status = path.stat()
                 self._versions.setdefault((path, status.st_size, status.st_mtime_ns // _SECOND), version)
@@ -46,19 +46,19 @@ class Timestamps:
         self.remember(path, version)
 
     def _taken(self, slot: tuple[Path, int, int], version: str | None) -> bool:
-        if slot[2] <= self._unknown_until and slot[0].suffix in _BY_THE_SECOND:
+        if slot[2] <= self._unknown_until and is_cached_by_second(slot[0].name):
             return True
         return slot in self._versions and (version is None or self._versions[slot] != version)
 
 
 def drop_bytecode(source: Path) -> None:
-    """Bytecode may be left from an earlier run, or not be checked against its source at all."""
-    if source.suffix != ".py":
-        return
-    folders = [source.parent / "__pycache__"]
-    if prefix := os.environ.get("PYTHONPYCACHEPREFIX"):
-        folders.append(Path(prefix, *source.parent.parts[1:]))
-    for folder in (folder for folder in folders if not folder.is_symlink()):
+    """Remove a file's bytecode. It may be left from an earlier run, or not be checked against its source at all."""
+    language = language_of(source.name)
+    for cached in language.compiled_files(source) if language else ():
         with contextlib.suppress(OSError):
-            for cached in folder.glob(f"{glob.escape(source.stem)}.*.pyc"):
-                cached.unlink()
+            cached.unlink()
+
+
+def is_cached_by_second(name: str) -> bool:
+    language = language_of(name)
+    return language is not None and language.is_cached_by_second(name)

@@ -1,23 +1,29 @@
 """ESLint, through a formatter that reports and then calls the user's."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from twinhook.tools.events import events
+from twinhook.tools.launch import Launch
 from twinhook.tools.linter import Linter
-from twinhook.tools.node import preload
-from twinhook.tools.tool import Launch, Reading
+from twinhook.tools.node import CONFIG_ENDINGS, preload
+from twinhook.tools.reading import Reading
 
 _ERROR = 2
 
 
 class Eslint(Linter):
     name = "eslint"
+    settings = (
+        *("package.json", ".eslintignore", ".eslintrc", ".eslintrc.yml", ".eslintrc.yaml"),
+        *(f"{stem}.{ending}" for stem in ("eslint.config", ".eslintrc") for ending in CONFIG_ENDINGS),
+    )
     listens = False
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
         self._report = launch.scratch / "eslint.jsonl"
-        preload(launch, "eslint", {"report": str(self._report)})
+        preload(launch, Path(__file__).with_name("twinhook_eslint.cjs"), {"report": str(self._report)})
 
     def read(self, exit: int | None) -> Reading | None:
         runs = list(events(self._report))

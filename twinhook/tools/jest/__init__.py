@@ -4,20 +4,28 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from twinhook.tools.events import events
-from twinhook.tools.node import any_of, escaped, preload, telling, thrown
-from twinhook.tools.tool import Launch, Reading, Tool, cut_short
+from twinhook.tools.launch import Launch
+from twinhook.tools.node import CONFIG_ENDINGS, NodeRunner, any_of, escaped, main_problem, preload, thrown
+from twinhook.tools.reading import Reading, cut_short
 from twinhook.verdict.facts import Passed, Problem
+from twinhook.verdict.test_id import TestId
 
-_SEPARATOR = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
 _COUNTED = ("expect.assertions(", "expect.hasAssertions(")
 _OWN_REASON = re.compile(r"No tests found|Jest: .*coverage threshold")
 
 
-class Jest(Tool):
+class Jest(NodeRunner):
     name = "jest"
+    command = ("jest",)
+    package = "jest"
+    imports = ("@jest/globals",)
+    separator = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
+    settings = ("package.json", *(f"jest.config.{ending}" for ending in CONFIG_ENDINGS))
+    last_lines = r"(Time: +[\d.]+ m?s|Ran all test suites).*"
     listens = True
 
     @classmethod
@@ -28,10 +36,10 @@ class Jest(Tool):
         super().__init__(launch)
         self._report = launch.scratch / "jest.jsonl"
         self._explained = False
-        focus = launch.focus_in("javascript")
-        files = [f"{escaped(str(launch.root / file))}$" for file in focus.files]
-        names = [test.partition("::")[2].replace(_SEPARATOR, " ") for test in focus.tests]
-        preload(launch, "jest", {"report": str(self._report), "files": files, "pattern": any_of(names)})
+        request = self.request(self._report)
+        request["files"] = [f"{escaped(file)}$" for file in request["files"]]
+        request["pattern"] = any_of([" ".join(test.names) for test in self.part.tests])
+        preload(launch, Path(__file__).with_name("twinhook_jest.cjs"), request)
 
     def hear(self, line: str) -> str:
         self._explained |= bool(_OWN_REASON.match(line))
@@ -41,10 +49,10 @@ class Jest(Tool):
         if not self._report.exists():
             return None
         results: dict[str, list[Passed | Problem]] = defaultdict(list)
-        running: set[str] = set()
+        running: set[TestId] = set()
         for event in events(self._report):
-            file = self.launch.relative(event.get("file", "."))
-            test = f"{file}::{_SEPARATOR.join(event.get('names', ()))}"
+            file = self.id_in(event.get("file", "."))
+            test = self.id_in(event.get("file", "."), event.get("names", ()))
             match event["event"]:
                 case "begin":
                     running.add(file)
@@ -63,16 +71,16 @@ class Jest(Tool):
             return Reading(not_understood="jest failed outside its tests, as it does on a bad configuration")
         return reading
 
-    def _result(self, test: str, event: dict[str, Any]) -> Passed | Problem:
+    def _result(self, test: TestId, event: dict[str, Any]) -> Passed | Problem:
         problems = [self._problem(test, error) for error in event["errors"]]
-        return telling(problems) if problems else Passed(test, event["seconds"])
+        return main_problem(problems) if problems else Passed(test, event["seconds"])
 
-    def _problem(self, test: str, error: dict[str, Any]) -> Problem:
+    def _problem(self, test: TestId, error: dict[str, Any]) -> Problem:
         error["matcher"] |= error["message"].startswith(_COUNTED)
         problem = thrown(test, error, self.launch.root, error["inBody"])
         return replace(problem, outcome="timeout") if error["message"].startswith("Exceeded timeout of") else problem
 
-    def _file_problem(self, file: str, event: dict[str, Any]) -> Problem:
+    def _file_problem(self, file: TestId, event: dict[str, Any]) -> Problem:
         # The message of a syntax error goes on to quote the source.
         error = event["error"] | {"message": event["error"]["message"].strip().partition("\n")[0]}
         problem = thrown(file, error, self.launch.root, in_body=False)

@@ -5,14 +5,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from twinhook.tools.events import events
-from twinhook.tools.node import any_of, preload, thrown
-from twinhook.tools.tool import Launch, Reading, Tool, cut_short
+from twinhook.tools.launch import Launch
+from twinhook.tools.node import NodeRunner, any_of, preload, thrown
+from twinhook.tools.reading import Reading, cut_short
 from twinhook.verdict.facts import Passed, Problem
+from twinhook.verdict.test_id import TestId
 
-_IN_SUITE, _IN_TEST = " > ", " / "
 _IN_BODY = ("testCodeFailure", "uncaughtException", "unhandledRejection")
 
 
@@ -30,26 +32,30 @@ class _Node:
         return not self.children and f"/{self.file}".endswith(f"/{self.name}")
 
 
-class NodeTest(Tool):
+class NodeTest(NodeRunner):
     name = "node-test"
-    stumble = "twinhook_node_test.cjs'"
-    """Node cannot read the probe, as under --permission or in a container."""
+    command = ("node", "--test")
+    imports = ("node:test",)
+    settings = ("package.json",)
+    retry_on = "twinhook_node_test.cjs'"  # Node cannot read the probe, as under --permission or in a container.
+    # The default reporter repeats each failure below its totals.
+    last_lines = r"\S duration_ms .*(\n+\S failing tests:(\n((test at |[✖⚠] | ).*)?$)*)?"
+    valued_options = ("--import", "--require", "-r", "--test-reporter", "--test-reporter-destination")
 
     @classmethod
     def recognises(cls, words: Sequence[str]) -> bool:
-        return words[0] in ("node", "nodejs", "tsx") and "--test" in words
+        return "--test" in words
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
         self._report = launch.scratch / "node-test.jsonl"
         self._last_error: dict[str, str] = {}
-        if launch.route > 1:
+        if self.retries > 1:
             return
-        focus = launch.focus_in("javascript")
-        names = [name for test in focus.tests for name in _outermost_names(test)]
-        files = [str(launch.root / file) for file in focus.files]
         launch.env.pop("NODE_TEST_CONTEXT", None)  # Left by a node:test that runs twinhook itself.
-        preload(launch, "node_test", {"report": str(self._report), "files": files, "pattern": any_of(names)})
+        request = self.request(self._report)
+        request["pattern"] = any_of([test.names[-1] for test in self.part.tests if test.names])
+        preload(launch, Path(__file__).with_name("twinhook_node_test.cjs"), request)
 
     def read(self, exit: int | None) -> Reading | None:
         if not self._report.exists():
@@ -57,11 +63,11 @@ class NodeTest(Tool):
         tops, unfinished = self._trees()
         found = [each for top in tops for each in self._top(top, tops)]
         if unfinished and exit is not None and not any(isinstance(each, Problem) for each in found):
-            found.append(cut_short("node:test", exit))
+            found.append(cut_short(TestId("node:test"), exit))
         return Reading.of_tests(found)
 
     def _trees(self) -> tuple[list[_Node], set[int]]:
-        """Results come in the order of the source, so `nesting` alone says where each belongs."""
+        """Nest the results. They come in the order of the source, so `nesting` alone says where each belongs."""
         tops: list[_Node] = []
         open_nodes: dict[int, list[_Node]] = defaultdict(list)
         unfinished: set[int] = set()
@@ -84,22 +90,26 @@ class NodeTest(Tool):
         return tops, unfinished
 
     def _top(self, node: _Node, tops: list[_Node]) -> Iterator[Passed | Problem]:
-        file = self.launch.relative(node.file)
+        file = self.id_in(node.file)
         if not node.is_file:
-            yield from self._walk(node, f"{file}::{node.name}")
+            yield from self._walk(node, self.id_in(node.file, [node.name]))
         elif node.result and (failure := node.result.get("failure")):
             loaded = any(other.file == node.file and other is not node for other in tops)
             message = self._last_error.get(os.path.basename(node.file)) or node.result["error"]["message"]
             timed_out = failure == "testTimeoutFailure"
             yield Problem(file, "timeout" if timed_out else "crash" if loaded else "broken", message=message)
 
-    def _walk(self, node: _Node, test: str) -> Iterator[Passed | Problem]:
+    def _walk(self, node: _Node, test: TestId) -> Iterator[Passed | Problem]:
         result = node.result
         if result and not result["counts"] and not result["suite"]:
             return
-        separator = _IN_TEST if result and not result["suite"] else _IN_SUITE
+        has_subtests = bool(test.case) or bool(result and not result["suite"])
         for child in node.children:
-            yield from self._walk(child, test + separator + child.name)
+            if has_subtests:
+                inner = TestId(f"{test} / {child.name}", test.file, test.names, (*test.case, child.name))
+            else:
+                inner = TestId(f"{test} > {child.name}", test.file, (*test.names, child.name))
+            yield from self._walk(child, inner)
         if not result or not result["counts"] or result.get("failure") == "subtestsFailed":
             return
         if "failure" not in result:
@@ -111,10 +121,3 @@ class NodeTest(Tool):
         else:
             collecting = result["suite"] and result["failure"] != "hookFailed"
             yield replace(problem, outcome="broken") if collecting else problem
-
-
-def _outermost_names(test: str) -> list[str]:
-    """What node has to match to run this test. A name may hold the separators too, so every cut is offered."""
-    suites = test.partition("::")[2].split(_IN_SUITE)
-    tails = (_IN_SUITE.join(suites[start:]).split(_IN_TEST) for start in range(len(suites)))
-    return [_IN_TEST.join(parts[: end + 1]) for parts in tails for end in range(len(parts))]

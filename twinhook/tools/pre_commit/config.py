@@ -1,40 +1,67 @@
-"""The stage at which pre-commit runs a hook. At any other, it does not know the hook's id."""
+"""Read the hooks of a .pre-commit-config.yaml."""
 
-import sqlite3
-from collections.abc import Mapping
-from contextlib import closing
-from pathlib import Path
+import re
+from dataclasses import dataclass
 from typing import Any
 
-from pre_commit.clientlib import load_config, load_manifest  # type: ignore[import-untyped]
-from pre_commit.errors import FatalError  # type: ignore[import-untyped]
+from twinhook.errors import RegistryError
+from twinhook.tools.project import ProjectFiles
 
-from twinhook.registry.commands import PRE_COMMIT_CONFIG
-
-_USUAL = "pre-commit"
-
-
-def hook_stage(hook_id: str, root: Path, env: Mapping[str, str]) -> str:
-    """The usual stage if the hook has it, or if the configuration cannot be read: pre-commit will say why."""
-    try:
-        config = load_config(str(root / PRE_COMMIT_CONFIG))
-        entries = [(repo, hook) for repo in config["repos"] for hook in repo["hooks"]]
-        for repo, hook in entries:
-            if hook_id in (hook["id"], hook.get("alias")):
-                stages = hook.get("stages") or _published_stages(repo, hook["id"], env) or config["default_stages"]
-                return _USUAL if _USUAL in stages or not stages else str(stages[0])
-    except (FatalError, sqlite3.Error):
-        pass
-    return _USUAL
+CONFIG = ".pre-commit-config.yaml"
+_FIXER = re.compile(r"format|fmt|fix|whitespace|black|isort|prettier|upgrade|reorder|sort|line-ending|lock$")
 
 
-def _published_stages(repo: dict[str, Any], hook_id: str, env: Mapping[str, str]) -> list[str]:
-    """From the hook's own repository, if pre-commit has cloned it."""
-    cache = Path(env.get("XDG_CACHE_HOME") or Path(env.get("HOME", "~"), ".cache"))
-    index = Path(env.get("PRE_COMMIT_HOME") or cache / "pre-commit").expanduser().absolute() / "db.db"
-    if "rev" not in repo or not index.exists():
+@dataclass(frozen=True)
+class Hook:
+    id: str
+    alias: str = ""
+    entry: str = ""
+    """Its command, if this file gives it."""
+    stages: tuple[str, ...] = ()
+    """Empty if this file does not say. The hook's own repository may."""
+
+    def is_called(self, name: str) -> bool:
+        return name in (self.id, self.alias)
+
+    @property
+    def may_rewrite(self) -> bool:
+        """Guess from its id whether it changes files."""
+        return _FIXER.search(self.id) is not None
+
+
+def hooks(files: ProjectFiles, file: str = CONFIG) -> list[Hook]:
+    """List the hooks of a configuration. Raises `RegistryError` if it is not YAML."""
+    if not files.text(file):
         return []
-    with closing(sqlite3.connect(f"{index.as_uri()}?mode=ro", uri=True)) as database:
-        clones = database.execute("SELECT path FROM repos WHERE repo = ? AND ref = ?", (repo["repo"], repo["rev"]))
-        manifests = [load_manifest(f"{path}/.pre-commit-hooks.yaml") for (path,) in clones]
-    return next((hook["stages"] for manifest in manifests for hook in manifest if hook["id"] == hook_id), [])
+    from ruamel.yaml import YAML  # Late: it is slow to import, and few controls need it.
+    from ruamel.yaml.error import YAMLError
+
+    yaml = YAML(typ="safe")
+    yaml.allow_duplicate_keys = True  # As pre-commit does.
+    try:
+        config = yaml.load(files.text(file))
+    except (YAMLError, ValueError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = getattr(error, "problem", None) or error
+        raise RegistryError(file, mark.line + 1 if mark else 1, f"not valid YAML: {cause}") from None
+    entries = [hook for repo in _items(config, "repos") for hook in _items(repo, "hooks")]
+    return [_hook(entry, config) for entry in entries if isinstance(entry, dict) and entry.get("id")]
+
+
+def readable_hooks(files: ProjectFiles) -> list[Hook]:
+    """List the hooks of the root's configuration, or none if it cannot be read: pre-commit will say why."""
+    try:
+        return hooks(files)
+    except RegistryError:
+        return []
+
+
+def _hook(entry: dict[str, Any], config: object) -> Hook:
+    # `default_stages` gives way to the stages that a hook's repository declares, so it is sure only for a local hook.
+    stages = _items(entry, "stages") or (_items(config, "default_stages") if "entry" in entry else [])
+    return Hook(str(entry["id"]), str(entry.get("alias", "")), str(entry.get("entry", "")), tuple(map(str, stages)))
+
+
+def _items(table: object, key: str) -> list[Any]:
+    value = table.get(key) if isinstance(table, dict) else None
+    return value if isinstance(value, list) else []

@@ -1,15 +1,18 @@
 """The Test Anything Protocol, with what bats and AVA add to it."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from twinhook.output.accidents import Accidents
-from twinhook.registry.shell import without
+from twinhook.languages.shell.calls import without
+from twinhook.tools import messages
 from twinhook.tools.events import events
+from twinhook.tools.launch import Launch
 from twinhook.tools.node import own_files, preload
-from twinhook.tools.tool import Launch, Reading, Tool, cut_short
+from twinhook.tools.reading import Reading, cut_short
+from twinhook.tools.tool import Runner
 from twinhook.verdict.facts import Passed, Problem
+from twinhook.verdict.test_id import TestId
 
 _PLAN = re.compile(r"1\.\.(\d+)")
 _POINT = re.compile(
@@ -28,42 +31,42 @@ _AVA_EXITED = re.compile(r" exited (with a non-zero exit code|due to)|^No tests 
 
 
 @dataclass
-class _Failed:
-    name: str
+class _FailedPoint:
+    name: TestId
     directive: str
     notes: str = ""
 
 
-class Tap(Tool):
+class Tap(Runner):
     name = "tap"
+    reads = ("shell", "javascript")
     listens = True
     reshapes = True
-
-    @classmethod
-    def recognises(cls, words: Sequence[str]) -> bool:
-        return words[0] in ("bats", "ava")
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
         self._passed: list[Passed] = []
-        self._failed: list[_Failed] = []
-        self._open: _Failed | None = None
+        self._failed: list[_FailedPoint] = []
+        self._open: _FailedPoint | None = None
         self._stopped: Problem | None = None
         self._planned: int | None = None
         self._points = 0
-        self._focus = launch.focus_in("tap")
-        self._files = [str(launch.root / file) for file in self._focus.files]
+        self._files = [str(launch.root / file) for file in self.part.files]
         self._ava_report = launch.scratch / "ava.jsonl"
         self._ava_titles: dict[str, set[str]] = {"test-failed": set(), "hook-failed": set()}
-        preload(launch, "ava", {"files": self._files, "report": str(self._ava_report)})
+        preload(
+            launch,
+            Path(__file__).with_name("twinhook_ava.cjs"),
+            {"files": self._files, "report": str(self._ava_report)},
+        )
         self.edit_arguments(self._bats_arguments, program="bats")
 
     def _bats_arguments(self, args: list[str]) -> list[str]:
         args = without(args, ("-p", "--pretty"), ("-F", "--formatter"))
         if self._files:
             args = [arg for arg in args if not arg.endswith(".bats") and not (self.launch.cwd / arg).is_dir()]
-        if self._focus.tests:
-            names = "|".join(re.sub(r"[\\^$.*+?()[{|]", r"\\\g<0>", test) for test in self._focus.tests)
+        if self.part.tests:
+            names = "|".join(re.sub(r"[\\^$.*+?()[{|]", r"\\\g<0>", test) for test in self.part.tests)
             args = ["--filter", f"^({names})$", *without(args, valued=("-f", "--filter"))]
         return ["--tap", *args, *self._files]
 
@@ -73,9 +76,9 @@ class Tap(Tool):
         elif line.startswith(("ok", "not ok")) and (point := _POINT.match(line[:_KEPT])):
             self._hear_point(not point[1], point[2] or f"test {self._points + 1}", (point[3] or "").lower())
         elif line.startswith("Bail out!"):
-            self._stopped = Problem("tap", "crash", message=line.strip())
+            self._stopped = Problem(TestId("tap"), "crash", message=line.strip())
         elif line.startswith("# Exited because no new results were received"):
-            self._stopped = Problem("ava", "timeout", message=line[2:].strip())
+            self._stopped = Problem(TestId("ava"), "timeout", message=line[2:].strip())
         elif self._open and len(self._open.notes) < _KEPT:
             self._open.notes += line
         return line
@@ -86,9 +89,9 @@ class Tap(Tool):
         if directive in ("skip", "todo"):
             return
         if ok:
-            self._passed.append(Passed(name))
+            self._passed.append(Passed(TestId(name, names=[name])))
         else:
-            self._open = _Failed(name, directive)
+            self._open = _FailedPoint(TestId(name, names=[name]), directive)
             self._failed.append(self._open)
 
     def read(self, exit: int | None) -> Reading | None:
@@ -100,12 +103,12 @@ class Tap(Tool):
         # AVA's plan counts tests, and its points count hooks and errors too; so only too few points are a doubt.
         short = self._planned is None or self._points < self._planned
         if exit is None and short:
-            problems.append(cut_short("tap", exit))
+            problems.append(cut_short(TestId("tap"), exit))
         explained = any(problem.outcome != "failure" for problem in problems)
         doubt = "the TAP stream ends before its plan is met" if short and not explained else None
         return Reading.of_tests([*self._passed, *problems], doubt)
 
-    def _problem(self, failed: _Failed) -> Problem:
+    def _problem(self, failed: _FailedPoint) -> Problem:
         # Neither the command that bats quotes nor the place of a failure is something that the test said.
         message = re.sub(r"(?m)^#   `.*\n|^# [( ](in test|from function) .*\n|^# ", "", failed.notes).strip()
         problem = Problem(failed.name, "failure", message=message, certain=False)
@@ -115,7 +118,7 @@ class Tap(Tool):
             return self._from_ava(failed, replace(problem, outcome="crash", certain=True))
         return self._from_shell(failed, problem)
 
-    def _from_ava(self, failed: _Failed, crash: Problem) -> Problem:
+    def _from_ava(self, failed: _FailedPoint, crash: Problem) -> Problem:
         if _AVA_EXITED.search(failed.name):
             return replace(crash, outcome="broken")
         in_hook = any(title in failed.name for title in self._ava_titles["hook-failed"])
@@ -129,8 +132,8 @@ class Tap(Tool):
         in_body = any(title in failed.name for title in self._ava_titles["test-failed"])
         return replace(crash, outcome="failure", certain=in_body) if asserts else crash
 
-    def _from_shell(self, failed: _Failed, doubtful: Problem) -> Problem:
-        accidents = Accidents(self.launch.root, self.launch.cwd)
+    def _from_shell(self, failed: _FailedPoint, doubtful: Problem) -> Problem:
+        accidents = messages.accidents(self.launch.root, self.launch.cwd)
         accidents.feed(doubtful.message + "\n")
         if accident := next((each for each in accidents.seen if each.outcome != "failure"), None):
             return replace(accident, id=failed.name, kind="test")

@@ -2,14 +2,16 @@
 
 import re
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from twinhook.tools.events import events
-from twinhook.tools.node import any_of, preload, telling, thrown
-from twinhook.tools.tool import PROBES, Launch, Reading, Tool
+from twinhook.tools.launch import Launch
+from twinhook.tools.node import CONFIG_ENDINGS, NodeRunner, escaped, main_problem, preload, thrown
+from twinhook.tools.reading import Reading
 from twinhook.verdict.facts import Passed, Problem
+from twinhook.verdict.test_id import TestId
 
-_SEPARATOR = " > "
 _TIMEOUT = re.compile(r"(Test|Hook) timed out in \d+")
 _COUNTED = re.compile(r"expected (number of assertions|any number of assertion)")
 _FIXTURE = re.compile(r"at (async )?(resolveFixture|callFixtureCleanup|callCleanupHooks|callTestHooks)")
@@ -17,21 +19,32 @@ _FIXTURE = re.compile(r"at (async )?(resolveFixture|callFixtureCleanup|callClean
 _MAYBE_FIXTURE = re.compile(r"at (async )?\w+ \(/[^\n]*\)(\n[^\n]*\(node:[^\n]*)*$")
 
 
-class Vitest(Tool):
+class Vitest(NodeRunner):
     name = "vitest"
+    command = ("vitest", "run")
+    package = "vitest"
+    imports = ("vitest",)
+    after_file = " > "
+    settings = (
+        "package.json",
+        *(
+            f"{stem}.{ending}"
+            for stem in ("vitest.config", "vitest.workspace", "vite.config")
+            for ending in CONFIG_ENDINGS
+        ),
+    )
+    last_lines = r" +Duration  .*"
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
         self._report = launch.scratch / "vitest.jsonl"
-        focus = launch.focus_in("javascript")
-        pattern = any_of([test.partition(_SEPARATOR)[2] for test in focus.tests])
-        request = {
-            "report": str(self._report),
-            "reporter": str(PROBES.resolve() / "twinhook_vitest_reporter.mjs"),
-            "files": [str(launch.root / file) for file in focus.files],
-            "pattern": pattern and pattern.replace(_SEPARATOR, "(?: | > )"),
-        }
-        preload(launch, "vitest", request)
+        here = Path(__file__).resolve().parent
+        # Versions differ in what they put between the titles that a pattern is matched against.
+        titles = ["(?: | > )".join(map(escaped, test.names)) for test in self.part.tests]
+        request = self.request(self._report)
+        request["reporter"] = str(here / "twinhook_vitest_reporter.mjs")
+        request["pattern"] = f"^(?:{'|'.join(titles)})$" if titles else None
+        preload(launch, here / "twinhook_vitest.cjs", request)
 
     def read(self, exit: int | None) -> Reading | None:
         found: list[Passed | Problem] = []
@@ -42,16 +55,18 @@ class Vitest(Tool):
             else:
                 finished = True
                 unhandled = event["errors"] if exit else ()  # A project may choose to ignore them.
-                found += [thrown("vitest", error, self.launch.root, in_body=False) for error in unhandled]
+                found += [thrown(TestId(self.name), error, self.launch.root, in_body=False) for error in unhandled]
         return Reading.of_tests(found) if finished else None
 
     def _result(self, event: dict[str, Any]) -> Passed | Problem:
-        test = _SEPARATOR.join((self.launch.relative(event["file"]), *event["names"]))
+        test = self.id_in(event["file"], event["names"])
         if event["state"] == "pass":
             return Passed(test, event["seconds"])
-        return telling([self._problem(test, error, event) for error in event["errors"]] or [Problem(test, "crash")])
+        return main_problem(
+            [self._problem(test, error, event) for error in event["errors"]] or [Problem(test, "crash")]
+        )
 
-    def _problem(self, test: str, error: dict[str, Any], event: dict[str, Any]) -> Problem:
+    def _problem(self, test: TestId, error: dict[str, Any], event: dict[str, Any]) -> Problem:
         error["matcher"] |= bool(_COUNTED.match(error["message"]))
         in_body = not (event["suite"] or event["inHook"] or _FIXTURE.search(error["stack"]))
         problem = thrown(test, error, self.launch.root, in_body)

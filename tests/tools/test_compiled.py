@@ -1,0 +1,95 @@
+"""The traps of go test and cargo test."""
+
+from twinhook.tools.launch import Part
+from twinhook.verdict.facts import Expect
+from twinhook.verdict.test_id import TestId
+
+from project import require
+
+GO = {
+    "go.mod": "module shop\ngo 1.20\n",
+    "a/a.go": 'package a\n\nfunc Take() int { return []int{}[len(""+Name)] }\n\nvar Name = ""\n',
+    "a/a_test.go": """
+        package a
+
+        import "testing"
+
+        func TestQuiet(t *testing.T) { t.Log("UNSEEN") }
+        func TestSkipped(t *testing.T) { t.Skip() }
+        func TestTable(t *testing.T) {
+            t.Run("is wrong", func(t *testing.T) { t.Error("SAID") })
+            t.Run("panics", func(t *testing.T) { t.Error("first"); Take() })
+        }
+    """,
+    "b/b_test.go": """
+        package b
+
+        import ("log"; "testing"; "time")
+
+        func TestExits(t *testing.T) { log.Fatal("no database") }
+        func TestSlow(t *testing.T) { time.Sleep(time.Hour) }
+    """,
+}
+
+
+def test_go_tells_a_panic_and_an_exit_from_a_failed_test_and_prints_what_it_always_does(bench):
+    require("go")
+    bench.write(GO)
+    seen = bench.see(
+        "go test -vet=off ./...",
+        Expect(output="UNSEEN", matches=r"FAIL: \S+is_wrong.*\n.*:8: SAID[\s\S]*^FAIL\sshop/a"),
+    )
+    assert bench.results(seen) == {
+        "shop/a::TestQuiet": "pass",
+        "shop/a::TestTable/is_wrong": "failure",
+        "shop/a::TestTable/panics": "crash",
+        "shop/b::TestExits": "crash",
+    }
+    assert [sought.regex for sought in seen.found] == [True]
+    assert [problem.frames for problem in seen.problems if problem.raises] == [("a/a_test.go", "a/a.go")]
+
+
+def test_go_honours_a_focus_and_is_read_under_make(bench):
+    require("go")
+    bench.write(GO | {"Makefile": "test:\n\tgo test -vet=off -timeout 50ms -run Slow ./b\n"})
+    quiet = TestId("shop/a::TestQuiet", names=["shop/a", "TestQuiet"])
+    wrong = TestId("shop/a::TestTable/is_wrong", names=["shop/a", "TestTable"], case=["is_wrong"])
+    part = Part(("a/a_test.go",), (quiet, wrong))
+    assert bench.results(bench.see("go test -vet off -run Exits ./b", part=part)) == {
+        "shop/a::TestQuiet": "pass",
+        "shop/a::TestTable/is_wrong": "failure",
+    }
+    assert bench.results(bench.see("make", runner="go-test")) == {"shop/b::TestSlow": "timeout"}
+
+
+RUST = {
+    "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n',
+    "src/lib.rs": "/// ```\n/// assert_eq!(1, 2);\n/// ```\npub fn take() {}\n",
+    "tests/stock.rs": """
+        #[test] fn passes() {}
+        #[test] #[ignore] fn ignored() {}
+        #[test] fn equal() { assert_eq!(1, 2); }
+        #[test] fn worded() { let _é = 1; assert!(false, "too many"); }
+        #[test] fn unwraps() { "x".parse::<i32>().unwrap(); }
+        #[test] fn panics() { panic!("who knows"); }
+        #[test] #[should_panic] fn stays_calm() {}
+        #[test] fn errs() -> Result<(), String> { Err("no".into()) }
+    """,
+}
+
+
+def test_cargo_reads_the_source_of_a_panic_and_says_when_it_cannot_tell(bench):
+    require("cargo")
+    bench.write(RUST)
+    wanted = {
+        "passes": "pass",
+        **dict.fromkeys(("equal", "worded", "stays_calm"), "failure"),
+        **dict.fromkeys(("unwraps", "errs"), "crash"),
+        "panics": "failure?",
+    }
+    doctest = {"src/lib.rs - take (line 1)": "failure"}
+    assert bench.results(bench.see("cargo test -q --offline --no-fail-fast")) == wanted | doctest
+    uncaptured = "RUST_BACKTRACE=1 cargo test --offline --test stock -- --nocapture --test-threads=1"
+    assert bench.results(bench.see(uncaptured)) == wanted
+    part = Part(("tests/stock.rs",), ("equal",))
+    assert bench.results(bench.see("cargo test --offline", part=part)) == {"equal": "failure"}

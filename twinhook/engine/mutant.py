@@ -1,0 +1,151 @@
+"""Run a twin's mutants and neutrals, so that each red is the mutant's own.
+
+A mutant may leave a lock file, a row in a database or a build behind, and the next world may fail because of that.
+So a catch counts only if the run before it, in the same tree, was green and had nothing applied.
+"""
+
+from dataclasses import replace
+
+from twinhook.commands.lost_exit import suspects
+from twinhook.engine import trials
+from twinhook.engine.baselines import untouched
+from twinhook.engine.proofs import Proofs
+from twinhook.engine.shortcuts import Shortcuts, stop_at
+from twinhook.engine.worker import Worker
+from twinhook.engine.world import World
+from twinhook.languages.files import FileKinds
+from twinhook.mutations.changes import Changes
+from twinhook.registry.model import Control, Mutation
+from twinhook.tools.launch import Part
+from twinhook.verdict.attribution import attribute, is_green
+from twinhook.verdict.facts import Observation, Trial
+from twinhook.verdict.test_id import TestId
+from twinhook.verdict.twin import judge_mutation, settle
+
+
+class Mutants:
+    """The caller holds the lease of each worker that it passes in."""
+
+    def __init__(
+        self,
+        control: Control,
+        baseline: Observation,
+        touched: tuple[str, ...],
+        kinds: FileKinds,
+        shortcuts: Shortcuts | None,
+        proofs: Proofs | None,
+    ) -> None:
+        self.red_between: list[Observation] = []
+        """Untouched runs between two mutants that were not green. No mutant is tried after one."""
+        self._control = control
+        self._baseline = baseline
+        self._untouched = World("restored", baseline=baseline, touched=touched)
+        self._kinds = kinds
+        self._shortcuts = shortcuts
+        self._proofs = proofs
+        self._stable_ids = {test.id: test.id for test in baseline.passed}
+        self._parts_run: dict[Worker, list[Part]] = {}
+        self._ran_whole: set[Worker] = set()
+
+    @property
+    def workers_used(self) -> list[Worker]:
+        return list(dict.fromkeys([*self._parts_run, *self._ran_whole]))
+
+    def try_mutation(self, worker: Worker, mutation: Mutation, trial: Trial, changes: Changes) -> Trial:
+        only_tests = trials.changes_only_tests(changes, self._kinds)
+        # The first failure may then be a test that the mutation rewrote, and that earns nothing.
+        may_cut = self._shortcuts is not None and stop_at(mutation) is not None and not only_tests
+        attempts = (
+            self._by_shortcuts(worker, mutation, changes) if may_cut else self._by_whole(worker, mutation, changes)
+        )
+        kept = tuple(trials.for_record(seen, self._baseline, mutation.expect) for seen in attempts)
+        trial = replace(trial, observations=kept, mutated_tests=trials.failed_in(changes, kept) if only_tests else ())
+        return self._diagnosed(worker, trial, changes)
+
+    def try_neutral(self, worker: Worker, neutral: Mutation, trial: Trial, changes: Changes) -> Trial:
+        attempts = [self._observe(worker, neutral, changes) for _ in range(self._control.attempts)]
+        return replace(trial, observations=tuple(trials.for_record(seen, self._baseline) for seen in attempts))
+
+    def restored(self, worker: Worker) -> tuple[Observation, ...]:
+        """Run step 4. Where every catch came from a part, those parts are enough."""
+        if self._shortcuts and worker not in self._ran_whole:
+            green = self._shortcuts.restored(worker, self._parts_run[worker])
+            if green:
+                return (green,)
+        return untouched(worker, self._control, self._untouched)
+
+    def _by_shortcuts(self, worker: Worker, mutation: Mutation, changes: Changes) -> list[Observation]:
+        assert self._shortcuts and self._proofs
+        part = self._proofs.part_for(mutation, self._baseline)
+        if part and (attempts := self._shortcuts.catch(worker, mutation, changes, part, self._control.attempts)):
+            self._parts_run.setdefault(worker, []).append(part)
+            return attempts
+        stop = Part(stop_at=stop_at(mutation))
+        attempts = self._confirmed_later(worker, mutation, changes, stop) if part is None else []
+        attempts = attempts or self._by_whole(worker, mutation, changes, stop)
+        if witness := self._witness(mutation, attempts):
+            self._proofs.note(mutation, witness)
+        return attempts
+
+    def _confirmed_later(self, worker: Worker, mutation: Mutation, changes: Changes, stop: Part) -> list[Observation]:
+        """Spare the green run of the whole control before a mutant, by a green and a red run of its witness after it.
+
+        Gives nothing if that cannot be done.
+        """
+        assert self._shortcuts
+        if self.red_between or worker.is_clean_for(self._control) or not self._shortcuts.are_cheap(worker):
+            return []
+        attempts = self._attempts(worker, mutation, changes, stop)
+        if all(seen.exit == 0 or seen.outcome == "timeout" for seen in attempts) and not self._is_caught(
+            mutation, attempts
+        ):
+            return attempts
+        witness = self._witness(mutation, attempts)
+        is_confirmed = witness and self._shortcuts.catch(worker, mutation, changes, Part.of_ids([witness]), attempts=1)
+        return attempts if is_confirmed else []
+
+    def _by_whole(
+        self, worker: Worker, mutation: Mutation, changes: Changes, stop: Part | None = None
+    ) -> list[Observation]:
+        if not (self.red_between or worker.is_clean_for(self._control)):
+            self._ran_whole.add(worker)
+            self.red_between += [
+                seen for seen in untouched(worker, self._control, self._untouched) if not is_green(seen)
+            ]
+        return [] if self.red_between else self._attempts(worker, mutation, changes, stop)
+
+    def _attempts(self, worker: Worker, mutation: Mutation, changes: Changes, stop: Part | None) -> list[Observation]:
+        attempts = []
+        for _ in range(self._control.attempts):
+            seen = self._observe(worker, mutation, changes, stop)
+            if seen.stopped and not self._is_caught(mutation, [seen]):  # Only the whole run can say what it is then.
+                seen = self._observe(worker, mutation, changes)
+            attempts.append(seen)
+        return attempts
+
+    def _is_caught(self, mutation: Mutation, attempts: list[Observation]) -> bool:
+        return any(attribute(seen, self._baseline, mutation.expect).verdict == "caught" for seen in attempts)
+
+    def _witness(self, mutation: Mutation, attempts: list[Observation]) -> TestId | None:
+        """Find a test that caught the mutation, and that has the same id in every run."""
+        by = settle([attribute(seen, self._baseline, mutation.expect) for seen in attempts]).by if attempts else ()
+        return next((self._stable_ids[test] for test in map(TestId, by) if test in self._stable_ids), None)
+
+    def _diagnosed(self, worker: Worker, trial: Trial, changes: Changes) -> Trial:
+        """Find out why a mutation survived."""
+        reason = judge_mutation(trial, self._baseline).reason
+        if reason == "swallowed":
+            return replace(trial, hint=next(iter(suspects(worker.resolved(self._control))), None))
+        if reason == "weak" and (garbage := trials.garbage(changes)):
+            seen = self._observe(worker, Mutation(f"{trial.id}.garbage", ()), garbage)
+            return replace(trial, garbage=trials.for_record(seen, self._baseline))
+        return trial
+
+    def _observe(self, worker: Worker, mutation: Mutation, changes: Changes, part: Part | None = None) -> Observation:
+        """Run the whole control on a world."""
+        self._ran_whole.add(worker)
+        if self._shortcuts:
+            self._shortcuts.before_mutant(worker)
+        sought = mutation.expect.sought if mutation.expect else ()
+        world = replace(self._untouched, name=mutation.id, changes=changes, sought=sought, part=part)
+        return worker.observe(self._control, world)

@@ -1,0 +1,73 @@
+"""What a control declares, as plain values under fixed names, so that a digest of it outlives a rename in the code."""
+
+from typing import NamedTuple
+
+from twinhook.mutations.edits import Create, DeleteLine, Edit, Move, Patch, Remove, Replace, Threshold
+from twinhook.registry.model import Control, Mutation
+from twinhook.verdict.facts import Expect
+
+
+class Declared(NamedTuple):
+    kind: str
+    values: dict[str, object]
+
+
+def declared(control: Control) -> Declared:
+    """A key that is added here must be left out while it has its default, or every stored digest would change."""
+    values: dict[str, object] = {
+        "id": control.id,
+        "run": control.run,
+        "pre_commit": control.pre_commit,
+        "cwd": control.cwd,
+        "env": control.env,
+        "critical": control.critical,
+        "exempt": control.exempt,
+        "inputs": control.inputs,
+        "outputs": control.outputs,
+        "tags": control.tags,
+        "attempts": control.attempts,
+        "timeout": control.timeout,
+        "setup": control.setup,
+        "teardown": control.teardown,
+        "green_when": control.green_when,
+        "runner": control.runner,
+        "report": control.report,
+        "resources": control.resources,
+        "rewrites": control.rewrites,
+        "hook": control.hook,
+        "wrap": control.wrap,
+        "mutations": tuple(map(declared_mutation, control.mutations)),
+        "neutrals": tuple(map(declared_mutation, control.neutrals)),
+    }
+    added = {"memory": control.memory}
+    return Declared("Control", values | {key: value for key, value in added.items() if value is not None})
+
+
+def declared_mutation(mutation: Mutation) -> Declared:
+    edits, expect = tuple(map(_edit, mutation.edits)), mutation.expect and _expect(mutation.expect)
+    return Declared("Mutation", {"id": mutation.id, "edits": edits, "why": mutation.why, "expect": expect})
+
+
+def _expect(expect: Expect) -> Declared:
+    values: dict[str, object] = {"output": expect.output, "matches": expect.matches, "exit": expect.exit}
+    return Declared("Expect", values | {"test": expect.test, "raises": expect.raises})
+
+
+def _edit(edit: Edit) -> Declared:
+    match edit:
+        case Patch():
+            return Declared("Patch", {"file": edit.file, "base": edit.base})
+        case Replace():
+            found: dict[str, object] = {"old": edit.old, "matching": edit.matching, "count": edit.count}
+            return Declared("Replace", {"file": edit.file, "new": edit.new, **found})
+        case DeleteLine():
+            found = {"containing": edit.containing, "matching": edit.matching, "count": edit.count}
+            return Declared("DeleteLine", {"file": edit.file, **found})
+        case Threshold():
+            return Declared("Threshold", {"file": edit.file, "to": edit.to, "key": edit.key, "pattern": edit.pattern})
+        case Create():
+            return Declared("Create", {"file": edit.file, "content": edit.content})
+        case Remove():
+            return Declared("Remove", {"file": edit.file})
+        case Move():
+            return Declared("Move", {"file": edit.file, "to": edit.to})

@@ -1,0 +1,140 @@
+"""Run the tests that a fix's source shows to be new or changed, and the base tests that the user names."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from twinhook.engine.worker import Worker
+from twinhook.fixes.suite_runs import SuiteRuns, reported
+from twinhook.fixes.suites import Suite
+from twinhook.languages.outline import Wanted
+from twinhook.tools.launch import Part
+from twinhook.verdict.facts import Observation
+from twinhook.verdict.fix import Candidate, FixRun, FixWorld, outcome_of
+from twinhook.verdict.test_id import TestId
+
+Group = tuple[TestId, ...]
+
+
+class ChosenTests(SuiteRuns):
+    def __init__(self, worker: Worker, suite: Suite, number: int, timeout: float | None) -> None:
+        super().__init__(worker, suite, number, timeout)
+        self._source_of: dict[TestId, Wanted] = {}
+        self._first_ids: set[TestId] = set()
+        self._passing: Group = ()
+        self._hung: set[TestId] = set()
+        self._red_apart: dict[Group, Part] = {}
+        """The groups that were red when they ran without the other candidates."""
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._passing
+
+    @property
+    def needs_confirming(self) -> bool:
+        return bool(self._red_apart)
+
+    def begin(self) -> None:
+        seen = self._find_command()
+        ids, whole = reported(seen), FixRun("after", 1, seen)
+        self._first_ids = set(ids)
+        by_file: dict[str, list[TestId]] = {}
+        for test in ids:
+            by_file.setdefault(test.file, []).append(test)
+        for wanted in self.suite.wanted:
+            nearby = [*by_file.get(wanted.file, ()), *by_file.get("", ())]
+            found = [test for test in nearby if self._runner.is_wanted(test, wanted)]
+            guess = self._runner.id_of(wanted, self.control.cwd)
+            file_failed = not wanted.names and outcome_of(whole, guess).outcome != "empty"
+            is_only_trace = file_failed and all(each.file != wanted.file for each in self.candidates.values())
+            for test in found or ([guess] if wanted.expected or is_only_trace else []):
+                self.candidates.setdefault(test, Candidate(test, wanted.file, wanted.added, self._number))
+                self._source_of.setdefault(test, wanted)
+        if self.candidates:
+            run = self._keep("after", 1, tuple(self.candidates), seen)
+            self._passing = tuple(test for test in self.candidates if run.report(test) == [])
+
+    def run(self, world: FixWorld, attempt: int) -> None:
+        if world == "after":
+            self._keep(world, attempt, self._passing, self._observe(world, self._part))
+        elif pending := tuple(test for test in self._passing if world != "before" or test not in self._hung):
+            self._run_until_all_report(world, attempt, pending)
+
+    def confirm(self) -> None:
+        """A test that fails whenever it runs apart from the others has caught nothing."""
+        for group, part in self._red_apart.items():
+            self._keep("after", 0, group, self._observe("after", part))
+
+    def _run_until_all_report(self, world: FixWorld, attempt: int, pending: Group) -> None:
+        """A hang, a crash, `-x` or a file that cannot be loaded may hide other candidates. Those run again."""
+        waiting = [(pending, self._part if pending == self._passing else self._by_ids(pending))]
+        while waiting:
+            group, part = waiting.pop()
+            run = self._keep(world, attempt, group, self._observe(world, part))
+            if part is not self._part and any(outcome_of(run, test).outcome in ("failure", "crash") for test in group):
+                self._red_apart[group] = part
+            missing = tuple(test for test in group if run.report(test) is None)
+            if missing and part.tests and run.observation.outcome in ("pass", "empty"):
+                waiting.append((missing, self._by_source(missing)))  # Their ids may be others in this run.
+                continue
+            is_retry_by_source = bool(part.wanted) and part is not self._part
+            smaller = [] if is_retry_by_source else self._split(group, missing, run.observation, part is self._part)
+            waiting += [(each, self._by_ids(each)) for each in reversed(smaller)]
+            settled = set(group).difference(*smaller)
+            self._hung |= {test for test in settled if outcome_of(run, test).outcome == "timeout"}
+
+    def _split(self, group: Group, missing: Group, seen: Observation, was_first: bool) -> list[Group]:
+        """Divide the tests that a run did not report into the groups to try next."""
+        if not missing or seen.outcome in ("pass", "empty"):
+            return []
+        # The first run may have held tests that are no candidates, and one of those may have stopped it.
+        had_others = was_first and seen.outcome != "broken" and self._runner.runs_whole_files
+        if missing != group or (had_others and (seen.exit is not None or len(group) == 1)):
+            return [missing]
+        files = dict.fromkeys(self.candidates[test].file for test in group)
+        if len(files) > 1 and not self._runner.builds_folders:
+            return [tuple(test for test in group if self.candidates[test].file == file) for file in files]
+        return [(test,) for test in group] if len(group) > 1 and seen.outcome != "broken" else []
+
+    def _by_ids(self, tests: Group) -> Part:
+        files = tuple(dict.fromkeys(self.candidates[test].file for test in tests))
+        return Part(files, tests, language=self.suite.language)
+
+    def _by_source(self, tests: Group) -> Part:
+        return Part.of_source(dict.fromkeys(self._source_of[test] for test in tests), self.suite.language)
+
+    def _keep(self, world: FixWorld, attempt: int, tests: Group, seen: Observation) -> FixRun:
+        first_id = self._first_ids_of(reported(seen), tests, failed={problem.id for problem in seen.problems})
+        passed = tuple(replace(test, id=first_id.get(test.id, test.id)) for test in seen.passed)
+        problems = tuple(replace(problem, id=first_id.get(problem.id, problem.id)) for problem in seen.problems)
+        self._runs.append(self._record(world, attempt, tests, replace(seen, passed=passed, problems=problems)))
+        return self._runs[-1]
+
+    def _first_ids_of(self, ids: Sequence[TestId], asked: Group, failed: set[TestId]) -> dict[TestId, TestId]:
+        """Match the ids that are new in this run with the candidates that are missing from it.
+
+        An id may hold a random value, or one that the fix changes. Both then come from the same test in the source.
+        """
+        unknown = sorted((test for test in ids if test not in self._first_ids), key=lambda test: test not in failed)
+        matched: dict[TestId, TestId] = {}
+        for missing in sorted(set(asked) - set(ids)) if unknown else ():
+            for test in unknown:
+                is_alike = test.names == missing.names if test.case or missing.case else True
+                if test not in matched and is_alike and self._runner.is_wanted(test, self._source_of[missing]):
+                    matched[test] = missing
+                    break
+        return matched
+
+
+class BaseTests(SuiteRuns):
+    """Tests that must be green in every world."""
+
+    def begin(self) -> None:
+        seen = self._find_command()
+        named = tuple(self._runner.id_of(wanted, self.control.cwd) for wanted in self.suite.wanted if wanted.names)
+        if named and self._runner.runs_whole_files:
+            self._part = replace(self._part, tests=named)
+            seen = self._observe("after", self._part)
+        self._runs.append(self._record("after", 1, (), seen))
+
+    def run(self, world: FixWorld, attempt: int) -> None:
+        self._runs.append(self._record(world, attempt, (), self._observe(world, self._part)))

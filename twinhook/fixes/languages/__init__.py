@@ -1,1 +1,0 @@
-"""One module a language: read a file into an outline, without running it."""

@@ -1,0 +1,74 @@
+"""Go. The test files of a folder share all their names."""
+
+import posixpath
+import re
+
+from tree_sitter import Node
+
+from twinhook.languages.accident import AccidentLine
+from twinhook.languages.language import Language
+from twinhook.languages.outline import Code, DeclaredTest, Definition, Names, Outline
+from twinhook.languages.syntax import Grammar, field, text, walk
+
+_TEST = re.compile(r"(Test|Example|Fuzz)(?![a-z])")
+_RUN_FOR_EVERY_TEST = ("TestMain", "init")
+
+
+class _GoGrammar(Grammar):
+    layout = frozenset({"(", ")", ",", ";", "\n", "empty_statement"})
+    transparent = frozenset({"parenthesized_expression"})
+
+
+_GRAMMAR = _GoGrammar("tree_sitter_go", directives="^//go:")
+_WITH_COMMENTS = _GoGrammar("tree_sitter_go", directives=".")
+
+
+class Go(Language):
+    name = "go"
+    endings = (".go",)
+    grammar = _GRAMMAR
+    test_names = r"[^/]*_test\.go"
+    reads_tests = True
+    project_files = ("go.mod",)
+    accident_lines = (
+        AccidentLine("goroutine ", r"goroutine \d+ .*\[running\]:$", "crash"),
+        AccidentLine(" failed]", r"FAIL\s+\S+ \[(build|setup) failed\]", "broken"),
+    )
+
+    def same_code(self, path: str, old: bytes, new: bytes) -> bool:
+        has_c_in_comments = b'import "C"' in new
+        return (_WITH_COMMENTS if has_c_in_comments else _GRAMMAR).same_code(old, new)
+
+    def shares_names(self, path: str, other: str) -> bool:
+        return posixpath.dirname(path) == posixpath.dirname(other)
+
+    def outline(self, path: str, data: bytes) -> Outline | None:
+        root = _GRAMMAR.parse(data)
+        if root is None:
+            return None
+        found = Outline()
+        for node in root.named_children:
+            name = text(field(node, "name"))
+            if node.type == "function_declaration" and name not in _RUN_FOR_EVERY_TEST and _TEST.match(name):
+                # An example states its expected output in a comment.
+                grammar = _WITH_COMMENTS if name.startswith("Example") else _GRAMMAR
+                found.tests.append(DeclaredTest((name,), _code(field(node, "body"), grammar)))
+            elif node.type in ("function_declaration", "method_declaration"):
+                names = () if name in _RUN_FOR_EVERY_TEST else (name, *_receiver(node))
+                found.definitions.append(Definition(names, _code(node), shared=True))
+            elif node.type in ("var_declaration", "const_declaration", "type_declaration"):
+                for spec in (each for each in walk(node) if each.type.endswith(("_spec", "_alias"))):
+                    names = tuple(map(text, spec.children_by_field_name("name")))
+                    found.definitions.append(Definition(names, _code(spec), shared=True))
+        return found
+
+
+def _code(node: Node | None, grammar: Grammar = _GRAMMAR) -> Code:
+    inside = list(walk(node))
+    uses = frozenset(text(each) for each in inside if each.type.endswith("identifier"))
+    strings = frozenset(text(each) for each in inside if each.type.endswith("string_literal_content"))
+    return Code(grammar.shape([node]), uses, strings)
+
+
+def _receiver(method: Node) -> Names:
+    return tuple(text(each) for each in walk(field(method, "receiver")) if each.type == "type_identifier")

@@ -1,0 +1,26 @@
+"""Java."""
+
+import re
+
+from twinhook.languages.accident import TracebackReader, Uncaught
+from twinhook.languages.language import Language
+from twinhook.languages.syntax import Grammar
+
+
+class _JavaTracebacks(TracebackReader):
+    signs = ("Exception in thread",)
+
+    def read(self, line: str) -> Uncaught | None:
+        found = re.match(r'Exception in thread ".*" (?:\w+\.)*(\w+)(?:: (.*))?$', line)
+        if found is None:
+            return None
+        return Uncaught(found[1], found[2] or "", outcome="failure" if found[1] == "AssertionError" else "crash")
+
+
+class Java(Language):
+    name = "java"
+    endings = (".java",)
+    grammar = Grammar("tree_sitter_java")
+    test_names = r"[^/]*(?:Tests?|TestCase|[a-z]IT)\.java"
+    traceback_reader = _JavaTracebacks
+    project_files = ("pom.xml", "build.gradle", "build.gradle.kts")

@@ -1,0 +1,186 @@
+"""JavaScript and TypeScript."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from twinhook.languages.accident import TracebackReader, Uncaught
+from twinhook.languages.language import Language, among_data
+from twinhook.languages.outline import ANY, Code, DeclaredTest, Definition, Names, Outline
+from twinhook.languages.syntax import Grammar, field, text, walk
+
+_ENDINGS = (".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx")
+_SUITE = re.compile(r"(test\.)?[fx]?(describe|suite|context)\b")
+_TEST = re.compile(r"(test|[fx]?it|specify)\b(?!\.(before|after|extend|mock|use))")
+_PLACEHOLDER = re.compile(r"%[a-zA-Z#$%]|\$[\w.#]+")
+_FUNCTIONS = ("arrow_function", "function_expression")
+_DECLARED = ("identifier", "shorthand_property_identifier_pattern")
+
+
+class _ScriptGrammar(Grammar):
+    layout = frozenset({"(", ")", ",", ";", "\n", "empty_statement"})
+    transparent = frozenset({"parenthesized_expression", "formal_parameters", "required_parameter"})
+
+    def is_layout(self, node: Node) -> bool:
+        return super().is_layout(node) or (node.type == "jsx_text" and text(node).isspace())
+
+    def word(self, node: Node) -> str | None:
+        if node.type == "string":
+            return f"'{text(node)[1:-1]}'"
+        if node.type == "jsx_text":
+            return " ".join(text(node).split())
+        return None if node.child_count else text(node)
+
+
+_TYPESCRIPT = _ScriptGrammar("tree_sitter_typescript", "language_typescript")
+_WITH_ELEMENTS = _ScriptGrammar("tree_sitter_typescript", "language_tsx")
+
+
+class _NodeTracebacks(TracebackReader):
+    """Node prints an uncaught exception, and then its own version as its last line."""
+
+    signs = ("Error", "Node.js v")
+
+    def __init__(self) -> None:
+        self._last = ("Error", "")
+
+    def read(self, line: str) -> Uncaught | None:
+        if "Error" in line and (error := re.match(r"(\w*Error)(?: \[\w+\])?(?:: (.*))?$", line)):
+            self._last = (error[1], error[2] or "")
+        if not line.startswith("Node.js v"):
+            return None
+        (name, message), self._last = self._last, ("Error", "")
+        if message.startswith(("Cannot find module", "Cannot find package")):
+            return Uncaught("ImportError", message, outcome="broken")
+        if name == "AssertionError":
+            return Uncaught(name, message, outcome="failure")
+        return Uncaught(name, message, outcome="broken" if name == "SyntaxError" else "crash")
+
+
+class JavaScript(Language):
+    name = "javascript"
+    endings = _ENDINGS
+    grammar = _WITH_ELEMENTS
+    test_names = r"(?:[^/]*[._-](?:test|spec)|test|test-[^/]*)\.[cm]?[jt]sx?"
+    tooling_names = (r"[^/]*\.config\.[cm]?[jt]s", r"[^/]*\.d\.ts")
+    reads_tests = True
+    project_files = ("package.json",)
+    interpreter = "node"
+    example_marks = (b"import.meta.vitest",)
+    exports_unnamed = True
+    missing_name_errors = frozenset({"ReferenceError"})
+    traceback_reader = _NodeTracebacks
+
+    def is_test_file(self, path: str) -> bool:
+        # These runners run any file that they are given, so only its place can tell that it is test data.
+        folders = path.split("/")[:-1]
+        homes = [at for at, folder in enumerate(folders) if folder in ("test", "tests", "__tests__")]
+        below = folders[homes[0] + 1 :] if homes else []
+        if self.has_test_name(path):
+            return {"fixture", "fixtures"}.isdisjoint(below)
+        return not {"test", "__tests__"}.isdisjoint(folders) and not among_data("/".join([*below, ""]))
+
+    def module_name(self, path: str) -> str:
+        return _module_name(path)
+
+    def same_code(self, path: str, old: bytes, new: bytes) -> bool:
+        return _grammar(path).same_code(old, new)
+
+    def shares_names(self, path: str, other: str) -> bool:
+        return not self.is_test_file(path)
+
+    def outline(self, path: str, data: bytes) -> Outline | None:
+        root = _grammar(path).parse(data)
+        if root is None:
+            return None
+        found = Outline()
+        _read(root, (), found)
+        return found
+
+
+def _grammar(path: str) -> Grammar:
+    """In a .ts file, `<T>x` is a cast. Everywhere else it starts an element."""
+    return _TYPESCRIPT if path.endswith("ts") else _WITH_ELEMENTS
+
+
+def _module_name(path: str) -> str:
+    folder, name = posixpath.split(path)
+    stem = name.rpartition(".")[0] if name.endswith(_ENDINGS) else name
+    return posixpath.basename(folder) if stem == "index" else stem
+
+
+def _code(*nodes: Node | None) -> Code:
+    inside = list(walk(*nodes))
+    strings = {text(node) for node in inside if node.type == "string_fragment"}
+    uses = {text(node) for node in inside if node.type.endswith("identifier") and node.type != "property_identifier"}
+    # Any string that starts like a relative path may be an import.
+    uses |= {f"{_module_name(string)}.*" for string in strings if string.startswith(".")}
+    return Code(_WITH_ELEMENTS.shape(nodes), frozenset(uses), frozenset(strings))
+
+
+def _read(block: Node, scope: Names, found: Outline) -> None:
+    for statement in block.named_children if block.type in ("program", "statement_block") else [block]:
+        node = field(statement, "declaration") or statement
+        while node.type in ("expression_statement", "await_expression"):
+            node = node.named_children[0]
+        callee, arguments = _call(node)
+        body = field(arguments[-1], "body") if arguments and arguments[-1].type in _FUNCTIONS else None
+        if body and _SUITE.match(text(callee)):
+            inner = (*scope, _title(node))
+            found.definitions.append(Definition((), _code(callee, *arguments[1:-1]), inner))
+            _read(body, inner, found)
+        elif arguments and _TEST.match(text(callee)):
+            found.tests.append(DeclaredTest((*scope, _title(node)), _code(callee, *arguments[1:])))
+        elif node.type.endswith(("_declaration", "import_statement")):
+            found.definitions += (Definition((name,), code, scope) for name, code in _declared(node))
+        elif titles := [_title(each) for each in walk(node) if _is_test(each)]:
+            found.tests += (DeclaredTest((*scope, title), _code(node)) for title in titles)
+        elif node.type not in ("comment", "empty_statement", "string", "hash_bang_line"):
+            found.definitions.append(Definition(_changed_by(node), _code(node), scope))
+
+
+def _call(node: Node) -> tuple[Node | None, list[Node]]:
+    arguments = field(node, "arguments") if node.type == "call_expression" else None
+    given = [each for each in arguments.named_children if each.type != "comment"] if arguments else []
+    return field(node, "function"), given
+
+
+def _is_test(node: Node) -> bool:
+    callee, arguments = _call(node)
+    return len(arguments) > 1 and bool(_TEST.match(text(callee)))
+
+
+def _title(call: Node) -> str:
+    callee, (title, *_) = _call(call)
+    if title.type not in ("string", "template_string"):
+        return ANY
+    pieces = (text(part) if part.type == "string_fragment" else ANY for part in title.named_children)
+    has_table = callee is not None and callee.type == "call_expression"  # As in `test.each(rows)("%s")`.
+    return _PLACEHOLDER.sub(ANY, "".join(pieces)) if has_table else "".join(pieces)
+
+
+def _declared(node: Node) -> Iterator[tuple[str, Code]]:
+    """Give each declared name with code of its own, so that importing one more does not change the others."""
+    if node.type == "import_statement":
+        source = _code(field(node, "source"))
+        module = _module_name(min(source.strings, default=""))
+        for part in (each for each in walk(node) if each.type == "identifier" and each.parent):
+            assert part.parent
+            taken = text(field(part.parent, "name")) or "*"
+            yield text(part), Code(f"{source.shape} {taken}", frozenset({f"{module}.{taken}"}), source.strings)
+    elif name := field(node, "name"):
+        yield text(name), _code(node)
+    else:
+        for declarator in node.named_children:
+            pattern, value = field(declarator, "name"), field(declarator, "value")
+            yield from ((text(part), _code(value)) for part in walk(pattern) if part.type in _DECLARED)
+
+
+def _changed_by(node: Node) -> Names:
+    """Name what a statement changes. One that bears on every test, such as `beforeEach`, gets no name."""
+    if re.match(r"export\b|(module\.)?exports\b", text(node)):
+        return ("default",)
+    found = re.match(r"([\w$]+)\.(push|add|set)\(", text(node))
+    return (found[1],) if found else ()

@@ -1,0 +1,107 @@
+"""What twinhook has to know of a language. A subclass states its names and overrides what differs."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from twinhook.languages.accident import AccidentLine, QuoteReader, TracebackReader
+from twinhook.languages.outline import Names, Outline
+from twinhook.languages.syntax import Grammar
+
+_OFTEN_DATA = r"(?:^|/)_*(?:fixtures?|(?:test[-_])?data|samples?|examples?|snapshots|mocks|inputs?)_*/"
+
+
+def among_data(path: str) -> bool:
+    """Say whether a file is in a folder whose name often, but not always, means test data."""
+    return re.search(_OFTEN_DATA, path) is not None
+
+
+class Language:
+    name: ClassVar[str]
+    endings: ClassVar[tuple[str, ...]]
+    grammar: ClassVar[Grammar]
+    test_names: ClassVar[str]
+    """A regex of the usual names of the files that hold tests."""
+    support_names: ClassVar[tuple[str, ...]] = ()
+    """Regexes of the names of files that serve tests wherever they lie."""
+    tooling_names: ClassVar[tuple[str, ...]] = ()
+    """Regexes of the names of files that build or configure the project, and so are not its source."""
+    project_files: ClassVar[tuple[str, ...]] = ()
+    """A folder that holds one of these is the top of a project, where its tests are started."""
+    interpreter: ClassVar[str | None] = None
+    """The program that runs one of its files as a script."""
+    only_scripts: ClassVar[bool] = False
+    """Its files are scripts, and rarely the modules of a program."""
+    reads_tests: ClassVar[bool] = False
+    """It has an `outline`. Without one, the tests that a change adds are found by comparing runs."""
+    has_inline_tests: ClassVar[bool] = False
+    """Its tests may stand in the same file as the code that they test."""
+    example_marks: ClassVar[tuple[bytes, ...]] = ()
+    """How a line starts that begins a test which cannot be split from the source, such as a doctest."""
+    members_need_receiver: ClassVar[bool] = False
+    """A test reaches what its class defines through `self`, and not by the bare name."""
+    exports_unnamed: ClassVar[bool] = False
+    """A file can use what another exports without spelling its name."""
+    missing_name_errors: ClassVar[frozenset[str]] = frozenset()
+    """The exceptions that code raises when it uses a name or a module that does not exist."""
+    accident_lines: ClassVar[tuple[AccidentLine, ...]] = ()
+    traceback_reader: ClassVar[type[TracebackReader]] = TracebackReader
+    quote_reader: ClassVar[type[QuoteReader]] = QuoteReader
+
+    def __init__(self) -> None:
+        self._test_name = re.compile(self.test_names)
+
+    # Files
+
+    def has_test_name(self, path: str) -> bool:
+        return self._test_name.fullmatch(posixpath.basename(path)) is not None
+
+    def is_test_file(self, path: str) -> bool:
+        """Say whether a runner would look for tests in this file by default."""
+        return self.has_test_name(path)
+
+    def module_name(self, path: str) -> str:
+        """Give the last word of an import of this file."""
+        return posixpath.splitext(posixpath.basename(path))[0]
+
+    def is_cached_by_second(self, path: str) -> bool:
+        """Say whether a cache takes two versions of this file for one if they share their size and second."""
+        return False
+
+    def compiled_files(self, source: Path) -> list[Path]:
+        """List what an interpreter has cached of a file, and might run in its place."""
+        return []
+
+    # Changes
+
+    def same_code(self, path: str, old: bytes, new: bytes) -> bool:
+        """Say whether two versions of a file differ in comments and layout alone."""
+        return self.grammar.same_code(old, new)
+
+    def with_tests_of(self, code: bytes, tested: bytes) -> bytes:
+        """Give the file `code`, with the inline tests of the version `tested` in place of its own."""
+        return code
+
+    # Tests
+
+    def outline(self, path: str, data: bytes) -> Outline | None:
+        """Read a file's tests without running it. Gives None if they cannot be read from source."""
+        return None
+
+    def is_collected(self, suite: Names, bases: Sequence[str]) -> bool:
+        """Say whether a runner runs the tests of a suite, which a mixin only lends to its subclasses."""
+        return True
+
+    def may_import(self, text: str, other: str) -> bool:
+        """Say whether code with this text may import the file `other`."""
+        return self.module_name(other) in text
+
+    def shares_names(self, path: str, other: str) -> bool:
+        """Say whether `other` gets the shared definitions of `path` without importing it."""
+        return False
+
+    def sets_up_folder(self, path: str) -> bool:
+        """Say whether this file's set-up code runs for every test below its folder."""
+        return False

@@ -1,0 +1,13 @@
+"""PHP. Frameworks read annotations such as `@Route` from comments, so those count as code."""
+
+from twinhook.languages.language import Language
+from twinhook.languages.syntax import Grammar
+
+
+class Php(Language):
+    name = "php"
+    endings = (".php",)
+    grammar = Grammar("tree_sitter_php", "language_php", directives=r"@[A-Z]")
+    test_names = r"[^/]*Test\.php"
+    project_files = ("composer.json",)
+    interpreter = "php"

@@ -1,0 +1,87 @@
+"""Python."""
+
+import contextlib
+import glob
+import os
+import posixpath
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from twinhook.languages.accident import AccidentLine
+from twinhook.languages.language import Language
+from twinhook.languages.outline import Names, Outline
+from twinhook.languages.python.grammar import GRAMMAR
+from twinhook.languages.python.tracebacks import PythonQuotes, PythonTracebacks
+
+INTERPRETER = re.compile(r"(python|pypy)[\d.]*t?$")
+"""Matches the bare name of an interpreter."""
+
+
+class Python(Language):
+    name = "python"
+    endings = (".py", ".pyi")
+    grammar = GRAMMAR
+    test_names = r"(?:test_[^/]*|[^/]*_tests?|tests?)\.py"
+    support_names = (r"conftest\.py", r"runtests\.py")
+    tooling_names = (r"setup\.py", r"noxfile\.py", r"[^/]*\.pyi")
+    reads_tests = True
+    project_files = ("pyproject.toml", "setup.py", "manage.py")
+    interpreter = "python3"
+    example_marks = (b">>> ",)
+    members_need_receiver = True
+    missing_name_errors = frozenset({"NameError", "ImportError"})
+    accident_lines = (
+        AccidentLine("can't open file", r"\S*python\S*: can't open file", "broken"),
+        AccidentLine("No module named", r"\S*python\S*: No module named", "broken"),
+        AccidentLine(
+            ": error: ", r"\S+: error: (unrecognized arguments|the following arguments are|argument -)", "broken"
+        ),
+    )
+    traceback_reader = PythonTracebacks
+    quote_reader = PythonQuotes
+
+    def module_name(self, path: str) -> str:
+        return super().module_name(path.removesuffix("/__init__.py"))
+
+    def is_cached_by_second(self, path: str) -> bool:
+        return True  # By CPython and by mypy.
+
+    def compiled_files(self, source: Path) -> list[Path]:
+        folders = [source.parent / "__pycache__"]
+        if prefix := os.environ.get("PYTHONPYCACHEPREFIX"):
+            folders.append(Path(prefix, *source.parent.parts[1:]))
+        found: list[Path] = []
+        for folder in folders:
+            with contextlib.suppress(OSError):
+                found += () if folder.is_symlink() else folder.glob(f"{glob.escape(source.stem)}.*.pyc")
+        return found
+
+    def outline(self, path: str, data: bytes) -> Outline | None:
+        from twinhook.languages.python.outliner import outline
+
+        return outline(path, data)
+
+    def is_collected(self, suite: Names, bases: Sequence[str]) -> bool:
+        return suite[-1].startswith("Test") or any(base.endswith("TestCase") for base in bases)
+
+    def may_import(self, text: str, other: str) -> bool:
+        from_own_package = other.endswith("__init__.py") and "from ." in text
+        return from_own_package or super().may_import(text, other)
+
+    def shares_names(self, path: str, other: str) -> bool:
+        if self.sets_up_folder(path):
+            return other.startswith(posixpath.join(posixpath.dirname(path), ""))
+        return not self.is_test_file(path)  # Any other module may be loaded as a plugin.
+
+    def sets_up_folder(self, path: str) -> bool:
+        return posixpath.basename(path) == "conftest.py"
+
+
+def module_files(module: str) -> list[str]:
+    """List the files that a dotted name may mean. Its last parts may name a class or a method in the file."""
+    words = module.split(".")
+    if not all(words):
+        return []
+    stems = [top + "/".join(words[:length]) for top in ("", "src/") for length in range(len(words), 0, -1)]
+    return [stem + ending for stem in stems for ending in (".py", "/__main__.py")]

@@ -1,0 +1,69 @@
+"""Answer one call of one MCP tool, through the Python API. This runs in the worker."""
+
+from pathlib import Path
+from typing import Any
+
+from twinhook import api, locate
+from twinhook.authoring.add import tried
+from twinhook.authoring.init import detected
+from twinhook.authoring.mine import default_control
+from twinhook.authoring.proposal import Proposal
+from twinhook.authoring.prove import Prover
+from twinhook.engine.progress import Progress
+from twinhook.engine.selection import control_named
+from twinhook.errors import Exit
+from twinhook.mcp.calls import ToolCall
+from twinhook.reports import coverage, fix, status
+from twinhook.reports.document import SCHEMA
+from twinhook.reports.document import document as run_document
+
+Answer = tuple[dict[str, Any], int]
+"""A JSON document, and the exit code that the same command would have."""
+
+
+def answer(call: ToolCall, progress: Progress) -> Answer:
+    tools = {"coverage": _coverage, "status": _status, "run": _run, "check": _check, "try_mutation": _try_mutation}
+    return tools[call.tool](call, progress)
+
+
+def _coverage(call: ToolCall, progress: Progress) -> Answer:
+    covered = api.coverage(api.load(call.registry), progress=progress)
+    shortfalls = covered.shortfalls()
+    return coverage.document(covered, shortfalls), Exit.REJECTED if shortfalls else Exit.VERIFIED
+
+
+def _status(call: ToolCall, _progress: Progress) -> Answer:
+    return status.document(api.status(api.load(call.registry))), Exit.VERIFIED
+
+
+def _run(call: ToolCall, progress: Progress) -> Answer:
+    options = api.Options(isolate=True, sandbox=call.sandbox, changed=call.arguments["changed"])
+    result = api.run(api.load(call.registry), call.arguments["names"], options=options, progress=progress)
+    return run_document(result), result.exit
+
+
+def _check(call: ToolCall, progress: Progress) -> Answer:
+    registry = api.load(call.registry) if call.registry else None
+    result = api.check(registry=registry, sandbox=call.sandbox, progress=progress, **call.arguments)
+    return fix.document(result), result.exit
+
+
+def _try_mutation(call: ToolCall, progress: Progress) -> Answer:
+    """With no registry, the controls are those that `init` would find."""
+    path, name = call.registry or locate.find(Path.cwd()), call.arguments["control"]
+    registry = api.load(path) if path else detected(Path.cwd())
+    control = default_control(registry) if name is None else control_named(registry, name)
+    with Prover(registry, api.Options(sandbox=call.sandbox), progress) as prover:
+        proposal, proof = tried(prover, control, Proposal("proposed", call.arguments["mutation"]))
+    result, objection = proof.twin.mutations[0], proof.objection
+    document = {
+        "schema": SCHEMA,
+        "control": control.id,
+        "verdict": proof.verdict,
+        "reason": result.reason,
+        "by": list(result.by) if proof.holds else [],
+        "advice": objection and str(objection),
+        "diff": result.trial.diff,
+        "entry": proposal.entry,
+    }
+    return document, proof.exit

@@ -1,0 +1,81 @@
+// Reports jest's tests to twinhook. NODE_OPTIONS loads it into jest and its workers.
+// It joins jest-circus's events, because no reporter is told whether a test failed in its body or in a hook.
+"use strict";
+
+const Module = require("node:module");
+const shared = require("../probes/twinhook_node.cjs");
+
+const SWITCHES = /^(-i|-b|--(ci|runInBand|coverage|verbose|silent|bail|forceExit|passWithNoTests|no-.*|))$/;
+const request = shared.requestIn("TWINHOOK_JEST");
+const emit = shared.emitter(request?.report);
+
+function namesOf(entry) {
+  return entry.parent ? [...namesOf(entry.parent), entry.name] : [];
+}
+
+function follow(environment, file) {
+  const thrown = new Map();
+  const fromHooks = new Set();
+  const note = (test, error, inBody) => thrown.set(test, [...(thrown.get(test) ?? []), { error, inBody }]);
+  const report = (test) => {
+    // Without a throw, these are snapshots, assertion counts, or the error of a beforeAll.
+    const added = test.errors.map((each) => (Array.isArray(each) ? (each[0] ?? each[1]) : each));
+    const errors = thrown.get(test) ?? added.map((error) => ({ error, inBody: !fromHooks.has(error) }));
+    thrown.delete(test);
+    emit("result", {
+      file,
+      names: namesOf(test),
+      seconds: (test.duration ?? 0) / 1000,
+      errors: test.errors.length ? errors.map(({ error, inBody }) => ({ ...shared.describe(error), inBody })) : [],
+    });
+  };
+  let inHook = false;
+  const own = environment.handleTestEvent;
+  environment.handleTestEvent = function (event, state) {
+    if (event.name.startsWith("hook_")) inHook = event.name === "hook_start";
+    if (event.name === "hook_failure") fromHooks.add(event.error);
+    if (event.name === "hook_failure" && event.test) note(event.test, event.error, false);
+    if (event.name === "test_fn_failure") note(event.test, event.error, true);
+    if (event.name === "error" && state.currentlyRunningTest) note(state.currentlyRunningTest, event.error, !inHook);
+    if (event.name === "test_done") report(event.test);
+    if (event.name === "test_retry") emit("retry", { file, names: namesOf(event.test) });
+    return own?.call(this, event, state);
+  };
+}
+
+function watched(runFile) {
+  return async function (globalConfig, config, environment, runtime, file, ...rest) {
+    shared.leave(__filename, "TWINHOOK_JEST");
+    delete environment.global.process?.env.TWINHOOK_JEST;
+    follow(environment, file);
+    emit("begin", { file });
+    try {
+      const result = await runFile(globalConfig, config, environment, runtime, file, ...rest);
+      emit("end", { file, loaded: true, error: result.testExecError && shared.describe(result.testExecError) });
+      return result;
+    } catch (error) {
+      emit("end", { file, loaded: false, error: shared.describe(error) });
+      throw error;
+    }
+  };
+}
+
+if (request) {
+  const { load } = Module.prototype;
+  Module.prototype.load = function (file) {
+    load.call(this, file);
+    if (/\/jest-circus\/(build\/)?runner\.js$/.test(file)) {
+      this.exports = watched(this.exports.default ?? this.exports);
+    } else if (/\/jest-cli\/build\/index\.js$/.test(file)) {
+      emit("session", {});
+    }
+  };
+  if ((shared.isProgram("jest") || /\/react-scripts\/scripts\/test/.test(process.argv[1])) && request.files.length) {
+    shared.takeOption("--testPathPattern", "--testPathPatterns");
+    shared.replaceFilters(request.files, SWITCHES);
+    if (request.pattern) {
+      shared.takeOption("-t", "--testNamePattern");
+      shared.addArguments(`--testNamePattern=${request.pattern}`);
+    }
+  }
+}

@@ -1,0 +1,52 @@
+// Reports vitest's tests to twinhook. NODE_OPTIONS loads it first, to put it among the reporters; then it is one.
+"use strict";
+
+const shared = require("../probes/twinhook_node.cjs");
+
+const SWITCHES = /^--(run|coverage|silent|globals|passWithNoTests|no-.*|)$/;
+const SUBCOMMANDS = ["run", "watch", "dev"];
+const request = shared.requestIn("TWINHOOK_VITEST");
+const emit = shared.emitter(request?.report);
+
+// vitest hands over plain copies of errors. Those of snapshots and added matchers are not AssertionErrors.
+function describe(error) {
+  const matcher = Boolean(error.__vitest_error_context__ || /^Snapshot `/.test(error.message));
+  return { ...shared.describe(error), matcher };
+}
+
+function report(task, file, names) {
+  const { state, errors = [], duration = 0, hooks = {} } = task.result ?? {};
+  if (state === "fail" ? errors.length || !task.tasks : state === "pass" && !task.tasks) {
+    const inHook = Object.values(hooks).includes("run");
+    const failures = state === "fail" ? errors.map(describe) : [];
+    emit("result", { file, names, state, suite: Boolean(task.tasks), inHook, seconds: duration / 1000, errors: failures });
+  }
+  for (const child of task.tasks ?? []) report(child, file, [...names, child.name]);
+}
+
+module.exports = class Reporter {
+  #reported = false;
+
+  onTestRunEnd(modules, errors) {
+    this.onFinished(modules.map((module) => module.task), errors);
+  }
+
+  // The only one before vitest 3, which calls both.
+  onFinished(files = [], errors = []) {
+    if (this.#reported) return;
+    this.#reported = true;
+    for (const file of files) report(file, file.filepath, []);
+    emit("finish", { errors: errors.map(describe) });
+  }
+};
+
+if (request && shared.isProgram("vitest")) {
+  shared.leave(__filename, "TWINHOOK_VITEST");
+  if (request.files.length) shared.replaceFilters(request.files, SWITCHES, SUBCOMMANDS);
+  if (request.pattern) {
+    shared.takeOption("-t", "--testNamePattern");
+    shared.addArguments(`--testNamePattern=${request.pattern}`);
+  }
+  const own = shared.takeOption("--reporter");
+  shared.addArguments(...[...(own.length ? own : ["default"]), request.reporter].map((name) => `--reporter=${name}`));
+}
