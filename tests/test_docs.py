@@ -14,7 +14,6 @@ from project import CHECKOUT
 from shop import PYTHON_SHOP
 
 PAGES = [CHECKOUT / "README.md", CHECKOUT / "SECURITY.md", *sorted(CHECKOUT.glob("docs/*.md"))]
-every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def blocks(page, language):
@@ -43,30 +42,45 @@ def test_the_python_example_runs(first_screen):
     assert (done.returncode, done.text) == (0, "tests verified ['caught']\n")
 
 
-@every_page
-def test_every_command_and_option_that_is_shown_exists(page):
+def from_every_page(find):
+    """Make one case of each thing that is found, so that no case can pass for want of anything to look at."""
+    cases = [pytest.param(page, item, id=f"{page.name}-{n}") for page in PAGES for n, item in enumerate(find(page))]
+    assert cases, f"{find.__name__} finds nothing in the manual"
+    return pytest.mark.parametrize(("page", "item"), cases)
+
+
+def command_lines(page):
     text = "\n".join([*blocks(page, "sh"), *re.findall(r"`(twinhook [^`]+)`", page.read_text())])
-    for line in re.findall(r"(?:^|&& )twinhook ([a-z][^#&|>\n]*)", text, re.MULTILINE):
-        name, *words = shlex.split(line.rstrip("\\ "))
-        assert name in COMMANDS
-        command = group.get_command(click.Context(group), name)
-        known = {"--help", *(option for parameter in command.params for option in parameter.opts)}
-        assert {word.partition("=")[0] for word in words if re.match(r"--\w", word)} <= known, line
+    return dict.fromkeys(re.findall(r"(?:^|&& )twinhook ([a-z][^#&|>\n]*)", text, re.MULTILINE))
 
 
-@every_page
-def test_every_whole_registry_loads(page, tmp_path):
-    for text in blocks(page, "yaml"):
-        if re.search(r"^(controls|fixes|wrap):", text, re.MULTILINE):
-            (tmp_path / "twinhook.yaml").write_text(text if "version: 1" in text else f"version: 1\n{text}")
-            assert twinhook.load(tmp_path / "twinhook.yaml").files[0] == "twinhook.yaml"
+def registries(page):
+    return [text for text in blocks(page, "yaml") if re.search(r"^(controls|fixes|wrap|share):", text, re.MULTILINE)]
 
 
-@every_page
-def test_every_link_leads_somewhere(page):
-    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
-        target = page.parent / file if file else page
-        assert target.exists(), file
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+def links(page):
+    return dict.fromkeys(re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()))
+
+
+@from_every_page(command_lines)
+def test_every_command_and_option_that_is_shown_exists(page, item):
+    name, *words = shlex.split(item.rstrip("\\ "))
+    assert name in COMMANDS
+    command = group.get_command(click.Context(group), name)
+    known = {"--help", *(option for parameter in command.params for option in parameter.opts)}
+    assert {word.partition("=")[0] for word in words if re.match(r"--\w", word)} <= known
+
+
+@from_every_page(registries)
+def test_every_whole_registry_loads(page, item, tmp_path):
+    (tmp_path / "twinhook.yaml").write_text(item if "version: 1" in item else f"version: 1\n{item}")
+    assert twinhook.load(tmp_path / "twinhook.yaml").files[0] == "twinhook.yaml"
+
+
+@from_every_page(links)
+def test_every_link_leads_somewhere(page, item):
+    file, anchor = item
+    target = page.parent / file if file else page
+    assert target.exists()
+    headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []
+    assert anchor in ["", *(re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings)]

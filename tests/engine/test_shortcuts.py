@@ -77,9 +77,7 @@ NOT_LOADED = replace("cache.py", "KEPT.add('a')", "pass")
     [
         {"test_a.py": "import cache\ndef test_add():\n    cache.KEPT.add('a')\n"},
         {"test_z.py": "import cache\ncache.KEPT.add('a')\n"},
-        {
-            "conftest.py": "import cache\ndef pytest_runtest_setup(item):\n    cache.KEPT.update(item.session.items[1:])\n"
-        },
+        {"conftest.py": "import cache\ndef pytest_runtest_setup(item):\n    cache.KEPT.add(item)\n"},
     ],
     ids=["an earlier test", "a later file as it loads", "a shared fixture"],
 )

@@ -149,3 +149,31 @@ def test_a_survivor_shows_only_the_lines_at_the_place_that_it_names(project):
     project.control("true", {"edits": [replace("list.txt", "first", "1st"), replace("list.txt", "last", "99th")]})
     said = project.twinhook("run", exit=1).text
     assert "list.txt:1  - first" in said and "..." in said and "99th" not in said
+
+
+def test_a_control_that_reads_the_users_own_file_from_a_copy_has_escaped(project):
+    project.commit({"app.conf": "limit = 10\n"})
+    (project.outside / "installed.conf").symlink_to(project.root / "app.conf")
+    project.control('grep -q 10 "$OUTSIDE/installed.conf"', replace("app.conf", "10", "99", exit=1))
+    assert project.verdicts() == ["caught"]
+    assert project.verdicts("--isolate", exit=4) == ["inconclusive/escaped"]
+
+
+def test_a_mutation_of_its_own_witness_proves_nothing(project):
+    project.commit({"test_a.py": "def test_a():\n    assert 1 == 1\n"})
+    project.control("python -m pytest", replace("test_a.py", "== 1", "== 2"))
+    assert project.verdicts(exit=1) == ["unattributed/self"]
+
+
+def test_a_test_that_skips_itself_under_the_mutant_is_named(project):
+    test = """
+        import pytest, rate
+        def test_gated():
+            if rate.RATE != 2:
+                pytest.skip()
+        def test_other():
+            pass
+    """
+    project.commit({"rate.py": "RATE = 2\n", "test_a.py": test})
+    project.control("python -m pytest", replace("rate.py", "2", "3"))
+    assert "did not run under it: test_a.py::test_gated" in project.twinhook("run", exit=1).stdout

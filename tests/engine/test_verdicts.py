@@ -23,8 +23,9 @@ problems = st.builds(
 )
 observations = st.builds(
     Observation,
-    outcome=st.sampled_from(["failure", "crash", "broken", "empty"]),
+    outcome=st.sampled_from(["failure", "crash", "broken", "empty", "timeout"]),
     exit=st.sampled_from([0, 1, 2]),
+    direct=st.booleans(),
     problems=st.lists(problems, max_size=60).map(tuple),
     found=st.sampled_from([(), (Sought("low"),)]),
 )
@@ -38,10 +39,12 @@ expects = st.none() | st.builds(
 
 
 @given(observations, expects)
-def test_only_a_failure_or_a_declared_crash_is_ever_caught(seen, expect):
-    if attribute(seen, GREEN, expect).verdict == "caught":
-        assert seen.exit != 0
-        assert seen.outcome == "failure" or (seen.outcome == "crash" and expect.raises)
+def test_a_catch_needs_a_red_exit_and_a_failure_or_a_declared_crash(seen, expect):
+    failed = any(problem.outcome == "failure" for problem in seen.problems)
+    declared = expect is not None and expect.raises is not None
+    may_be_caught = {"failure": True, "crash": declared, "timeout": seen.direct and (failed or declared)}
+    allowed = seen.exit != 0 and may_be_caught.get(seen.outcome, False)
+    assert allowed or attribute(seen, GREEN, expect).verdict != "caught"
 
 
 @given(observations, expects)

@@ -21,7 +21,13 @@ def test_a_new_test_that_passes_without_the_change_blocks_unless_it_is_a_fixup(h
 def test_a_new_test_beside_a_reworded_comment_is_left_alone(hooked):
     hooked.commit({"parity.py": FIXED})
     hooked.stage({"parity.py": "# Why.\n" + FIXED, "test_a.py": WEAK})
-    hooked.commits("-m", "Fix a comment")
+    assert hooked.commits("-qm", "Fix a comment") == ""
+
+
+def test_the_same_test_beside_changed_code_is_blocked(hooked):
+    hooked.commit({"parity.py": FIXED})
+    hooked.stage({"parity.py": "WHY = 1\n" + FIXED, "test_a.py": WEAK})
+    assert "test_type" in hooked.commits("-qm", "Fix a comment", lands=False)
 
 
 def test_an_exception_needs_a_trailer_and_an_amended_fix_is_judged_whole(hooked):
@@ -41,17 +47,58 @@ def test_an_untested_fix_warns_blocks_on_request_and_can_be_waived(hooked):
     hooked.commits("-m", "Fix parity\n\nNo-Twin: needs hardware")
 
 
-def test_merges_reverts_and_rebases_are_not_checked_as_fixes(hooked):
+@pytest.fixture
+def untested_fix(hooked):
+    """On the branch `side`, in a project that blocks such a commit. `main` has moved on."""
     hooked.commit({"parity.py": BUGGY, "twinhook.yaml": BLOCKING})
     hooked.git("switch", "-qc", "side")
     hooked.commit({"parity.py": FIXED}, "Fix parity")
     hooked.git("switch", "-q", "main")
     hooked.commit({"notes.txt": "words"})
-    hooked.git("rebase", "main", "side")
-    hooked.git("switch", "-q", "main")
-    hooked.git("merge", "--no-ff", "side", "-m", "Bring in the fix")
-    hooked.git("revert", "--no-commit", "side")
-    hooked.commits("-m", "Take the fix back")
+    return hooked
+
+
+@pytest.mark.parametrize(("how", "lands"), [("--no-commit", True), ("--squash", False)])
+def test_a_merge_is_not_checked_as_a_fix_but_the_same_change_as_a_commit_is(untested_fix, how, lands):
+    untested_fix.git("merge", how, "side")
+    assert ("no test was added" in untested_fix.commits("-m", "Bring in the fix", lands=lands)) != lands
+
+
+@pytest.mark.parametrize("as_revert", [True, False])
+def test_a_revert_is_not_checked_as_a_fix_but_the_same_change_by_hand_is(untested_fix, as_revert):
+    untested_fix.git("switch", "-q", "side")
+    if as_revert:
+        untested_fix.git("revert", "--no-commit", "side")
+    else:
+        untested_fix.stage({"parity.py": BUGGY})
+    assert ("no test was added" in untested_fix.commits("-m", "Take the fix back", lands=as_revert)) != as_revert
+
+
+@pytest.mark.parametrize(
+    ("source", "test", "text"),
+    [
+        ("src/main/java/A.java", "src/test/java/ATest.java", "class A { int half(int n) { return n / %d; } } // %s\n"),
+        ("src/main/kotlin/A.kt", "src/test/kotlin/ATest.kt", "fun half(n: Int) = n / %d // %s\n"),
+        ("lib/a.rb", "spec/a_spec.rb", "def half(n) = n / %d # %s\n"),
+        ("src/A.php", "tests/ATest.php", "<?php function half($n) { return $n / %d; } // %s\n"),
+        ("a.c", "test_a.c", "int half(int n) { return n / %d; } /* %s */\n"),
+        ("a.sh", "a.bats", "half() { echo $(($1 / %d)); } # %s\n"),
+    ],
+)
+def test_an_untested_fix_is_known_in_each_language_and_a_comment_is_none(hooked, source, test, text):
+    hooked.commit({source: text % (3, "Halfs"), test: "", "twinhook.yaml": BLOCKING})
+    hooked.stage({source: text % (3, "Halves")})
+    assert hooked.commits("-qm", "Fix a typo") == ""
+    hooked.stage({source: text % (2, "Halves")})
+    assert "no test was added" in hooked.commits("-qm", "Fix half", lands=False)
+
+
+def test_a_fix_in_an_unknown_language_gets_a_warning(hooked):
+    hooked.commit({"half.zig": "const by = 3;\n", "README.md": "Halfs\n"})
+    hooked.stage({"README.md": "Halves\n"})
+    assert hooked.commits("-qm", "Fix a typo") == ""
+    hooked.stage({"half.zig": "const by = 2;\n"})
+    assert "half.zig was not checked: twinhook does not know its language" in hooked.commits("-qm", "Fix half")
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import subprocess
@@ -141,3 +142,21 @@ def test_a_damaged_cache_is_made_anew(guarded):
     for name in ("triggers.json", "registries.pickle", "triggers.json"):
         guarded.write({f".git/twinhook/{name}": "[1"})
         assert "verified" in guarded.twinhook("hook", "pre-commit").text
+
+
+def test_a_script_that_make_has_only_just_begun_to_run_affects_the_twin(hooked):
+    hooked.control("make check", replace("app.conf", "10", "99", exit=2), inputs=["app.conf"])
+    hooked.commit({"app.conf": "limit = 10\n", "Makefile": b"check:\n\tgrep -q 10 app.conf\n"})
+    hooked.stage({"Makefile": b"check:\n\tsh new.sh\n", "new.sh": "grep -q 10 app.conf\n"})
+    hooked.commits("-m", "Move the check into a script")
+    hooked.stage({"new.sh": "true\n"})
+    assert "survived" in hooked.commits("-m", "Hollow it out", lands=False)
+
+
+def test_the_hooks_table_is_made_anew_by_other_code(guarded):
+    guarded.stage({"note.txt": "one"})
+    guarded.commits("-m", "Note")
+    table = json.loads(guarded.read(".git/twinhook/triggers.json"))
+    guarded.write({".git/twinhook/triggers.json": json.dumps(table | {"code": [1, 1, 1], "paths": []}).encode()})
+    guarded.stage({"check.sh": LAX})
+    assert "survived" in guarded.commits("-m", "Hollow it out", lands=False)

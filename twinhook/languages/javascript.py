@@ -24,6 +24,8 @@ class _ScriptGrammar(Grammar):
     transparent = frozenset({"parenthesized_expression", "formal_parameters", "required_parameter"})
 
     def is_layout(self, node: Node) -> bool:
+        if node.type == "," and node.prev_sibling and node.prev_sibling.type in ("[", ","):
+            return False  # It leaves a hole in an array.
         return super().is_layout(node) or (node.type == "jsx_text" and text(node).isspace())
 
     def word(self, node: Node) -> str | None:

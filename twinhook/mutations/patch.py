@@ -13,7 +13,7 @@ from twinhook.mutations.patchfile import Section, parse
 
 
 @dataclass(frozen=True)
-class Step:
+class FileStep:
     """A section, with the root-relative paths that it reads and writes."""
 
     section: Section
@@ -30,7 +30,7 @@ class Step:
         return self.source == self.target and not self.section.headers.get("index", "").endswith(" 120000")
 
 
-def steps(edit: Patch, draft: Draft) -> list[Step]:
+def steps(edit: Patch, draft: Draft) -> list[FileStep]:
     sections = parse(edit.file, draft.existing(edit.file, follow=True)[1].data)
     own = [_step(section, edit.base, draft) for section in sections]
     if edit.base == "." or any(_exists(step.source, draft) for step in own):
@@ -73,7 +73,7 @@ def apply(edit: Patch, draft: Draft) -> None:
         draft.add(step.paths[-1], blob)
 
 
-def _patched(step: Step, draft: Draft, name: str) -> tuple[str, Blob]:
+def _patched(step: FileStep, draft: Draft, name: str) -> tuple[str, Blob]:
     path, blob = draft.existing(step.source, follow=step.follows_links) if step.source else (step.paths[0], Blob(b""))
     data = apply_hunks(step.section.hunks, blob.data, f"{name}: {path}")
     mode = step.section.headers.get("new mode") or step.section.headers.get("new file mode")
@@ -86,17 +86,17 @@ def _patched(step: Step, draft: Draft, name: str) -> tuple[str, Blob]:
     return path, Blob(data, blob.mode & ~0o111 | executable)
 
 
-def _step(section: Section, base: str, draft: Draft) -> Step:
+def _step(section: Section, base: str, draft: Draft) -> FileStep:
     def rooted(name: str) -> str:
         return posixpath.normpath(posixpath.join(base, name))
 
     for verb in ("rename", "copy"):
         if f"{verb} from" in section.headers and f"{verb} to" in section.headers:
-            return Step(section, rooted(section.headers[f"{verb} from"]), rooted(section.headers[f"{verb} to"]))
+            return FileStep(section, rooted(section.headers[f"{verb} from"]), rooted(section.headers[f"{verb} to"]))
     names = [rooted(name) for name in _spellings(section)]
     path = next(filter(trespass, names), None)
     path = path or next((name for name in names if not section.adds and _exists(name, draft)), names[0])
-    return Step(section, None if section.adds else path, None if section.deletes else path)
+    return FileStep(section, None if section.adds else path, None if section.deletes else path)
 
 
 def _spellings(section: Section) -> list[str]:

@@ -4,13 +4,15 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+from twinhook import tools
 from twinhook.commands.coverage import STATUSES, Coverage, Covered
+from twinhook.commands.discovery import FILE
 from twinhook.reports import text
 from twinhook.reports.document import SCHEMA
 from twinhook.reports.text import printable, styled
 
 _COLOURS = {"twinned": "green", "exempt": None, "bare": "yellow", "unregistered": "yellow"}
-_KINDS = {"file": "a script", "make": "a make target", "npm": "an npm script", "pre-commit": "a pre-commit hook"}
+
 _ACTIONS = {
     "bare": "Give a bare control a `twin`, or say why it needs none with `exempt`.",
     "unregistered": "Add an unregistered control under `controls`, with `run` or `pre-commit`.",
@@ -48,7 +50,7 @@ def _detail(control: Covered) -> str:
         last = f"last {text.verdict(control.last)}" if control.last else "never run"
         return f"{text.count(control.mutations, 'mutation')}, {last}"
     if control.kind:
-        return f"{_KINDS[control.kind]} that no control names"
+        return f"{_what(control.kind)} that no control names"
     return printable(" ".join(control.reason.split())) if control.reason else "no twin, and no reason"
 
 
@@ -56,3 +58,7 @@ def _tally(coverage: Coverage) -> str:
     twinned = f"{len(coverage.having('twinned'))} of {text.count(len(coverage.controls), 'control')} twinned"
     others = [f"{len(coverage.having(status))} {status}" for status in STATUSES[1:] if coverage.having(status)]
     return ", ".join([f"{twinned} ({math.floor(coverage.percent)}%)", *others]) + "."
+
+
+def _what(kind: str) -> str:
+    return "a script" if kind == FILE else tools.tool_named(kind).task_noun

@@ -24,6 +24,7 @@ _DEEPEST_EXPANSION = 8
 
 class Make(Tool):
     name = "make"
+    task_noun = "a make target"
 
     @classmethod
     def starts(cls, words: Sequence[str], folder: str, files: ProjectFiles) -> Started:

@@ -81,6 +81,7 @@ class Package:
 
 class Npm(Tool):
     name = "npm"
+    task_noun = "an npm script"
 
     @classmethod
     def starts(cls, words: Sequence[str], folder: str, files: ProjectFiles) -> Started:

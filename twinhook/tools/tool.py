@@ -19,6 +19,8 @@ class Tool:
     name: ClassVar[str]
     settings: ClassVar[tuple[str, ...]] = ()
     """The names of the files that configure it, in the folder where it starts or in one above."""
+    task_noun: ClassVar[str] = "a task"
+    """What `coverage` calls one of its `tasks`."""
     listens: ClassVar[bool] = False
     """It needs `hear` called with every line of output."""
     reshapes: ClassVar[bool] = False

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from twinhook.errors import TreeError
 from twinhook.mutations.changes import Blob
+from twinhook.tools.folders import CACHES
 from twinhook.workspace import displaced, files
 from twinhook.workspace.files import FileVersion
 from twinhook.workspace.journal import Journal, JournalEntry
@@ -176,7 +177,7 @@ class Restore:
 
     def _remove_made_folders(self) -> None:
         for folder in filter(is_direct, (self._state.root / name for name in reversed(self._record.folders))):
-            for empty in (folder / "__pycache__", folder):
+            for empty in (*(folder / cache for cache in CACHES), folder):
                 with contextlib.suppress(OSError):  # Whatever someone else has put there stays.
                     empty.rmdir()
 

@@ -48,6 +48,7 @@ class _FailedHook:
 
 class PreCommit(Tool):
     name = "pre-commit"
+    task_noun = "a pre-commit hook"
     listens = True
     wraps = True
     retry_on = "No hook with id `"

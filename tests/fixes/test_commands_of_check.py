@@ -1,0 +1,146 @@
+"""`check` runs the tests as the user runs them, and finds them again whatever they are called."""
+
+import sys
+
+import pytest
+
+from project import require
+
+BUGGY = "def fee(n):\n    return 5 if n > 10 else 9\n"
+FIXED = BUGGY.replace(">", ">=")
+STRONG = "from fees import fee\ndef test_ten():\n    assert fee(10) == 5\n"
+
+
+def verdicts(project, *args, **how):
+    return [test["verdict"] for test in project.json("check", *args, **how)["tests"]]
+
+
+def test_the_registrys_test_control_gives_its_setup_and_env(project):
+    project.registry({"tests": {"run": "python -m pytest", "env": {"N": "10"}, "setup": "echo 5 > fee.txt"}})
+    project.commit({"fees.py": BUGGY})
+    test = """
+        import os
+        from fees import fee
+        def test_ten():
+            assert fee(int(os.environ["N"])) == int(open("fee.txt").read())
+    """
+    assert verdicts(project, project.commit({"fees.py": FIXED, "test_fees.py": test})) == ["caught"]
+
+
+def test_the_registrys_wrap_goes_around_a_detected_command(project):
+    project.registry({}, wrap=["sh", "-c", 'touch "$OUTSIDE/wrapped"; exec "$@"', "sh"])
+    project.commit({"fees.py": BUGGY})
+    assert verdicts(project, project.commit({"fees.py": FIXED, "test_fees.py": STRONG})) == ["caught"]
+    assert (project.outside / "wrapped").exists()
+
+
+def test_worktree_checks_work_that_is_not_staged(project):
+    project.commit({"fees.py": BUGGY})
+    project.write({"fees.py": FIXED, "test_fees.py": STRONG})
+    assert "--worktree" in project.twinhook("check", exit=2).stderr
+    assert verdicts(project, "--worktree") == ["caught"]
+
+
+def test_a_commits_own_trailer_accepts_its_exception(project):
+    project.commit({"fees.py": "def fee(n):\n    return {}[n]\n"})
+    project.commit({"fees.py": FIXED, "test_fees.py": STRONG}, "Fix the fee\n\nRaises: KeyError")
+    assert verdicts(project, "HEAD") == ["caught"]
+
+
+@pytest.mark.parametrize(("assertion", "verdict"), [("fee(10) == 5", "caught"), ("fee(10)", "survived")])
+def test_an_id_that_changes_on_every_run_is_followed(project, assertion, verdict):
+    project.commit({"fees.py": BUGGY})
+    test = f"""
+        import uuid, pytest
+        from fees import fee
+        @pytest.mark.parametrize("order", [str(uuid.uuid4())])
+        def test_ten(order):
+            assert {assertion}
+    """
+    fix = project.commit({"fees.py": FIXED, "test_fees.py": test})
+    assert verdicts(project, fix, exit=int(verdict != "caught")) == [verdict]
+
+
+def test_a_title_that_holds_the_changed_value_is_followed(project):
+    require("node")
+    project.commit({"fees.js": "exports.rate = 19;\n"})
+    test = """
+        const { rate } = require("./fees");
+        require("node:test")(`${rate} is a share`, () => require("assert").ok(rate < 1));
+    """
+    assert verdicts(project, project.commit({"fees.js": "exports.rate = 0.19;\n", "a.test.js": test})) == ["caught"]
+
+
+CRATE = {".gitignore": "target/\nCargo.lock\n", "Cargo.toml": '[package]\nname = "half"\nedition = "2021"\n'}
+
+
+@pytest.mark.parametrize(("assertion", "verdict"), [("== 3", "caught"), ("> 0", "survived")])
+def test_rusts_inline_tests_stay_while_the_code_around_them_is_put_back(project, assertion, verdict):
+    require("cargo")
+    code = "pub fn half(n: i32) -> i32 { n / %d }\n#[cfg(test)]\nmod tests {\n#[test]\nfn old() {}\n%s}\n"
+    project.commit({**CRATE, "src/lib.rs": "pub mod a;\n", "src/a.rs": code % (3, "")})
+    project.commit({"src/a.rs": code % (2, "#[test]\nfn six() { assert!(super::half(6) " + assertion + "); }\n")})
+    tests = project.json("check", "HEAD", "--attempts", "1", exit=int(verdict != "caught"))["tests"]
+    assert [(test["id"], test["verdict"]) for test in tests] == [("a::tests::six", verdict)]
+
+
+WRITES_JUNIT = """
+    #!/bin/bash
+    for case in tests/*.case; do
+      fault=; grep -qf "$case" app.conf || fault='<failure type="AssertionError"/>'
+      echo "<testcase name='$case'>$fault</testcase>"
+    done | sed '1i<testsuite>' | sed '$a</testsuite>' > report.xml
+    ! grep -q failure report.xml
+"""
+
+
+@pytest.mark.parametrize(("case", "verdict"), [("= 10", "caught"), ("limit", "survived")])
+def test_a_runner_that_writes_junit_runs_whole_and_its_new_tests_are_the_candidates(project, case, verdict):
+    project.registry({"tests": {"run": "./run.sh", "report": "report.xml"}})
+    project.commit({"run.sh": WRITES_JUNIT, "app.conf": "limit = 99\n", "tests/old.case": "limit\n"})
+    project.commit({"app.conf": "limit = 10\n", "tests/new.case": f"{case}\n"})
+    tests = project.json("check", "HEAD", exit=int(verdict != "caught"))["tests"]
+    assert [(test["id"], test["verdict"]) for test in tests] == [("tests/new.case", verdict)]
+
+
+@pytest.mark.parametrize(
+    ("line", "verdict"),
+    [
+        ("grep -q 10 app.conf || { echo too high; exit 1; }", "caught"),
+        ("grep -q limit app.conf", "survived"),
+        ("echo too high; grep -q 10 app.conf", "unattributed"),
+        ("grep -q 10 app.conf || { echo too high; no_such_command; }", "unattributed"),
+    ],
+)
+def test_a_script_is_a_proof_only_by_the_text_that_the_old_code_alone_causes(project, line, verdict):
+    project.commit({"app.conf": "limit = 99\n"})
+    project.commit({"app.conf": "limit = 10\n", "check.sh": f"#!/bin/bash\n{line}\n"})
+    asked = ("HEAD", "--run", "./check.sh", "--expect", "too high")
+    assert verdicts(project, *asked, exit=int(verdict != "caught")) == [verdict]
+
+
+def test_a_subprocess_that_runs_the_users_own_code_is_an_escape_and_no_survivor(project):
+    project.commit({"fees.py": BUGGY + "print(fee(10))\n"})
+    (project.outside / "installed.py").symlink_to(project.root / "fees.py")
+    test = """
+        import os, subprocess, sys
+        def test_ten():
+            assert subprocess.check_output([sys.executable, os.environ["OUTSIDE"] + "/installed.py"]) == b"5\\n"
+    """
+    project.commit({"fees.py": FIXED + "print(fee(10))\n", "test_fees.py": test})
+    (found,) = project.json("check", "HEAD", exit=4)["tests"]
+    assert (found["verdict"], found["reason"]) == ("inconclusive", "escaped")
+
+
+def test_the_python_api_checks_mines_and_counts(project):
+    project.registry({"tests": {"run": "python -m pytest"}})
+    project.commit({"fees.py": BUGGY})
+    project.commit({"fees.py": FIXED, "test_fees.py": STRONG}, "Fix the fee")
+    program = """
+        import twinhook
+        print(twinhook.check("HEAD", attempts=1).verdict)
+        print(*(fix.verdict for fix in twinhook.mine(twinhook.load(), write=True)))
+        print(twinhook.coverage(twinhook.load()).percent)
+    """
+    project.write({"../program.py": program})
+    assert project.run(sys.executable, "../program.py").text == "verified\ncaught\n100.0\n"
