@@ -67,6 +67,10 @@ def coverage(registry: Registry, read: Read, last: Mapping[str, str]) -> Coverag
 def _covered(control: Control, read: Read, last: Mapping[str, str]) -> Covered:
     if not control.mutations:
         return Covered(control.id, "exempt" if control.exempt else "bare", control.critical, reason=control.exempt)
+    if all(mutation.is_accepted for mutation in control.mutations) and last.get(control.id) != "verified":
+        whys = dict.fromkeys(mutation.accepted.why for mutation in control.mutations if mutation.accepted)
+        reason = f"Every mutation is accepted: {'; '.join(whys)}"
+        return Covered(control.id, "exempt", control.critical, last=last.get(control.id), reason=reason)
     untouched = _untouched(control, read) if control.critical else ()
     count = len(control.mutations)
     return Covered(control.id, "twinned", control.critical, count, last.get(control.id), untouched=untouched)

@@ -40,7 +40,8 @@ class Records:
             for control in (twin.control for twin in chosen if not twin.partial):
                 facts = self._ledger and self._ledger.facts(control, self._fingerprints[control.id])
                 weaker = facts and self._session.sandbox and facts.isolation != "sandbox"
-                if facts and not weaker and (result := judge(facts)).verdict == "verified":
+                has_expired = any(each.accepted and not each.is_accepted for each in control.mutations)
+                if facts and not (weaker or has_expired) and (result := judge(facts)).verdict == "verified":
                     results[control.id] = replace(result, cached=True)
         return results
 
@@ -62,7 +63,7 @@ class Records:
         """Record a verdict. Gives the result with the start of its streak."""
         with self._optional():
             # Some mutations can show that a twin is not verified, never that it is. Nor can a tree that was edited.
-            is_doubtful = result.verdict == "verified" and (result.facts.partial or self._session.attention)
+            is_doubtful = result.passes and (result.facts.partial or self._session.attention)
             if self._ledger and not is_doubtful:
                 record = self._ledger.record(control, result, self._fingerprints.get(control.id))
                 return replace(result, since=record.since)

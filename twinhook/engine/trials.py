@@ -25,7 +25,7 @@ _SKIPPED_KEPT = 5
 
 def planned(mutation: Mutation, read: Read, ignored: Collection[str] = ()) -> tuple[Trial, Changes]:
     """Give the trial before anything has run, and its changes unless it is stale. git ignores the `ignored` files."""
-    trial = Trial(mutation.id, mutation.why, mutation.expect)
+    trial = mutation.trial()
     try:
         changes = plan(mutation.edits, read)
     except Stale as stale:

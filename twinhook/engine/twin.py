@@ -62,10 +62,11 @@ class TwinRun:
         facts = TwinFacts(
             control=self._control.id,
             baseline=tuple(replace(seen, passed=()) for seen in baseline),
-            mutations=tuple(Trial(m.id, m.why, m.expect) for m in chosen.mutations),
-            neutrals=tuple(Trial(m.id, m.why) for m in chosen.neutrals),
+            mutations=tuple(m.trial() for m in chosen.mutations),
+            neutrals=tuple(m.trial() for m in chosen.neutrals),
             partial=chosen.partial,
             isolation=self._workers[0].isolation(self._control),
+            owner=self._control.owner,
         )
         if all_green(baseline):
             facts = self._worlds(facts, baseline[0])

@@ -2,6 +2,7 @@
 
 from twinhook.evidence.format_1 import split_id
 from twinhook.evidence.stored import (
+    StoredAccepted,
     StoredCandidate,
     StoredExpect,
     StoredFixFacts,
@@ -17,7 +18,7 @@ from twinhook.evidence.stored import (
     StoredTwinFacts,
     StoredWorlds,
 )
-from twinhook.verdict.facts import Expect, Observation, Passed, Problem, Sought, Staleness, Trial, TwinFacts
+from twinhook.verdict.facts import Accepted, Expect, Observation, Passed, Problem, Sought, Staleness, Trial, TwinFacts
 from twinhook.verdict.fix import Candidate, FixFacts, FixPolicy, FixRun, Worlds
 from twinhook.verdict.test_id import TestId
 
@@ -32,6 +33,7 @@ def store_twin(facts: TwinFacts) -> StoredTwinFacts:
         partial=facts.partial,
         isolation=facts.isolation,
         seconds=facts.seconds,
+        owner=facts.owner,
     )
 
 
@@ -85,6 +87,8 @@ def _store_trial(trial: Trial) -> StoredTrial:
         line=trial.line,
         mutated_tests=tuple(map(str, trial.mutated_tests)),
         disturbed=trial.disturbed,
+        accepted=StoredAccepted(gap.why, gap.until, gap.expired) if (gap := trial.accepted) else None,
+        owner=trial.owner,
     )
 
 
@@ -152,6 +156,7 @@ def load_twin(facts: StoredTwinFacts) -> TwinFacts:
         partial=facts.partial,
         isolation=facts.isolation,
         seconds=facts.seconds,
+        owner=facts.owner,
     )
 
 
@@ -205,6 +210,8 @@ def _load_trial(trial: StoredTrial) -> Trial:
         line=trial.line,
         mutated_tests=trial.mutated_tests,
         disturbed=trial.disturbed,
+        accepted=Accepted(gap.why, gap.until, gap.expired) if (gap := trial.accepted) else None,
+        owner=trial.owner,
     )
 
 

@@ -41,7 +41,8 @@ def _of_twin(twin: TwinResult) -> Iterator[tuple[str, str]]:
     yield f"twin {twin.control}", _answer(twin.verdict, "partial" if twin.facts.partial else None)
     yield f"baseline of {twin.control}", twin.baseline.outcome if twin.baseline else "not-run"
     for mutation in twin.mutations:
-        yield f"mutation {twin.control}:{mutation.id}", _answer(mutation.verdict, mutation.reason)
+        accepted = ", accepted" if mutation.is_accepted_gap else ""
+        yield f"mutation {twin.control}:{mutation.id}", _answer(mutation.verdict, mutation.reason) + accepted
     for neutral in twin.neutrals:
         yield f"neutral {twin.control}:{neutral.id}", neutral.verdict
     if twin.facts.restored:

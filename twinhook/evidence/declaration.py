@@ -1,5 +1,6 @@
 """What a control declares, as plain values under fixed names, so that a digest of it outlives a rename in the code."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from twinhook.mutations.edits import Create, DeleteLine, Edit, Move, Patch, Remove, Replace, Threshold
@@ -39,13 +40,19 @@ def declared(control: Control) -> Declared:
         "mutations": tuple(map(declared_mutation, control.mutations)),
         "neutrals": tuple(map(declared_mutation, control.neutrals)),
     }
-    added = {"memory": control.memory}
-    return Declared("Control", values | {key: value for key, value in added.items() if value is not None})
+    added = {"memory": control.memory, "owner": control.owner}
+    return Declared("Control", values | _given(added))
 
 
 def declared_mutation(mutation: Mutation) -> Declared:
     edits, expect = tuple(map(_edit, mutation.edits)), mutation.expect and _expect(mutation.expect)
-    return Declared("Mutation", {"id": mutation.id, "edits": edits, "why": mutation.why, "expect": expect})
+    values: dict[str, object] = {"id": mutation.id, "edits": edits, "why": mutation.why, "expect": expect}
+    accepted = mutation.accepted and (mutation.accepted.why, mutation.accepted.until)
+    return Declared("Mutation", values | _given({"accepted": accepted, "owner": mutation.owner}))
+
+
+def _given(values: Mapping[str, object]) -> dict[str, object]:
+    return {key: value for key, value in values.items() if value is not None}
 
 
 def _expect(expect: Expect) -> Declared:

@@ -10,7 +10,7 @@ from twinhook.evidence.stored import StoredFixFacts, StoredTwinFacts
 
 NAME: Literal["twinhook-manifest"] = "twinhook-manifest"
 VERSION: Literal[2] = 2
-StoredVerdict = Literal["verified", "rejected", "inconclusive", "stale", "dead"]
+StoredVerdict = Literal["verified", "accepted", "rejected", "inconclusive", "stale", "dead"]
 
 Digest = Annotated[str, Meta(pattern="^sha256:[0-9a-f]{64}$")]
 Moment = Annotated[datetime, Meta(tz=True)]

@@ -12,9 +12,11 @@ _DIGESTS = "The digests show that this file is unedited, not that its facts are 
 
 def of_run(result: RunResult, source: Source, selection: Selection) -> list[str]:
     twins = result.twins
+    has_gaps = any(mutation.is_accepted_gap for twin in twins for mutation in twin.mutations)
     limits = {
         "A verified twin catches its declared defects. That says nothing of other defects, or of other controls.": True,
         "Only some of the registry's twins or mutations were chosen.": selection != Selection(),
+        "Some defects were not caught, and the registry accepts those gaps.": has_gaps,
         "No twin was run, so the verdict says nothing.": not twins,
         "Some twins were not run again. Their facts are from the time that they state.": any(t.cached for t in twins),
         "Some worlds were run once, which cannot show a flake.": any(len(t.facts.baseline) == 1 for t in twins),

@@ -58,7 +58,7 @@ def record(shards: Sequence[RunManifest], registry: Registry, ledger: Ledger) ->
     for shard in shards:
         for twin in shard.twins:
             # As in a run: a part of a twin, or a tree that someone edited, cannot show that it is verified.
-            if twin.verdict != "verified" or not (twin.facts.partial or shard.attention):
+            if twin.verdict not in ("verified", "accepted") or not (twin.facts.partial or shard.attention):
                 _record(twin, controls[twin.facts.control], ledger)
 
 

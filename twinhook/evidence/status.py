@@ -16,7 +16,9 @@ class TwinStatus:
     verified_at: str | None
 
     def overdue(self, max_age: timedelta) -> bool:
-        return self.verified_at is None or datetime.now(UTC) - datetime.fromisoformat(self.verified_at) > max_age
+        """A twin whose gaps are all accepted cannot be verified. It only has to have run."""
+        at = self.last.at if self.last and self.last.verdict == "accepted" else self.verified_at
+        return at is None or datetime.now(UTC) - datetime.fromisoformat(at) > max_age
 
 
 def status(registry: Registry) -> list[TwinStatus]:

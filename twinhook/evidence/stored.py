@@ -87,6 +87,14 @@ class StoredStaleness(Struct, frozen=True):
     message: str
 
 
+class StoredAccepted(Struct, frozen=True):
+    """A known gap. `expired` says that its last day, `until`, had passed when the twin ran."""
+
+    why: str
+    until: str | None = None
+    expired: bool = False
+
+
 class StoredTrial(Struct, frozen=True):
     """One mutation or neutral, and an observation for each attempt."""
 
@@ -102,6 +110,8 @@ class StoredTrial(Struct, frozen=True):
     line: int | None = None
     mutated_tests: tuple[str, ...] = ()
     disturbed: bool = False
+    accepted: StoredAccepted | None = None
+    owner: str | None = None
 
 
 class StoredTwinFacts(Struct, frozen=True):
@@ -115,6 +125,7 @@ class StoredTwinFacts(Struct, frozen=True):
     partial: bool = False
     isolation: StoredIsolation = "in-place"
     seconds: float = 0.0
+    owner: str | None = None
 
 
 class StoredWorlds(Struct, frozen=True):

@@ -28,7 +28,7 @@ def judge(commit: StagedCommit, loaded: StagedRegistry) -> Iterator[Finding]:
             commit.engine.worker(commit.snapshot, outputs_of(due, commit.root)) as worker,
         ):
             results = _prove(commit, worker, registry, due)
-    failed = [result for result in results.values() if result.verdict != "verified"]
+    failed = [result for result in results.values() if not result.passes]
     on_head = _on_head(commit, registry, {result.control for result in failed}) if failed else {}
     for result in results.values():
         shown = terminal.twin(result)
@@ -81,6 +81,8 @@ def _faults(result: TwinResult) -> set[object]:
     """Say what is wrong with a twin, in a form that can be compared."""
     if result.verdict == "dead" and (seen := result.baseline):
         return {("dead", seen.outcome), *((p.id, p.outcome) for p in seen.problems if p.kind != "script")}
-    mutations = {(each.id, each.verdict) for each in result.mutations if each.verdict != "caught"}
+    mutations = {
+        (each.id, each.verdict) for each in result.mutations if each.verdict != "caught" and not each.is_accepted_gap
+    }
     neutrals = {(each.id, each.verdict) for each in result.neutrals if each.verdict != "green"}
     return {*mutations, *neutrals} or {result.verdict}

@@ -51,7 +51,8 @@ def control(name: str, line: int, entry: ParsedRecord, defaults: Defaults, sourc
 def mutation(source: RegistryFile, name: str, line: int, entry: ParsedRecord) -> Mutation:
     edits = tuple(_edit(item, source) for item in entry.values.get("edits", [entry]))
     why = entry.values.get("why", "").strip() or None
-    return Mutation(name, edits, why, entry.values.get("expect"), Position(source.file, line))
+    expect, accepted, owner = (entry.values.get(key) for key in ("expect", "accepted", "owner"))
+    return Mutation(name, edits, why, expect, Position(source.file, line), accepted, owner)
 
 
 def _edit(entry: ParsedRecord, source: RegistryFile) -> Edit:

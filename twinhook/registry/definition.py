@@ -6,6 +6,7 @@ from twinhook.registry.records import Key, RecordShape, TableShape
 from twinhook.registry.shapes import (
     Choice,
     CommandShape,
+    Day,
     FilePath,
     Flag,
     Glob,
@@ -17,7 +18,7 @@ from twinhook.registry.shapes import (
     Size,
     TextShape,
 )
-from twinhook.verdict.facts import Expect
+from twinhook.verdict.facts import Accepted, Expect
 
 VERSION = 1
 RUNNERS = ("script", *tools.RUNNERS)
@@ -105,8 +106,17 @@ EXPECT = RecordShape(
     filled=True,
     make=Expect,
 )
+ACCEPTED = RecordShape(
+    "`accepted`",
+    {
+        "why": Key(Reason("a reason in words"), "Why the gap may stay.", required=True),
+        "until": Key(Day(), "The last day, in UTC, on which it may. Default: for good."),
+    },
+    make=Accepted,
+)
 _CHANGE = {
     "why": Key(TextShape(needs=""), "Where the defect came from, or why the edit is harmless."),
+    "owner": Key(Reason("text"), "Who looks after it, in place of the control's `owner`."),
     **EDITS,
     "edits": Key(
         ListOf("a list of edits", RecordShape("an edit", EDITS, one_of=tuple(EDITS)), filled=True),
@@ -115,9 +125,13 @@ _CHANGE = {
 }
 MUTATION = RecordShape(
     "a mutation",
-    {**_CHANGE, "expect": Key(EXPECT, "How this failure is told from any other. Not on a neutral.")},
+    {
+        **_CHANGE,
+        "expect": Key(EXPECT, "How this failure is told from any other. Not on a neutral."),
+        "accepted": Key(ACCEPTED, "A known gap: it is still run, but does not reject the twin. Not on a neutral."),
+    },
     one_of=(*EDITS, "edits"),
-    misplaced=dict.fromkeys(EXPECT.keys, "it belongs under `expect`"),
+    misplaced={**dict.fromkeys(EXPECT.keys, "it belongs under `expect`"), "until": "it belongs under `accepted`"},
 )
 NEUTRAL = RecordShape(
     "a neutral",
@@ -138,6 +152,7 @@ _SHARED = {
     "tags": Key(_NAMES, "Names to select the control by."),
     "resources": Key(_NAMES, "No two worlds that share one run at the same time."),
     "hook": Key(Flag(), "`false` if it is too slow for a commit. Default `true`."),
+    "owner": Key(Reason("text"), "Who looks after it. It is shown with each verdict that needs work."),
 }
 _WRAP = Key(CommandShape(), "A command prefix, such as a container runtime, with placeholders such as `{copy}`.")
 CONTROL = RecordShape(

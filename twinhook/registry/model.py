@@ -4,13 +4,14 @@ Nothing but `Registry.root` is absolute, so the same controls run in the user's 
 """
 
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 from twinhook.languages.shell.calls import Command
 from twinhook.mutations.edits import Edit, Patch
-from twinhook.verdict.facts import Expect
+from twinhook.verdict.facts import Accepted, Expect, Trial
 
 Policy = Literal["block", "warn", "off"]
 
@@ -32,6 +33,19 @@ class Mutation:
     why: str | None = None
     expect: Expect | None = None
     position: Position = field(default=Position(), repr=False)
+    accepted: Accepted | None = None
+    owner: str | None = None
+
+    @property
+    def is_accepted(self) -> bool:
+        """It has an `accepted` that holds today."""
+        today = datetime.now(UTC).date().isoformat()
+        return self.accepted is not None and today <= (self.accepted.until or today)
+
+    def trial(self) -> Trial:
+        """Give its trial before anything has run."""
+        accepted = self.accepted and replace(self.accepted, expired=not self.is_accepted)
+        return Trial(self.id, self.why, self.expect, accepted=accepted, owner=self.owner)
 
 
 @dataclass(frozen=True)
@@ -63,11 +77,12 @@ class Control:
     position: Position = field(default=Position(), repr=False)
     memory: int | None = None
     """The bytes that one world's processes may hold together."""
+    owner: str | None = None
 
     @cached_property
     def bare(self) -> "Control":
         """Only what says how it is run. Two controls that run the same thing have equal ones."""
-        unnamed = replace(self, id="", critical=False, exempt=None, inputs=(), tags=(), hook=True)
+        unnamed = replace(self, id="", critical=False, exempt=None, inputs=(), tags=(), hook=True, owner=None)
         return replace(unnamed, mutations=(), neutrals=())
 
     @property

@@ -4,6 +4,7 @@ import re
 import warnings
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 from twinhook import spelling
@@ -139,6 +140,20 @@ class Size(TextShape):
         if size < 1_000_000:
             raise self.refuse(node, key, source, "; the least is 1 MB")
         return size
+
+    def schema(self) -> Schema:
+        return super().schema() | {"type": "string"}
+
+
+class Day(TextShape):
+    def __init__(self) -> None:
+        super().__init__("a date such as `2031-03-01`", needs=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$")
+
+    def convert(self, value: str, node: Scalar, key: str, source: RegistryFile) -> str:
+        try:
+            return date.fromisoformat(value).isoformat()
+        except ValueError:
+            raise self.refuse(node, key, source, "; there is no such day") from None
 
     def schema(self) -> Schema:
         return super().schema() | {"type": "string"}

@@ -1,13 +1,13 @@
 """A twin as a flat list of things that went well or not. JUnit, SARIF, Markdown and HTML all start from it."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from twinhook.reports import advice
 from twinhook.reports.advice import Advice
 from twinhook.verdict.facts import Observation, Trial
-from twinhook.verdict.twin import EXITS, RunResult, TwinResult, first_red
+from twinhook.verdict.twin import EXITS, MutationResult, RunResult, TwinResult, first_red
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,9 @@ class Case:
     trial: Trial | None = None
     reason: str | None = None
     by: tuple[str, ...] = ()
+    is_accepted_gap: bool = False
+    remark: str | None = None
+    """What its `accepted` means, if it needs no work."""
 
     @property
     def label(self) -> str:
@@ -29,15 +32,16 @@ class Case:
 
 def cases(twin: TwinResult) -> list[Case]:
     """The control is a case only if the trouble is with the control itself."""
-    mutations = [
-        Case("mutation", m.id, m.verdict, advice.for_mutation(twin, m), m.observation, m.trial, m.reason, m.by)
-        for m in twin.mutations
-    ]
+    return [_with_owner(case, twin) for case in _cases(twin)]
+
+
+def _cases(twin: TwinResult) -> list[Case]:
+    mutations = [_mutation(twin, mutation) for mutation in twin.mutations]
     neutrals = [
         Case("neutral", n.id, n.verdict, advice.for_neutral(twin, n), n.observation, n.trial) for n in twin.neutrals
     ]
     trouble = advice.for_twin(twin)
-    if trouble is None and twin.verdict != "verified" and not any(case.advice for case in (*mutations, *neutrals)):
+    if trouble is None and not twin.passes and not any(case.advice for case in (*mutations, *neutrals)):
         trouble = Advice("not every step was run", actions=("Run the twin again.",))
     if trouble is None:
         return [*mutations, *neutrals]
@@ -47,12 +51,50 @@ def cases(twin: TwinResult) -> list[Case]:
     return [Case("control", id, twin.verdict, trouble, seen), *mutations, *neutrals]
 
 
+def _mutation(twin: TwinResult, mutation: MutationResult) -> Case:
+    found, trial = advice.for_mutation(twin, mutation), mutation.trial
+    case = Case(
+        "mutation", trial.id, mutation.verdict, found, mutation.observation, trial, mutation.reason, mutation.by
+    )
+    if trial.accepted is None:
+        return case
+    if mutation.is_accepted_gap:
+        until = f" until {trial.accepted.until}" if trial.accepted.until else ""
+        return replace(case, advice=None, is_accepted_gap=True, remark=f"accepted{until}: {trial.accepted.why}")
+    if mutation.verdict == "caught":
+        return replace(case, remark="it is caught again, so take away its `accepted`")
+    if found and trial.accepted.expired:
+        ended = f"It was accepted until {trial.accepted.until}: {trial.accepted.why}"
+        return replace(case, advice=replace(found, actions=(ended, *found.actions)))
+    return case
+
+
+def owner(twin: TwinResult, trial: Trial | None) -> str | None:
+    return (trial.owner if trial else None) or twin.facts.owner
+
+
+def _with_owner(case: Case, twin: TwinResult) -> Case:
+    name = owner(twin, case.trial)
+    if name and case.advice:
+        return replace(case, advice=replace(case.advice, actions=(*case.advice.actions, f"Owner: {name}")))
+    return replace(case, remark=f"{case.remark} (owner: {name})") if name and case.remark else case
+
+
 def worst_first(result: RunResult) -> list[TwinResult]:
     return sorted(result.twins, key=lambda twin: list(EXITS).index(twin.verdict))
 
 
 def caught(twin: TwinResult) -> int:
     return sum(mutation.verdict == "caught" for mutation in twin.mutations)
+
+
+def gaps(twin: TwinResult) -> int:
+    """Count the mutations that got through and are accepted."""
+    return sum(mutation.is_accepted_gap for mutation in twin.mutations)
+
+
+def score(twin: TwinResult) -> str:
+    return f"{caught(twin)} of {len(twin.mutations)} caught" + (f", {gaps(twin)} accepted" if gaps(twin) else "")
 
 
 def tally(result: RunResult) -> dict[str, int]:

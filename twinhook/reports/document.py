@@ -1,8 +1,10 @@
 """The JSON that `run --json` prints. Keys may be added; none is ever removed."""
 
+from dataclasses import asdict
 from typing import Any
 
 from twinhook.reports import advice
+from twinhook.reports.cases import gaps, owner
 from twinhook.verdict.facts import Observation
 from twinhook.verdict.twin import MutationResult, NeutralResult, RunResult, TwinResult, first_red
 
@@ -18,6 +20,8 @@ def _twin(twin: TwinResult) -> dict[str, Any]:
     return {
         "control": twin.control,
         "verdict": twin.verdict,
+        "owner": twin.facts.owner,
+        "accepted": gaps(twin),
         "cached": twin.cached,
         "partial": twin.facts.partial,
         "isolation": twin.facts.isolation,
@@ -39,6 +43,8 @@ def _mutation(twin: TwinResult, mutation: MutationResult) -> dict[str, Any]:
         **_observation(mutation.observation),
         "part": list(mutation.observation.selection) if mutation.observation else [],
         "why": mutation.trial.why,
+        "accepted": asdict(mutation.trial.accepted) if mutation.trial.accepted else None,
+        "owner": owner(twin, mutation.trial),
         "file": mutation.trial.file,
         "line": mutation.trial.line,
         "advice": _said(advice.for_mutation(twin, mutation)),

@@ -16,7 +16,7 @@ from twinhook.evidence.ledger import Record
 from twinhook.evidence.portable import Portable
 from twinhook.output import log
 from twinhook.reports import text
-from twinhook.reports.cases import Case, cases, caught, tally, worst_first
+from twinhook.reports.cases import Case, cases, caught, gaps, score, tally, worst_first
 from twinhook.reports.markup import visible
 from twinhook.verdict.twin import RunResult
 
@@ -46,6 +46,8 @@ def render(
     pages.filters |= {
         "counted": text.count,
         "caught": caught,
+        "gaps": gaps,
+        "score": score,
         "output": lambda case: portable.text(_excerpt(_output(case), room)),
         "portable": portable.text,
         "diff_lines": lambda diff: _diff_lines(_excerpt(diff, room)),

@@ -42,8 +42,11 @@ def _case(twin: TwinResult, case: Case, void: Case | None) -> Element:
         _explain(element, tag, case.verdict, f"{case.verdict}: {case.advice.cause}", str(case.advice))
     elif void:
         SubElement(element, "skipped", message=f"proves nothing: the twin is {void.verdict}")
+    elif case.is_accepted_gap:
+        SubElement(element, "skipped", message=visible(f"{case.verdict}: {case.remark}"))
     else:
-        SubElement(element, "system-out").text = visible(f"caught by {', '.join(case.by)}")
+        remark = f"; {case.remark}" if case.remark else ""
+        SubElement(element, "system-out").text = visible(f"caught by {', '.join(case.by)}{remark}")
     return element
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from twinhook.reports import fix, text
-from twinhook.reports.cases import cases, caught, counted, worst_first
+from twinhook.reports.cases import cases, caught, counted, gaps, worst_first
 from twinhook.reports.markup import block, code
 from twinhook.verdict.fix import FixResult
 from twinhook.verdict.twin import RunResult
@@ -15,6 +15,10 @@ _CUT = "\n\nCut short to fit. `twinhook run --html FILE` writes it all.\n"
 def of_run(result: RunResult) -> Iterator[str]:
     """In pieces, after any of which the text may end."""
     yield f"{TITLE}{result.verdict if result.twins else 'no twin to run'}\n\n{counted(result)}.\n"
+    yield from of_twins(result)
+
+
+def of_twins(result: RunResult) -> Iterator[str]:
     if result.attention:
         yield "\n## The tree needs attention\n\n" + block("\n".join(result.attention)) + "\n"
     twins = worst_first(result)
@@ -22,12 +26,18 @@ def of_run(result: RunResult) -> Iterator[str]:
         if troubles := [f"{case.label} {case.verdict}: {case.advice}" for case in cases(twin) if case.advice]:
             yield f"\n## {code(twin.control)} is {twin.verdict}\n"
             yield from (f"\n{block(trouble)}\n" for trouble in troubles)
+    remarks = [(twin, case) for twin in twins for case in cases(twin) if case.remark]
+    if remarks:
+        yield "\n## Accepted gaps\n\n"
+    for twin, case in remarks:
+        yield f"- {code(f'{twin.control}:{case.id}')} {case.verdict}: {code(case.remark or '')}\n"
     if twins:
         yield "\n## Twins\n\n| Control | Verdict | Caught | Time |\n|---|---|--:|--:|\n"
     for twin in twins:
         verdict = twin.verdict + (", a part of the twin" if twin.facts.partial else "")
         took = "cached" if twin.cached else f"{twin.facts.seconds:.1f}s"
-        yield f"| {code(twin.control, cell=True)} | {verdict} | {caught(twin)} of {len(twin.mutations)} | {took} |\n"
+        share = f"{caught(twin)} of {len(twin.mutations)}" + (f", {gaps(twin)} accepted" if gaps(twin) else "")
+        yield f"| {code(twin.control, cell=True)} | {verdict} | {share} | {took} |\n"
 
 
 def of_fix(result: FixResult) -> Iterator[str]:

@@ -34,7 +34,10 @@ def render(result: RunResult, controls: Sequence[Control]) -> str:
         "tool": {"driver": {"name": "twinhook", "version": __version__, "rules": rules}},
         "invocations": [{"executionSuccessful": not notifications, "toolExecutionNotifications": notifications}],
         "results": [
-            _result(declared[twin.control], case) for twin in result.twins for case in cases(twin) if case.advice
+            _result(declared[twin.control], case)
+            for twin in result.twins
+            for case in cases(twin)
+            if case.advice or case.is_accepted_gap
         ],
     }
     schema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -49,10 +52,12 @@ def _result(control: Control, case: Case) -> dict[str, Any]:
     if case.trial and case.trial.file and "\nnew file mode " not in case.trial.diff.partition("\n@@")[0]:
         place = Position(case.trial.file, case.trial.line or 1)
     name = f"{control.id}:{case.label}"
+    suppression = {"kind": "external", "status": "accepted", "justification": visible(case.remark or "")}
     return {
         "ruleId": rule,
-        "level": "warning" if rule == "inconclusive" else "error",
-        "message": _message(f"{name} {case.verdict}: {case.advice}"),
+        "level": "note" if case.is_accepted_gap else "warning" if rule == "inconclusive" else "error",
+        "message": _message(f"{name} {case.verdict}: {case.advice or case.remark}"),
+        **({"suppressions": [suppression]} if case.is_accepted_gap else {}),
         "locations": [_location(place)],
         "relatedLocations": [{"id": 1, **_location(entry), "message": {"text": "Declared here."}}],
         "partialFingerprints": {"twinhook/v1": hashlib.sha256(visible(name).encode()).hexdigest()},

@@ -1,30 +1,29 @@
 """A report that a tired person can act on."""
 
-from twinhook.reports import advice, text
+from twinhook.reports import text
 from twinhook.reports.advice import Advice
-from twinhook.reports.cases import caught, tally
+from twinhook.reports.cases import cases, gaps, score, tally
 from twinhook.reports.text import printable, styled
 from twinhook.verdict.twin import RunResult, TwinResult
 
 
 def twin(result: TwinResult, width: int = 10) -> str:
-    trouble = advice.for_twin(result)
-    if result.verdict == "dead" and trouble:
-        summary = trouble.cause + _lasted(result.since)
+    found = cases(result)
+    if result.verdict == "dead" and found[0].advice:
+        summary = found[0].advice.cause + _lasted(result.since)
     else:
-        part = ", a part of the twin" if result.facts.partial else ""
-        summary = f"{caught(result)} of {len(result.mutations)} caught{part}"
+        summary = score(result) + (", a part of the twin" if result.facts.partial else "")
     took = "cached" if result.cached else f"{result.facts.seconds:.1f}s"
     heading = f"{printable(result.control):{width}}  {text.verdict(result.verdict, 12)}"
     lines = [f"{heading}  {summary:42} {styled(took, dim=True)}"]
-    if trouble:
-        lines += explained(None if result.verdict == "dead" else "The control is", trouble)
-    for mutation in result.mutations:
-        if found := advice.for_mutation(result, mutation):
-            lines += explained(f"{printable(mutation.id)} {text.verdict(mutation.verdict)}:", found)
-    for neutral in result.neutrals:
-        if found := advice.for_neutral(result, neutral):
-            lines += explained(f"{printable(neutral.id)} (neutral) {text.verdict(neutral.verdict)}:", found)
+    for case in found:
+        named = f"{printable(case.label)} {text.verdict(case.verdict)}:"
+        if case.advice and case.kind == "control":
+            lines += explained(None if result.verdict == "dead" else "The control is", case.advice)
+        elif case.advice:
+            lines += explained(named, case.advice)
+        elif case.remark:
+            lines.append(f"  {named} {printable(case.remark)}")
     return "\n".join(lines)
 
 
@@ -43,6 +42,8 @@ def explained(heading: str | None, found: Advice) -> list[str]:
 
 def summary(result: RunResult) -> str:
     counts = ", ".join(f"{number} {verdict}" for verdict, number in reversed(tally(result).items()))
+    if accepted := sum(map(gaps, result.twins)):
+        counts += f", with {text.count(accepted, 'accepted gap')}"
     in_place = any(twin.facts.isolation == "in-place" and not twin.cached for twin in result.twins)
     tree = "The tree needs attention." if result.attention else "Files restored." if in_place else "Files untouched."
     return "\n".join(["", *map(printable, result.attention), f"{counts or 'No twin to run'}. {tree}"])

@@ -8,7 +8,10 @@ from datetime import UTC, datetime
 import click
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_COLOURS = {"verified": "green", "caught": "green", "inconclusive": "yellow", "stale": "yellow", "never-run": "yellow"}
+_COLOURS = {
+    **dict.fromkeys(("verified", "caught"), "green"),
+    **dict.fromkeys(("accepted", "inconclusive", "stale", "never-run"), "yellow"),
+}
 
 
 def printable(text: str) -> str:

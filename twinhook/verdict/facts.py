@@ -104,6 +104,17 @@ class Staleness:
 
 
 @dataclass(frozen=True)
+class Accepted:
+    """A known gap: the reason why a mutation that is not caught does not reject its twin."""
+
+    why: str
+    until: str | None = None
+    """The last day on which it holds, in ISO 8601."""
+    expired: bool = False
+    """That day had passed when the twin ran. It is a fact of the run, so a replay gives the same verdict later."""
+
+
+@dataclass(frozen=True)
 class Trial:
     """One mutation or neutral, and an observation for each attempt."""
 
@@ -123,6 +134,8 @@ class Trial:
     """If it changes only test code: the failed tests that lie in the files which it changes."""
     disturbed: bool = False
     """Someone changed its files while the control ran, so its runs were dropped."""
+    accepted: Accepted | None = None
+    owner: str | None = None
 
 
 @dataclass(frozen=True)
@@ -138,6 +151,7 @@ class TwinFacts:
     """Only some of the twin's mutations were chosen."""
     isolation: Isolation = "in-place"
     seconds: float = 0.0
+    owner: str | None = None
 
 
 @dataclass(frozen=True)

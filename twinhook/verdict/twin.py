@@ -8,7 +8,7 @@ from twinhook.errors import Exit
 from twinhook.verdict.attribution import Attribution, MutationVerdict, attribute, is_green, without_own_tests
 from twinhook.verdict.facts import Observation, Trial, TwinFacts
 
-Verdict = Literal["verified", "rejected", "inconclusive", "stale", "dead"]
+Verdict = Literal["verified", "accepted", "rejected", "inconclusive", "stale", "dead"]
 NeutralVerdict = Literal["green", "red", "timeout", "stale", "not-run"]
 
 EXITS: dict[Verdict, Exit] = {
@@ -16,6 +16,7 @@ EXITS: dict[Verdict, Exit] = {
     "stale": Exit.DEAD_OR_STALE,
     "rejected": Exit.REJECTED,
     "inconclusive": Exit.INCONCLUSIVE,
+    "accepted": Exit.VERIFIED,
     "verified": Exit.VERIFIED,
 }
 """Worst first."""
@@ -36,6 +37,12 @@ class MutationResult:
     @property
     def observation(self) -> Observation | None:
         return self.trial.observations[0] if self.trial.observations else None
+
+    @property
+    def is_accepted_gap(self) -> bool:
+        """It would reject its twin, but for an `accepted` that still holds."""
+        accepted = self.trial.accepted
+        return self.verdict in ("survived", "unattributed") and accepted is not None and not accepted.expired
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,10 @@ class TwinResult:
     def baseline(self) -> Observation | None:
         return first_red(self.facts.baseline)
 
+    @property
+    def passes(self) -> bool:
+        return EXITS[self.verdict] == Exit.VERIFIED
+
 
 def first_red(attempts: tuple[Observation, ...]) -> Observation | None:
     """Choose among runs that should all be green: the first that was not, else the first."""
@@ -86,7 +97,8 @@ def judge(facts: TwinFacts) -> TwinResult:
         return TwinResult(facts, "dead", mutations, tuple(NeutralResult(trial, "not-run") for trial in facts.neutrals))
     mutations = tuple(judge_mutation(trial, facts.baseline[0]) for trial in facts.mutations)
     neutrals = tuple(NeutralResult(trial, _judge_neutral(trial)) for trial in facts.neutrals)
-    seen = {result.verdict for result in mutations} | {result.verdict for result in neutrals}
+    counting = [result for result in mutations if not result.is_accepted_gap]
+    seen = {result.verdict for result in counting} | {result.verdict for result in neutrals}
     verdict: Verdict
     if not all(map(is_green, facts.restored)):
         verdict = "inconclusive"
@@ -96,6 +108,8 @@ def judge(facts: TwinFacts) -> TwinResult:
         verdict = "rejected"
     elif seen - {"caught", "green"} or not mutations or not facts.restored:
         verdict = "inconclusive"
+    elif not counting:
+        verdict = "accepted"
     else:
         verdict = "verified"
     return TwinResult(facts, verdict, mutations, neutrals)
