@@ -4,11 +4,14 @@ import posixpath
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from twinhook.languages.accident import AccidentLine, QuoteReader, TracebackReader
 from twinhook.languages.outline import Names, Outline
 from twinhook.languages.syntax import Grammar
+
+if TYPE_CHECKING:
+    from twinhook.languages.suggester import Suggester
 
 _OFTEN_DATA = r"(?:^|/)_*(?:fixtures?|(?:test[-_])?data|samples?|examples?|snapshots|mocks|inputs?)_*/"
 
@@ -46,6 +49,8 @@ class Language:
     """A file can use what another exports without spelling its name."""
     missing_name_errors: ClassVar[frozenset[str]] = frozenset()
     """The exceptions that code raises when it uses a name or a module that does not exist."""
+    lacks_name: ClassVar[str] = "(?!)"
+    """A regex of the messages of exceptions which say that a name, a member or an argument does not exist."""
     accident_lines: ClassVar[tuple[AccidentLine, ...]] = ()
     traceback_reader: ClassVar[type[TracebackReader]] = TracebackReader
     quote_reader: ClassVar[type[QuoteReader]] = QuoteReader
@@ -83,6 +88,10 @@ class Language:
     def with_tests_of(self, code: bytes, tested: bytes) -> bytes:
         """Give the file `code`, with the inline tests of the version `tested` in place of its own."""
         return code
+
+    def suggester(self, path: str, data: bytes) -> "Suggester | None":
+        """Give what derives small defects from a file, if the language has that."""
+        return None
 
     # Tests
 

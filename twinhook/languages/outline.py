@@ -46,6 +46,8 @@ class DeclaredTest:
     code: Code
     """Without its name and its tables."""
     tables: tuple[CaseTable, ...] = ()
+    body: tuple[int, int] | None = field(default=None, compare=False)
+    """The row and column at which the body of its function starts."""
 
 
 @dataclass

@@ -117,3 +117,8 @@ def walk(*nodes: Node | None) -> Iterator[Node]:
         node = stack.pop()
         yield node
         stack += reversed(node.children)
+
+
+def start(node: Node | None) -> tuple[int, int] | None:
+    """Give the row and column at which a node starts."""
+    return (node.start_point.row, node.start_point.column) if node else None

@@ -7,12 +7,16 @@ import posixpath
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from twinhook.languages.accident import AccidentLine
 from twinhook.languages.language import Language
 from twinhook.languages.outline import Names, Outline
 from twinhook.languages.python.grammar import GRAMMAR
 from twinhook.languages.python.tracebacks import PythonQuotes, PythonTracebacks
+
+if TYPE_CHECKING:
+    from twinhook.languages.suggester import Suggester
 
 INTERPRETER = re.compile(r"(python|pypy)[\d.]*t?$")
 """Matches the bare name of an interpreter."""
@@ -31,6 +35,10 @@ class Python(Language):
     example_marks = (b">>> ",)
     members_need_receiver = True
     missing_name_errors = frozenset({"NameError", "ImportError"})
+    lacks_name = (
+        r"^(ImportError|ModuleNotFoundError|NameError|AttributeError: (?!'NoneType'))"
+        r"|^TypeError: .*(unexpected keyword argument|positional arguments? but|takes no .*arguments)"
+    )
     accident_lines = (
         AccidentLine("can't open file", r"\S*python\S*: can't open file", "broken"),
         AccidentLine("No module named", r"\S*python\S*: No module named", "broken"),
@@ -56,6 +64,11 @@ class Python(Language):
             with contextlib.suppress(OSError):
                 found += () if folder.is_symlink() else folder.glob(f"{glob.escape(source.stem)}.*.pyc")
         return found
+
+    def suggester(self, path: str, data: bytes) -> "Suggester":
+        from twinhook.languages.python.suggester import PythonSuggester
+
+        return PythonSuggester(GRAMMAR, data)
 
     def outline(self, path: str, data: bytes) -> Outline | None:
         from twinhook.languages.python.outliner import outline

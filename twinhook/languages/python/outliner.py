@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from twinhook.languages.outline import CaseTable, Code, DeclaredTest, Definition, Names, Outline
 from twinhook.languages.python.grammar import GRAMMAR, is_prose, string_value
-from twinhook.languages.syntax import field, parts, text, walk
+from twinhook.languages.syntax import field, parts, start, text, walk
 
 _SET_UP = ("setup", "teardown", "asyncsetup", "asyncteardown", "pytest_", "load_tests", "__")
 _ASK_FOR_FIXTURES = ("usefixtures", "getfixturevalue")
@@ -117,7 +117,7 @@ class _Outliner:
             options = [value for name, value in _keywords(decorator).items() if name != "ids"]
             decorators += [field(decorator, "function"), _positional(field(decorator, "arguments"))[0], *options]
         code = _code(field(statement.node, "parameters"), field(statement.node, "body"), *decorators)
-        return DeclaredTest((*scope, statement.name), code, tuple(tables))
+        return DeclaredTest((*scope, statement.name), code, tuple(tables), start(field(statement.node, "body")))
 
     def _table(self, decorator: Node) -> CaseTable | None:
         given = _positional(field(decorator, "arguments"))

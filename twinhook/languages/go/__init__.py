@@ -2,13 +2,17 @@
 
 import posixpath
 import re
+from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
 from twinhook.languages.accident import AccidentLine
 from twinhook.languages.language import Language
 from twinhook.languages.outline import Code, DeclaredTest, Definition, Names, Outline
-from twinhook.languages.syntax import Grammar, field, text, walk
+from twinhook.languages.syntax import Grammar, field, start, text, walk
+
+if TYPE_CHECKING:
+    from twinhook.languages.suggester import Suggester
 
 _TEST = re.compile(r"(Test|Example|Fuzz)(?![a-z])")
 _RUN_FOR_EVERY_TEST = ("TestMain", "init")
@@ -42,6 +46,11 @@ class Go(Language):
     def shares_names(self, path: str, other: str) -> bool:
         return posixpath.dirname(path) == posixpath.dirname(other)
 
+    def suggester(self, path: str, data: bytes) -> "Suggester":
+        from twinhook.languages.go.suggester import GoSuggester
+
+        return GoSuggester(_GRAMMAR, data)
+
     def outline(self, path: str, data: bytes) -> Outline | None:
         root = _GRAMMAR.parse(data)
         if root is None:
@@ -52,7 +61,8 @@ class Go(Language):
             if node.type == "function_declaration" and name not in _RUN_FOR_EVERY_TEST and _TEST.match(name):
                 # An example states its expected output in a comment.
                 grammar = _WITH_COMMENTS if name.startswith("Example") else _GRAMMAR
-                found.tests.append(DeclaredTest((name,), _code(field(node, "body"), grammar)))
+                body = field(node, "body")
+                found.tests.append(DeclaredTest((name,), _code(body, grammar), body=start(body)))
             elif node.type in ("function_declaration", "method_declaration"):
                 names = () if name in _RUN_FOR_EVERY_TEST else (name, *_receiver(node))
                 found.definitions.append(Definition(names, _code(node), shared=True))

@@ -3,13 +3,17 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
 from twinhook.languages.accident import TracebackReader, Uncaught
 from twinhook.languages.language import Language, among_data
 from twinhook.languages.outline import ANY, Code, DeclaredTest, Definition, Names, Outline
-from twinhook.languages.syntax import Grammar, field, text, walk
+from twinhook.languages.syntax import Grammar, field, start, text, walk
+
+if TYPE_CHECKING:
+    from twinhook.languages.suggester import Suggester
 
 _ENDINGS = (".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx")
 _SUITE = re.compile(r"(test\.)?[fx]?(describe|suite|context)\b")
@@ -73,6 +77,7 @@ class JavaScript(Language):
     example_marks = (b"import.meta.vitest",)
     exports_unnamed = True
     missing_name_errors = frozenset({"ReferenceError"})
+    lacks_name = r"is not (a function|a constructor|defined)|does not provide an export|Cannot find (module|package)"
     traceback_reader = _NodeTracebacks
 
     def is_test_file(self, path: str) -> bool:
@@ -92,6 +97,11 @@ class JavaScript(Language):
 
     def shares_names(self, path: str, other: str) -> bool:
         return not self.is_test_file(path)
+
+    def suggester(self, path: str, data: bytes) -> "Suggester":
+        from twinhook.languages.javascript.suggester import JavaScriptSuggester
+
+        return JavaScriptSuggester(_grammar(path), data)
 
     def outline(self, path: str, data: bytes) -> Outline | None:
         root = _grammar(path).parse(data)
@@ -134,7 +144,7 @@ def _read(block: Node, scope: Names, found: Outline) -> None:
             found.definitions.append(Definition((), _code(callee, *arguments[1:-1]), inner))
             _read(body, inner, found)
         elif arguments and _TEST.match(text(callee)):
-            found.tests.append(DeclaredTest((*scope, _title(node)), _code(callee, *arguments[1:])))
+            found.tests.append(DeclaredTest((*scope, _title(node)), _code(callee, *arguments[1:]), body=start(body)))
         elif node.type.endswith(("_declaration", "import_statement")):
             found.definitions += (Definition((name,), code, scope) for name, code in _declared(node))
         elif titles := [_title(each) for each in walk(node) if _is_test(each)]:

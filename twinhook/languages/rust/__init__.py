@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
 from twinhook.languages.accident import AccidentLine, TracebackReader, Uncaught
 from twinhook.languages.language import Language, among_data
 from twinhook.languages.outline import Code, DeclaredTest, Definition, Names, Outline
-from twinhook.languages.syntax import Grammar, field, parts, text, walk
+from twinhook.languages.syntax import Grammar, field, parts, start, text, walk
+
+if TYPE_CHECKING:
+    from twinhook.languages.suggester import Suggester
 
 _GRAMMAR = Grammar("tree_sitter_rust")
 _MARKS_A_TEST = re.compile(r"#\[\s*(?:\w+::)*(?:test|rstest|test_case|quickcheck|wasm_bindgen_test)\b")
@@ -17,7 +21,7 @@ _ONLY_IN_TESTS = re.compile(r"#\[\s*cfg\(\s*(?:all\((?:[^()]*,)?\s*)?test\s*[,)]
 
 
 @dataclass(frozen=True)
-class _Item:
+class Item:
     """A function, module or other item, with the attributes above it."""
 
     node: Node
@@ -83,9 +87,14 @@ class Rust(Language):
         if old.has_error or new.has_error:
             return code
         edits = list(_test_edits(old, new, tested, end=len(code)))
-        for start, end, replacement in reversed(edits):
-            code = code[:start] + replacement + code[end:]
+        for begin, end, replacement in reversed(edits):
+            code = code[:begin] + replacement + code[end:]
         return code
+
+    def suggester(self, path: str, data: bytes) -> "Suggester":
+        from twinhook.languages.rust.suggester import RustSuggester
+
+        return RustSuggester(_GRAMMAR, data)
 
     def outline(self, path: str, data: bytes) -> Outline | None:
         root = _GRAMMAR.parse(data)
@@ -96,13 +105,13 @@ class Rust(Language):
         return found
 
 
-def _items(block: Node) -> Iterator[_Item]:
+def items(block: Node) -> Iterator[Item]:
     attributes: list[Node] = []
     for node in parts(block):
         if node.type == "attribute_item":
             attributes.append(node)
         else:
-            yield _Item(node, tuple(attributes))
+            yield Item(node, tuple(attributes))
             attributes = []
 
 
@@ -111,8 +120,8 @@ def _test_edits(old: Node, new: Node, source: bytes, end: int) -> Iterator[tuple
 
     An item keeps its place, because a macro has to be defined above its use. New items go to the block's `end`.
     """
-    unplaced = list(_items(new))
-    for item in _items(old):
+    unplaced = list(items(new))
+    for item in items(old):
         key = (item.node.type, item.name, item.is_test_code)
         match = next((each for each in unplaced if (each.node.type, each.name, each.is_test_code) == key), None)
         if match:
@@ -128,20 +137,20 @@ def _test_edits(old: Node, new: Node, source: bytes, end: int) -> Iterator[tuple
 
 def _read(block: Node, scope: Names, in_tests: bool, found: Outline) -> None:
     """Outline the test code of a block. The code under test is left out, or a fix would make every test a candidate."""
-    for item in _items(block):
+    for item in items(block):
         is_test_code = in_tests or item.is_test_code
         if item.node.type == "mod_item" and item.body:
             _read(item.body, (*scope, item.name), is_test_code, found)
         elif item.is_test:
             code = _code(*item.attributes, field(item.node, "parameters"), field(item.node, "body"))
-            found.tests.append(DeclaredTest((*scope, item.name), code))
+            found.tests.append(DeclaredTest((*scope, item.name), code, body=start(field(item.node, "body"))))
         elif is_test_code and item.node.type != "use_declaration":
             name = text(field(item.node, "name") or field(item.node, "type"))
             found.definitions.append(Definition((name or item.name,), _code(item.node), scope))
             found.tests += _tests_in_macro(item, scope) if not name else []
 
 
-def _tests_in_macro(item: _Item, scope: Names) -> list[DeclaredTest]:
+def _tests_in_macro(item: Item, scope: Names) -> list[DeclaredTest]:
     """Guess the tests that a macro declares: each `fn` in it, as in `proptest!`, or else its first word."""
     if not re.match(r"[\w:]+!", text(item.node)):
         return []
