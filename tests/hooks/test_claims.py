@@ -7,6 +7,7 @@ BUGGY = "def even(n):\n    return n % 2 == 1\n"
 FIXED = BUGGY.replace("1", "0")
 HEAD = "from parity import even\n"
 WEAK = HEAD + "def test_type():\n    assert even(2) in (True, False)\n"
+GOOD = HEAD + "def test_two():\n    assert even(2)\n"
 THROWS = HEAD + "def test_throw():\n    [0][even(3)]\n"
 BLOCKING = "version: 1\nfixes: {untested: block}\n"
 
@@ -20,14 +21,14 @@ def test_a_new_test_that_passes_without_the_change_blocks_unless_it_is_a_fixup(h
 
 def test_a_new_test_beside_a_reworded_comment_is_left_alone(hooked):
     hooked.commit({"parity.py": FIXED})
-    hooked.stage({"parity.py": "# Why.\n" + FIXED, "test_a.py": WEAK})
+    hooked.stage({"parity.py": "# Why.\n" + FIXED, "test_a.py": GOOD})
     assert hooked.commits("-qm", "Fix a comment") == ""
 
 
 def test_the_same_test_beside_changed_code_is_blocked(hooked):
     hooked.commit({"parity.py": FIXED})
-    hooked.stage({"parity.py": "WHY = 1\n" + FIXED, "test_a.py": WEAK})
-    assert "test_type" in hooked.commits("-qm", "Fix a comment", lands=False)
+    hooked.stage({"parity.py": "WHY = 1\n" + FIXED, "test_a.py": GOOD})
+    assert "test_two" in hooked.commits("-qm", "Fix a comment", lands=False)
 
 
 def test_an_exception_needs_a_trailer_and_an_amended_fix_is_judged_whole(hooked):

@@ -31,8 +31,11 @@ def planned(mutation: Mutation, read: Read, ignored: Collection[str] = ()) -> tu
     except Stale as stale:
         return replace(trial, stale=Staleness(stale.reason, str(stale))), ()
     file, line = diff.place(changes)
-    shown = diff.for_reports(changes, _LONGEST_DIFF, ignored).encode(errors="surrogateescape").decode(errors="replace")
-    return replace(trial, diff=shown, file=file, line=line), changes
+    return replace(trial, diff=shown_diff(changes, ignored), file=file, line=line), changes
+
+
+def shown_diff(changes: Changes, ignored: Collection[str] = ()) -> str:
+    return diff.for_reports(changes, _LONGEST_DIFF, ignored).encode(errors="surrogateescape").decode(errors="replace")
 
 
 def garbage(changes: Changes) -> Changes:

@@ -10,6 +10,7 @@ from itertools import chain
 from twinhook.languages import language_of
 from twinhook.languages.language import Language
 from twinhook.languages.outline import Code, Definition, Names, Outline
+from twinhook.languages.suggester import Suggester
 
 _ANY_FILE = r"""(?:/(?:[^"'`\n]*[*{%$][^"'`\n]*)?)?"""
 """After a folder's name: nothing, or a glob or template."""
@@ -35,6 +36,10 @@ class TestFile:
     @cached_property
     def outline(self) -> Outline | None:
         return self.language.outline(self.path, self.data)
+
+    @cached_property
+    def suggester(self) -> Suggester | None:
+        return self.language.suggester(self.path, self.data)
 
     @cached_property
     def text(self) -> str:

@@ -18,7 +18,7 @@ Group = tuple[TestId, ...]
 class ChosenTests(SuiteRuns):
     def __init__(self, worker: Worker, suite: Suite, number: int, timeout: float | None) -> None:
         super().__init__(worker, suite, number, timeout)
-        self._source_of: dict[TestId, Wanted] = {}
+        self.source_of: dict[TestId, Wanted] = {}
         self._first_ids: set[TestId] = set()
         self._passing: Group = ()
         self._hung: set[TestId] = set()
@@ -42,13 +42,13 @@ class ChosenTests(SuiteRuns):
             by_file.setdefault(test.file, []).append(test)
         for wanted in self.suite.wanted:
             nearby = [*by_file.get(wanted.file, ()), *by_file.get("", ())]
-            found = [test for test in nearby if self._runner.is_wanted(test, wanted)]
-            guess = self._runner.id_of(wanted, self.control.cwd)
+            found = [test for test in nearby if self.runner.is_wanted(test, wanted)]
+            guess = self.runner.id_of(wanted, self.control.cwd)
             file_failed = not wanted.names and outcome_of(whole, guess).outcome != "empty"
             is_only_trace = file_failed and all(each.file != wanted.file for each in self.candidates.values())
             for test in found or ([guess] if wanted.expected or is_only_trace else []):
                 self.candidates.setdefault(test, Candidate(test, wanted.file, wanted.added, self._number))
-                self._source_of.setdefault(test, wanted)
+                self.source_of.setdefault(test, wanted)
         if self.candidates:
             run = self._keep("after", 1, tuple(self.candidates), seen)
             self._passing = tuple(test for test in self.candidates if run.report(test) == [])
@@ -87,11 +87,11 @@ class ChosenTests(SuiteRuns):
         if not missing or seen.outcome in ("pass", "empty"):
             return []
         # The first run may have held tests that are no candidates, and one of those may have stopped it.
-        had_others = was_first and seen.outcome != "broken" and self._runner.runs_whole_files
+        had_others = was_first and seen.outcome != "broken" and self.runner.runs_whole_files
         if missing != group or (had_others and (seen.exit is not None or len(group) == 1)):
             return [missing]
         files = dict.fromkeys(self.candidates[test].file for test in group)
-        if len(files) > 1 and not self._runner.builds_folders:
+        if len(files) > 1 and not self.runner.builds_folders:
             return [tuple(test for test in group if self.candidates[test].file == file) for file in files]
         return [(test,) for test in group] if len(group) > 1 and seen.outcome != "broken" else []
 
@@ -100,7 +100,7 @@ class ChosenTests(SuiteRuns):
         return Part(files, tests, language=self.suite.language)
 
     def _by_source(self, tests: Group) -> Part:
-        return Part.of_source(dict.fromkeys(self._source_of[test] for test in tests), self.suite.language)
+        return Part.of_source(dict.fromkeys(self.source_of[test] for test in tests), self.suite.language)
 
     def _keep(self, world: FixWorld, attempt: int, tests: Group, seen: Observation) -> FixRun:
         first_id = self._first_ids_of(reported(seen), tests, failed={problem.id for problem in seen.problems})
@@ -119,7 +119,7 @@ class ChosenTests(SuiteRuns):
         for missing in sorted(set(asked) - set(ids)) if unknown else ():
             for test in unknown:
                 is_alike = test.names == missing.names if test.case or missing.case else True
-                if test not in matched and is_alike and self._runner.is_wanted(test, self._source_of[missing]):
+                if test not in matched and is_alike and self.runner.is_wanted(test, self.source_of[missing]):
                     matched[test] = missing
                     break
         return matched
@@ -130,8 +130,8 @@ class BaseTests(SuiteRuns):
 
     def begin(self) -> None:
         seen = self._find_command()
-        named = tuple(self._runner.id_of(wanted, self.control.cwd) for wanted in self.suite.wanted if wanted.names)
-        if named and self._runner.runs_whole_files:
+        named = tuple(self.runner.id_of(wanted, self.control.cwd) for wanted in self.suite.wanted if wanted.names)
+        if named and self.runner.runs_whole_files:
             self._part = replace(self._part, tests=named)
             seen = self._observe("after", self._part)
         self._runs.append(self._record("after", 1, (), seen))

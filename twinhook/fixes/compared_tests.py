@@ -30,7 +30,7 @@ class ComparedTests(SuiteRuns):
     def find_new_tests(self) -> None:
         """Call with the copy at the old commit, with that commit's own tests."""
         files = tuple(file for file in self._part.files if (self._worker.root / file).exists())
-        can_choose_files = self._runner.language is not None and bool(self._part.files)
+        can_choose_files = self.runner.language is not None and bool(self._part.files)
         old: set[TestId] = set()
         if files or not can_choose_files:
             old = set(reported(self._observe("before", replace(self._part, files=files, wanted=()))))

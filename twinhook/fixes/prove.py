@@ -27,7 +27,7 @@ class FixProver:
         self._worlds = worlds
         self._policy = policy
         self._refusals: list[UsageError] = []
-        self._all: list[SuiteRuns] = []
+        self.suites: list[SuiteRuns] = []
         named = [each for text in policy.tests for each in named_tests.named(text, change)]
         self._base = [named_tests.named(text, change) for text in policy.base_tests]
         # A file with inline tests holds the fix too, so naming one of its tests does not make it a test file.
@@ -43,7 +43,7 @@ class FixProver:
         with engine.worker(Snapshot(self.change.fixed, head)) as self._worker:
             suites = Suites(self.change, registry, self._worker.root, engine.env)
             self._begin(suites)
-            result = self._run_worlds(self._all)
+            result = self._run_worlds(self.suites)
             return self._try_types(suites, result) if result.weak and result.reason == "not-caught" else result
 
     def _begin(self, suites: Suites) -> None:
@@ -56,8 +56,8 @@ class FixProver:
             if refusals:
                 raise refusals[0]
             for suite in found:
-                self._start(BaseTests(self._worker, suite, len(self._all), self._policy.timeout))
-        for compared in (each for each in self._all if isinstance(each, ComparedTests)):
+                self._start(BaseTests(self._worker, suite, len(self.suites), self._policy.timeout))
+        for compared in (each for each in self.suites if isinstance(each, ComparedTests)):
             self._show(self.change.other)
             compared.find_new_tests()
 
@@ -72,10 +72,10 @@ class FixProver:
                 continue
             kind = ComparedTests if suite.by_comparison else ChosenTests
             try:
-                self._start(kind(self._worker, suite, len(self._all), self._policy.timeout))
+                self._start(kind(self._worker, suite, len(self.suites), self._policy.timeout))
             except NoRunner as refusal:
                 self._refusals.insert(0, refusal)
-        if self._refusals and not any(each.candidates or each.suite.by_comparison for each in self._all):
+        if self._refusals and not any(each.candidates or each.suite.by_comparison for each in self.suites):
             raise self._refusals[0]
 
     def _begin_script(self, suites: Suites, text: str) -> None:
@@ -87,10 +87,12 @@ class FixProver:
 
     def _start(self, runs: SuiteRuns) -> None:
         runs.begin()
-        self._all.append(runs)
+        self.suites.append(runs)
 
     def _run_worlds(self, suites: Sequence[SuiteRuns]) -> FixResult:
         trees = self._trees()
+        if self._in_hook and not self.change.put_back:
+            del trees["before"]  # A commit of tests alone has no old code.
         for attempt in range(1, self._policy.attempts + 1):
             for world, tree in trees.items():
                 due = [each for each in suites if (attempt, world) != (1, "after") and not each.is_idle]
@@ -114,9 +116,9 @@ class FixProver:
             return result
         self._show(self.change.fixed)
         self._start(
-            TypeProof(self._worker, Suite(None, tuple(self.wanted), (control,)), len(self._all), self._policy.timeout)
+            TypeProof(self._worker, Suite(None, tuple(self.wanted), (control,)), len(self.suites), self._policy.timeout)
         )
-        with_types = self._run_worlds(self._all[-1:])
+        with_types = self._run_worlds(self.suites[-1:])
         return with_types if with_types.verdict == "verified" else result
 
     def _show(self, tree: str) -> None:
@@ -134,17 +136,19 @@ class FixProver:
         return trees
 
     def _judge(self) -> FixResult:
-        change, runs = self.change, tuple(run for each in self._all for run in each.runs)
+        change, runs = self.change, tuple(run for each in self.suites for run in each.runs)
         frames = {file for run in runs for problem in run.observation.problems for file in problem.frames}
         known = (file for file in frames if file in change.entries or file in change.paths)
         facts = FixFacts(
             worlds=self._worlds,
             policy=self._policy,
-            commands=tuple(spelled(each.control.run or ()) for each in self._all),
+            commands=tuple(spelled(each.control.run or ()) for each in self.suites),
             put_back=change.paths,
-            candidates=tuple(candidate for each in self._all for candidate in each.candidates.values()),
+            candidates=tuple(candidate for each in self.suites for candidate in each.candidates.values()),
             runs=runs,
             source=tuple(sorted(file for file in known if not change.is_test(file))),
             notes=(*change.notes, *(f"Not judged: {str(refusal).splitlines()[0]}" for refusal in self._refusals)),
         )
-        return judge_fix(replace(facts, isolation=self._worker.isolation(self._all[0].control)) if self._all else facts)
+        return judge_fix(
+            replace(facts, isolation=self._worker.isolation(self.suites[0].control)) if self.suites else facts
+        )

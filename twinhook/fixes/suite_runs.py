@@ -27,8 +27,8 @@ class SuiteRuns:
         self._timeout = timeout
         self._part = Part.of_source(suite.wanted, suite.language)
         self._runs: list[FixRun] = []
-        self._first: Observation | None = None
-        self._runner: type[Runner] = Runner
+        self.first_run: Observation | None = None
+        self.runner: type[Runner] = Runner
 
     @property
     def runs(self) -> list[FixRun]:
@@ -64,7 +64,7 @@ class SuiteRuns:
             # A script that stopped at the red of another language's runner may still have one for these tests.
             stopped_by_tests = seen.executed is not None and seen.exit != 0
             if reporting or seen.exit is None or stopped_by_tests:
-                self._runner, self._first = (reporting or known)[0], seen
+                self.runner, self.first_run = (reporting or known)[0], seen
                 return seen
             tried.append(seen)
         raise self._no_runner(tried[0])
@@ -80,7 +80,7 @@ class SuiteRuns:
 
     def _observe(self, world: FixWorld, part: Part | None) -> Observation:
         # The first run sets the limits of all later ones.
-        return self._worker.observe(self.control, World(world, part=part, baseline=self._first))
+        return self._worker.observe(self.control, World(world, part=part, baseline=self.first_run))
 
     def _record(self, world: FixWorld, attempt: int, tests: Sequence[str], seen: Observation) -> FixRun:
         asked = set(tests)

@@ -30,14 +30,14 @@ class ScriptProof(SuiteRuns):
         self.run("after", 1)
 
     def run(self, world: FixWorld, attempt: int) -> None:
-        seen = self._worker.observe(self.control, World(world, sought=self._expect.sought, baseline=self._first))
-        self._first = self._first or seen
+        seen = self._worker.observe(self.control, World(world, sought=self._expect.sought, baseline=self.first_run))
+        self.first_run = self.first_run or seen
         if is_green(seen):
             seen = replace(seen, passed=(Passed(self._id),), problems=())
         elif seen.outcome == "empty":
             seen = replace(seen, passed=(), problems=())
         else:
-            seen = replace(seen, problems=(self._problem(seen, self._first),))
+            seen = replace(seen, problems=(self._problem(seen, self.first_run),))
         self._runs.append(self._record(world, attempt, [self._id], seen))
 
     def _problem(self, seen: Observation, on_fix: Observation) -> Problem:
@@ -61,7 +61,7 @@ class TypeProof(SuiteRuns):
 
     def begin(self) -> None:
         self.control = replace(self.control, timeout=self._timeout)
-        self._first = seen = self._observe("after", None)
+        self.first_run = seen = self._observe("after", None)
         # It is only a second chance, so a checker that cannot run, or that objects to the fix, gives no candidate.
         objects_to = {problem.id.file for problem in seen.problems}
         for wanted in self.suite.wanted if seen.outcome in ("pass", "failure") and seen.runner != "script" else ():

@@ -12,6 +12,7 @@ _SCISSORS = r"(?m)^\S+ -{24} >8 -{24}$"
 _NO_FIX = (
     r"""(fixup|squash|amend)! |(Revert|Reapply) "|[Rr]evert(\(.*?\))?!?: |Merge (branch|pull |remote|tag |commit )"""
 )
+_UPKEEP = r"(?i)refactor|(perf|style|tests?|chore|docs|build|ci)(\(.*?\))?!?: "
 
 
 def edited_message(root: Path, file: str) -> str:
@@ -38,6 +39,11 @@ class Message:
 
     def claims_a_fix(self, pattern: str) -> bool:
         return bool(re.search(pattern, self.subject)) and not re.match(_NO_FIX, self.subject)
+
+    @property
+    def is_upkeep(self) -> bool:
+        """Its subject says that the code behaves as before, as that of a refactor or a chore does."""
+        return re.match(_UPKEEP, self.subject) is not None
 
     @property
     def waiver(self) -> str | None:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 import psutil
@@ -13,10 +14,13 @@ import psutil
 from twinhook.engine.engine import Engine
 from twinhook.errors import Exit, RegistryError, UsageError
 from twinhook.git import staged, trees, worktree
+from twinhook.git.message import Message
 from twinhook.hooks import idle, registry_cache
 from twinhook.languages.files import FileKinds
+from twinhook.mutations.changes import Blob
 from twinhook.registry.model import Fixes, Registry
 from twinhook.reports.text import printable
+from twinhook.workspace import files
 from twinhook.workspace.copies import Snapshot
 
 
@@ -99,12 +103,32 @@ class StagedCommit:
     def start_budget(self) -> None:
         self.engine.stop.deadline = time.monotonic() + self.budget
 
+    def leave_open(self) -> None:
+        """Tell the commit-msg stage that this commit stands or falls by its subject."""
+        files.write(self.engine.state.folder / idle.LEFT_OPEN, Blob(self.tree.encode()))
+
+    def take_left_open(self) -> bool:
+        note = self.engine.state.folder / idle.LEFT_OPEN
+        is_this_commit = note.exists() and note.read_text() == self.tree
+        note.unlink(missing_ok=True)
+        return is_this_commit
+
     @property
     def may_be_a_fix(self) -> bool:
         """It is not a merge, a revert or a `fixup!`."""
         if any((staged.git_folder(self.root) / name).exists() for name in ("MERGE_HEAD", "REVERT_HEAD")):
             return False
         return not any(re.match(r"--fixup|--squash|(-\w*m|--message=)?(fixup|squash)! ", word) for word in self._call)
+
+    @property
+    def given_message(self) -> Message | None:
+        """The message, if git's command line holds it. Before the commit-msg stage nothing else does."""
+        if {"-e", "--edit"} & set(self._call):
+            return None
+        for word, following in pairwise([*self._call, ""]):
+            if found := re.fullmatch(r"(?:-[aqsnv]*m|--message=?)(.*)", word, re.DOTALL):
+                return Message((found[1] or following).strip())
+        return None
 
     @cached_property
     def parent(self) -> str:

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 IDS = {"pre-commit": "twinhook", "commit-msg": "twinhook-fix"}
 """For each of git's stages, the id of twinhook's hook."""
 TABLE = "triggers.json"
+LEFT_OPEN = "left-to-commit-msg"
+"""A file in which the pre-commit stage names a tree whose tests pass on the old code, for want of its subject."""
 _LINK_MODE = "120000"
 
 
@@ -50,10 +52,12 @@ def _is_idle(root: Path, file: str | None) -> bool:
     if file is not None:
         from twinhook.git.message import Message, edited_message
 
+        if (state / LEFT_OPEN).exists():
+            return False
         return not (Message(edited_message(root, file)).claims_a_fix(table["message"]) and any_is("judged"))
     if (state / "journal.json").exists() or not set(table["paths"]).isdisjoint(paths):
         return False
-    if table["weak"] != "off" and any_is("source") and any_is("test_code"):
+    if table["weak"] != "off" and any_is("test_code"):
         return False
     # Compiling a pattern costs more than all the rest, so only those are tried whose fixed start fits.
     fitting = ((pattern, path) for start, pattern in table["patterns"] for path in paths if path.startswith(start))

@@ -60,7 +60,6 @@ def save(state: State, registries: Sequence[Registry], rows: list[str]) -> list[
         "globs": read_globs,
         "paths": sorted(own.union(*(each.paths for each in watched))),
         "patterns": sorted({pattern for each in watched for pattern in each.patterns}),
-        "source": kinds.source,
         "test_code": kinds.test_code,
         "judged": f"{kinds.source}|{kinds.tests}|(?!{NOT_CODE})",
         "message": fixes.message,

@@ -23,11 +23,10 @@ def pre_commit(engine: Engine) -> Iterator[Finding]:
     commit.start_budget()
     # The tests come first: they are quick, and a slow twin may use up the budget.
     has_tests = any(map(commit.kinds.may_hold_tests, commit.paths))
-    has_source = any(map(commit.kinds.is_source, commit.paths))
-    if has_tests and has_source and commit.fixes.weak != "off" and commit.head and commit.may_be_a_fix:
+    if has_tests and commit.fixes.weak != "off" and commit.head and commit.may_be_a_fix:
         from twinhook.hooks import staged_tests
 
-        yield from staged_tests.weak_tests(commit)
+        yield from staged_tests.added_tests(commit)
     for loaded in commit.loaded:
         from twinhook.hooks import staged_twins
 
@@ -37,7 +36,9 @@ def pre_commit(engine: Engine) -> Iterator[Finding]:
 def commit_msg(engine: Engine, file: str) -> Iterator[Finding]:
     commit, message = StagedCommit(engine), Message(edited_message(engine.root, file))
     yield from commit.load()
-    if not (message.claims_a_fix(commit.fixes.message) and commit.head and commit.may_be_a_fix):
+    was_left_open = commit.take_left_open()
+    claims_a_fix = message.claims_a_fix(commit.fixes.message)
+    if not ((claims_a_fix or (was_left_open and not message.is_upkeep)) and commit.head and commit.may_be_a_fix):
         return
     if message.waiver:
         yield Finding(f"This fix is not checked. No-Twin: {printable(message.waiver)}")
@@ -45,7 +46,7 @@ def commit_msg(engine: Engine, file: str) -> Iterator[Finding]:
         from twinhook.hooks import staged_tests
 
         commit.start_budget()
-        yield from staged_tests.claimed_fix(commit, message)
+        yield from staged_tests.claimed_fix(commit, message) if claims_a_fix else staged_tests.left_open(commit)
 
 
 def exit_of(findings: Iterable[Finding]) -> int:

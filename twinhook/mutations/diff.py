@@ -49,6 +49,14 @@ def place(changes: Changes) -> tuple[str, int]:
     return change.path, before.count(b"\n", 0, max(at, 0)) + 1
 
 
+def new_lines(old: bytes, new: bytes) -> set[int]:
+    """Number the lines of a file that are new or altered, from 1. One that was only moved or indented is not."""
+    before, after = ([line.strip() for line in split_lines(decode(data))] for data in (old, new))
+    added = Counter(after) - Counter(before)
+    changed = (number for _, _, start, stop in _blocks(before, after) for number in range(start, stop))
+    return {number + 1 for number in changed if after[number] in added}
+
+
 def _section(change: Change, context: int | None, largest: int | None) -> Iterator[str]:
     """One file's part of the patch. With no `context`, only its head. A stretch over `largest` bytes is only named."""
     before, after = change.before, change.after

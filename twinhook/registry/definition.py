@@ -147,7 +147,7 @@ _SHARED = {
     "attempts": Key(Number("a whole number", 1, 1000), "How often each world runs. Default 1."),
     "env": Key(
         TableShape("a mapping of names to text", TextShape("a variable's name", needs=r"^[^=\x00]+$"), _ANY_TEXT),
-        "Environment variables, added to those of `defaults`. In `PATH`, the entry `$PATH` is the user's own.",
+        "Environment variables, added to those of `defaults`.",
     ),
     "tags": Key(_NAMES, "Names to select the control by."),
     "resources": Key(_NAMES, "No two worlds that share one run at the same time."),
@@ -207,8 +207,7 @@ REGISTRY = RecordShape(
         "include": Key(_GLOBS, "More registry files."),
         "discover": Key(
             ListOf("a list of patterns", TextShape("a pattern")),
-            "Controls for `coverage` to look for: a glob of scripts, `make:TARGETS`, `npm:SCRIPTS` or `ci:CHECKS`."
-            " One that starts with `!` leaves out.",
+            "Controls for `coverage` to look for: a glob of scripts, `make:TARGETS` or `npm:SCRIPTS`.",
         ),
         "fixes": Key(FIXES, "For `check` and the hooks. Only the root registry's counts."),
         "hook-budget": Key(

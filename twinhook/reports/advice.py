@@ -56,7 +56,8 @@ def for_mutation(twin: TwinResult, mutation: MutationResult, registered: bool = 
     if mutation.verdict == "survived":
         cause = "the control stayed green with this change"
         look = [f"Look at it:  {command('show', name)}"] if registered else []
-        return Advice(cause, _change(trial), (*_survival(mutation, seen), *look), seen.log)
+        evidence = changed_lines(trial.file, trial.line, trial.diff)
+        return Advice(cause, evidence, (*_survival(mutation, seen), *look), seen.log)
     if mutation.reason == "escaped":
         return escape(next(attempt for attempt in trial.observations if attempt.escaped))
     if mutation.reason == "self":
@@ -120,10 +121,10 @@ def _stale(twin: TwinResult, trial: Trial) -> Advice:
     return Advice(trial.stale.message, actions=(f"Update the edit, or try:  {repair}",))
 
 
-def _change(trial: Trial) -> tuple[str, ...]:
-    """The start of its first hunk, which is where `trial.line` points."""
-    place = f"{trial.file}:{trial.line}"
-    _, *hunks = re.split(r"^@@ .*\n", trial.diff, flags=re.MULTILINE)
+def changed_lines(file: str | None, line: int | None, diff: str) -> tuple[str, ...]:
+    """Show the start of a diff's first hunk, beside the place that it points to."""
+    place = f"{file}:{line}"
+    _, *hunks = re.split(r"^@@ .*\n", diff, flags=re.MULTILINE)
     first = hunks[0].partition("\ndiff --git")[0].splitlines() if hunks else []
     changed = [f"{line[0]} {line[1:].strip()[:160]}" for line in first if line.startswith(("+", "-"))]
     shown = changed[:4] + (["..."] if changed[4:] or hunks[1:] else [])

@@ -1,0 +1,177 @@
+"""The tests that a commit adds must be seen to fail."""
+
+import pytest
+
+from project import require
+from shop import PYTHON_SHOP
+
+SHIPPING = """
+    FREE_FROM = 50
+
+    def shipping(total):
+        if total > FREE_FROM:
+            return 0
+        return 5
+"""
+HEAD = "from ship import shipping\n\n"
+GOOD = "def test_good():\n    assert shipping(51) == 0\n"
+HOLLOW = "def test_hollow():\n    assert shipping(51) is not None\n"
+
+
+@pytest.fixture
+def shop(hooked):
+    hooked.commit(PYTHON_SHOP)
+    return hooked
+
+
+def adds(project, files, lands, message="Add shipping"):
+    project.stage(files)
+    return project.commits("-m", message, lands=lands)
+
+
+def test_a_hollow_test_of_new_code_is_blocked_with_a_defect_that_got_through(shop):
+    said = adds(shop, {"ship.py": SHIPPING, "test_ship.py": HEAD + HOLLOW}, lands=False)
+    assert "test_ship.py::test_hollow" in said and "ship.py:5  - return 0" in said and "+ return 1" in said
+
+
+def test_a_hollow_test_beside_a_good_one_is_a_warning(shop):
+    said = adds(shop, {"ship.py": SHIPPING, "test_ship.py": HEAD + GOOD + HOLLOW}, lands=True)
+    assert "test_hollow" in said and "warning" in said and "test_good" not in said
+
+
+def test_an_older_tests_failure_does_not_count_for_a_commit_of_tests_alone(shop):
+    older = shop.read("test_prices.py")
+    said = adds(shop, {"test_prices.py": older + "\ndef test_more():\n    price(20)\n"}, lands=False)
+    assert "test_more" in said and "prices.py:" in said
+
+
+def test_a_crash_under_a_suggestion_is_no_catch(shop):
+    source = "def first(items):\n    if items:\n        return items[0] + 1\n    return 0\n"
+    test = "from ship import first\n\ndef test_first():\n    first([])\n    first([1])\n"
+    assert "survived" in adds(shop, {"ship.py": source, "test_ship.py": test}, lands=False)
+
+
+def test_what_one_suggestion_leaves_behind_does_not_catch_the_next(shop):
+    source = """
+        import os
+
+        def work(n):
+            if n > 1:
+                open(os.environ["OUTSIDE"] + "/lock", "w").close()
+            size = n * 2
+            count = size - 3
+            total = count - 4
+            other = total - 5
+    """
+    test = """
+        import os
+        from ship import work
+
+        def test_work():
+            lock = os.environ["OUTSIDE"] + "/lock"
+            was_locked = os.path.exists(lock)
+            if was_locked:
+                os.remove(lock)
+            work(1)
+            assert not was_locked
+    """
+    assert "survived" in adds(shop, {"ship.py": source, "test_ship.py": test}, lands=False)
+
+
+def test_a_test_of_a_constant_is_proven_by_its_name(shop):
+    test = "from ship import FREE_FROM\n\ndef test_limit():\n    assert FREE_FROM == 50\n"
+    assert adds(shop, {"ship.py": SHIPPING, "test_ship.py": test}, lands=True).count("warning") == 0
+
+
+def test_a_bare_import_reaches_nothing(shop):
+    source = SHIPPING + "    TABLE = [shipping(1), shipping(99)]\n"
+    test = "import ship\n\ndef test_notice():\n    assert 'MIT' in open('NOTICE').read()\n"
+    said = adds(shop, {"ship.py": source, "NOTICE": "MIT\n", "test_ship.py": test}, lands=True)
+    assert "untried" in said
+
+
+def test_a_test_that_starts_the_project_as_a_program_is_proven(shop):
+    test = """
+        import subprocess, sys
+
+        def test_cli():
+            assert subprocess.check_output([sys.executable, "ship.py"]) == b"0\\n"
+    """
+    files = {"ship.py": SHIPPING + "    print(shipping(51))\n", "test_ship.py": test}
+    assert "warning" not in adds(shop, files, lands=True)
+
+
+def test_a_test_that_touches_nothing_is_blocked(shop):
+    said = adds(shop, {"test_more.py": "def test_more():\n    assert 1 + 1 == 2\n"}, lands=False)
+    assert "runs, reads and starts nothing of the project" in said
+
+
+def test_a_missing_argument_is_no_catch_even_through_the_projects_own_code(shop):
+    wrapper = "def ship(*args, **options):\n    return shipping(*args, **options)\n\n"
+    shop.commit({"ship.py": wrapper + "def shipping(total):\n    return 5\n"})
+    shop.registry({}, fixes={"raises": ["source"]})
+    new = wrapper + "def shipping(total, fast=False):\n    if fast:\n        return 9\n    return 5\n"
+    test = "from ship import ship\n\ndef test_fast():\n    ship(1, fast=True)\n"
+    assert "survived" in adds(shop, {"ship.py": new, "test_ship.py": test}, lands=False)
+
+
+def test_another_exception_on_the_old_code_is_left_to_the_fix_hook(shop):
+    shop.commit({"ship.py": "def share(total, people):\n    return total / people\n"})
+    new = "def share(total, people):\n    if not people:\n        return 0\n    return total / people\n"
+    test = "from ship import share\n\ndef test_nobody():\n    share(1, 0)\n"
+    assert "ends in an exception" in adds(shop, {"ship.py": new, "test_ship.py": test}, lands=True)
+
+
+def test_the_policy_may_only_warn(shop):
+    shop.registry({}, fixes={"weak": "warn"})
+    assert "goes ahead" in adds(shop, {"ship.py": SHIPPING, "test_ship.py": HEAD + HOLLOW}, lands=True)
+
+
+@pytest.mark.parametrize(("subject", "lands"), [("refactor: multiply", True), ("Change the price", False)])
+@pytest.mark.parametrize("given_by", ["-m", "-F"])
+def test_only_upkeep_may_bring_a_test_that_passes_before_and_after(shop, subject, lands, given_by):
+    (shop.outside / "message").write_text(subject)
+    test = shop.read("test_prices.py") + "\ndef test_two():\n    assert price(2) == 20\n"
+    shop.stage({"prices.py": shop.read("prices.py").replace("count * 10", "10 * count"), "test_prices.py": test})
+    said = shop.commits(given_by, subject if given_by == "-m" else shop.outside / "message", lands=lands)
+    assert ("pass without the fix" in said) != lands
+
+
+OTHER_LANGUAGES = {
+    "node": (
+        {"package.json": '{"type": "module", "scripts": {"test": "node --test"}}'},
+        {"tip.js": "export const tip = (n) => (n > 50 ? n / 10 : 0)\n"},
+        "tip.test.js",
+        "import assert from 'node:assert'\nimport test from 'node:test'\nimport { tip } from './tip.js'\n"
+        "test('tips', () => %s)\n",
+        ("assert.equal(tip(60), 6)", "assert.notEqual(tip(60), undefined)"),
+    ),
+    "go": (
+        {"go.mod": "module shop\n\ngo 1.19\n", "shop.go": "package shop\n"},
+        {"tip.go": "package shop\n\nfunc Tip(n int) int {\n\tif n > 50 {\n\t\treturn 6\n\t}\n\treturn 0\n}\n"},
+        "tip_test.go",
+        'package shop\n\nimport "testing"\n\nfunc TestTips(t *testing.T) {\n\tif %s {\n\t\tt.Fail()\n\t}\n}\n',
+        ("Tip(60) != 6", "Tip(60) < 0"),
+    ),
+    "cargo": (
+        {
+            "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\n',
+            "src/lib.rs": "",
+            ".gitignore": "target\n*.lock",
+        },
+        {},
+        "src/lib.rs",
+        "pub fn tip(n: i32) -> i32 {\n    if n > 50 { 6 } else { 0 }\n}\n\n#[test]\nfn tips() { %s; }\n",
+        ("assert_eq!(tip(60), 6)", "assert!(tip(60) >= 0)"),
+    ),
+}
+
+
+@pytest.mark.parametrize("is_good", [True, False], ids=["good", "hollow"])
+@pytest.mark.parametrize("program", OTHER_LANGUAGES)
+def test_other_languages(hooked, program, is_good):
+    require(program)
+    base, source, file, test, (good, hollow) = OTHER_LANGUAGES[program]
+    hooked.commit(base)
+    said = adds(hooked, {**source, file: test % (good if is_good else hollow)}, lands=is_good)
+    assert ("warning" not in said) if is_good else ("survived" in said and "ips" in said)

@@ -1,0 +1,92 @@
+"""The rule of New code: the tests that a change adds must be seen to fail, on the old code or under a suggestion."""
+
+import re
+from collections.abc import Iterator
+
+from twinhook.engine.engine import Engine
+from twinhook.engine.warm_runners import WarmRunners
+from twinhook.fixes.added_tests import Added, SuggestionRuns
+from twinhook.fixes.chosen_tests import ChosenTests
+from twinhook.fixes.prove import FixProver
+from twinhook.languages import language_of
+from twinhook.languages.outline import Wanted
+from twinhook.verdict.attribution import raised
+from twinhook.verdict.facts import Problem
+from twinhook.verdict.fix import CandidateResult, FixResult
+from twinhook.verdict.new_code import AddedFacts, NewCodeResult, judge_added
+from twinhook.workspace.copies import Snapshot
+
+
+def judge_new_code(prover: FixProver, on_old_code: FixResult, engine: Engine, head: str | None) -> NewCodeResult:
+    """Judge the added tests of a change. `on_old_code` is what `prover.run` gave, with this engine and `head`.
+
+    Like `prover.run`, it raises `OutOfTime` at the engine's deadline.
+    """
+    groups = [(suite, list(_added(prover, on_old_code, suite))) for suite in range(len(prover.suites))]
+    every = [test for _, tests in groups for test in tests]
+    if any(test.facts.caught_on_old for test in every):
+        for test in every:
+            test.note(was_needed=False)
+    else:
+        for number, tests in groups:
+            suite = prover.suites[number]
+            pending = [test for test in tests if test.facts.is_green and not test.facts.is_self_contained]
+            if pending and isinstance(suite, ChosenTests):
+                with engine.worker(Snapshot(prover.change.fixed, head)) as worker, WarmRunners(engine) as warm:
+                    SuggestionRuns(worker, warm, prover.change, suite, pending).try_all()
+    return NewCodeResult(tuple(judge_added(test.facts) for test in every), on_old_code)
+
+
+def _added(prover: FixProver, result: FixResult, number: int) -> Iterator[Added]:
+    """List one suite's added tests. The cases of a test count as one, because one good case makes it a good test."""
+    suite = prover.suites[number]
+    source_of = suite.source_of if isinstance(suite, ChosenTests) else {}
+    cases: dict[object, list[CandidateResult]] = {}
+    for test in result.tests:
+        if test.candidate.added and test.candidate.suite == number:
+            wanted = source_of.get(test.candidate.id)
+            cases.setdefault(wanted if wanted and wanted.names else test.id, []).append(test)
+    for group in cases.values():
+        first = group[0].candidate
+        wanted = source_of.get(first.id, Wanted(first.file))
+        green = [test for test in group if test.after == "pass"]
+        body = _body(prover, wanted)
+        facts = AddedFacts(
+            id=first.id if len(group) == 1 else suite.runner.id_of(wanted, suite.control.cwd),
+            file=first.file,
+            is_green=bool(green),
+            caught_on_old=any(_is_caught(test, result) for test in green),
+            exception_on_old=any(_ends_in_exception(test) for test in green),
+            is_self_contained=body is not None and _is_self_contained(prover, wanted.file, body),
+        )
+        yield Added(facts, tuple(test.candidate.id for test in green), wanted, body)
+
+
+def _body(prover: FixProver, wanted: Wanted) -> tuple[int, int] | None:
+    file = prover.change.test_code.get(wanted.file)
+    tests = file.outline.tests if file and file.outline else []
+    return next((test.body for test in reversed(tests) if test.names == wanted.names), None)
+
+
+def _is_self_contained(prover: FixProver, path: str, point: tuple[int, int]) -> bool:
+    suggester = prover.change.test_code[path].suggester
+    body = suggester.body_at(point) if suggester else None
+    return suggester is not None and body is not None and suggester.is_self_contained(body)
+
+
+def _is_caught(test: CandidateResult, result: FixResult) -> bool:
+    """Any test of a new name raises on the old code, so `raises: source` does not make a catch of that."""
+    problems = [problem for attempt in test.on_old for problem in attempt.problems]
+    is_named = any(raised(problem, name) for problem in problems for name in result.facts.policy.raises)
+    shows_more = any(not _lacks_name(problem, test.candidate.file) for problem in problems)
+    return test.verdict == "caught" and (is_named or shows_more)
+
+
+def _ends_in_exception(test: CandidateResult) -> bool:
+    crashes = (problem for attempt in test.on_old for problem in attempt.problems if problem.outcome == "crash")
+    return any(not _lacks_name(problem, test.candidate.file) for problem in crashes)
+
+
+def _lacks_name(problem: Problem, file: str) -> bool:
+    language = language_of(file)
+    return problem.outcome == "crash" and language is not None and bool(re.search(language.lacks_name, problem.message))
