@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from twinhook.authoring.edit_form import propose
 from twinhook.authoring.proposal import slug
-from twinhook.authoring.relocate import relocate
 from twinhook.mutations.changes import Blob, Change
+from twinhook.mutations.relocate import relocate
 from twinhook.registry.model import Control, Position, Registry
 
 SELL = "def sell(left):\n    if left < 1:\n        raise SoldOut('none')\n    return left - 1\n"

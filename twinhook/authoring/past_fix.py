@@ -9,8 +9,6 @@ from twinhook import globs
 from twinhook.authoring import learn
 from twinhook.authoring.proposal import RegistryEntry
 from twinhook.authoring.prove import Proof
-from twinhook.authoring.rebase_edit import Rebaser
-from twinhook.authoring.relocate import applied, blocks
 from twinhook.commands.resolve import resolve
 from twinhook.fixes import candidates
 from twinhook.fixes.change import FixChange
@@ -21,6 +19,7 @@ from twinhook.languages import LANGUAGES, language_of
 from twinhook.languages.files import FileKinds, is_change_record, is_prose_or_setting
 from twinhook.languages.outline import ANY, Wanted
 from twinhook.mutations.changes import Blob, Change, Changes, Read, Stale
+from twinhook.mutations.relocate import applied, blocks
 from twinhook.mutations.text import decode, encode, split_lines
 from twinhook.registry.model import Control, Registry
 from twinhook.tools.project import ProjectFiles
@@ -82,7 +81,7 @@ class PastFix:
             raise Stale("no-change", "it changes nothing but tests, comments, layout or names of files")
         # Later code may use a file that the fix added, and its callers are put back anyway.
         needed = [change for change in undone if change.after] or undone
-        return Rebaser(self._past, self.commit.id, read).carry(tuple(needed))
+        return self._past.rebaser(self.commit.id, read).carry(tuple(needed))
 
     def guesses(self, proof: Proof) -> list[RegistryEntry]:
         """Guess `raises` too, if a test of the fix's own now fails by an exception from the project's code."""

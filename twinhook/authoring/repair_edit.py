@@ -8,8 +8,6 @@ from pathlib import PurePosixPath
 
 from twinhook.authoring import edit_form
 from twinhook.authoring.proposal import Proposal, RegistryEntry, overlaid, relative
-from twinhook.authoring.rebase_edit import Rebaser
-from twinhook.authoring.relocate import relocate
 from twinhook.errors import UsageError
 from twinhook.git.commits import Commits
 from twinhook.mutations import patch
@@ -17,6 +15,8 @@ from twinhook.mutations.changes import Blob, Changes, Read, Stale
 from twinhook.mutations.draft import Draft
 from twinhook.mutations.edits import DeleteLine, Edit, Move, Patch, Replace
 from twinhook.mutations.plan import plan, touched
+from twinhook.mutations.rebase_edit import Rebaser, placed_loosely
+from twinhook.mutations.relocate import relocate
 from twinhook.mutations.text import decode, encode
 from twinhook.registry.model import Control, Mutation, Registry
 
@@ -31,7 +31,7 @@ def new_place(
     with contextlib.suppress(Stale, UsageError):
         if past is None or (last := _last_applied(past, mutation, read)) is None:
             return worded(_by_its_own_text(mutation, read))
-        rebaser = Rebaser(past, last[0], read, loosely=True)
+        rebaser = past.rebaser(last[0], read, loosely=True)
         if renamed := _renamed(control, mutation, rebaser):
             with contextlib.suppress(Stale):
                 renamed.changes(registry, control, read)
@@ -74,7 +74,8 @@ def _by_its_own_text(mutation: Mutation, read: Read) -> Changes:
     for edit in mutation.edits:
         for name, old, new in _quoted(edit, draft):
             path, blob = draft.existing(name, follow=True)
-            if (text := relocate(old, new, decode(blob.data))) is None:
+            today = decode(blob.data)
+            if (text := relocate(old, new, today) or placed_loosely(old, new, today)) is None:
                 raise Stale("no-match", f"{path} has no such place")
             draft.put(path, Blob(encode(text), blob.mode))
     if not (changes := draft.changes()):

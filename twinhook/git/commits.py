@@ -3,27 +3,18 @@
 import functools
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from twinhook.git import staged, trees, worktree
 from twinhook.git.command import GitError, git, names
 from twinhook.git.history import History
 from twinhook.git.revision import Commit
-from twinhook.mutations.changes import Blob, Stale
+from twinhook.mutations.changes import Blob, Read, Stale
+from twinhook.mutations.rebase_edit import Moves, Rebaser
 
 _KEPT = 256
 _LOOKED_BACK = 200
 """Commits of a file in which `repair` looks for the last version that an edit fitted."""
-
-
-@dataclass(frozen=True)
-class Moves:
-    """From a commit to the work tree."""
-
-    renamed: dict[str, str]
-    changed: tuple[str, ...]
-    """Today's names of the files that are new or different."""
 
 
 class Commits(History):
@@ -65,6 +56,11 @@ class Commits(History):
     def checked_out(self, commit: str, path: str) -> bytes | None:
         """With the line ends and filters that it would have in the work tree."""
         return self._git("cat-file", "--filters", f"{commit}:{path}") if self.read(commit, path) else None
+
+    def rebaser(self, commit: str, now: Read, loosely: bool = False) -> Rebaser:
+        """Give what carries changes from a commit over to the work tree, with git's renames and merges."""
+        then, moves = functools.partial(self.read, commit), functools.partial(self.moves, commit)
+        return Rebaser(then, now, moves, self.merged, loosely)
 
     def moves(self, commit: str) -> Moves:
         """Files that are not yet added count too, so a plain `mv` is followed."""
