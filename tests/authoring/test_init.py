@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import jsonschema
 import pytest
@@ -6,8 +8,10 @@ from ruamel.yaml import YAML
 
 from twinhook.authoring.find_controls import find_controls
 from twinhook.authoring.init import write_registry
-from twinhook.commands.discovery import unregistered
+from twinhook.commands.discovery import task_id, unregistered
 from twinhook.errors import UsageError
+
+from project import replace
 
 UNITTEST = "import unittest\n"
 
@@ -70,7 +74,7 @@ def test_checks_are_found_and_other_tasks_are_not(project):
     registry = write_registry(project.root)
     assert unregistered(registry) == ()
     project.write({"scripts/check-new.sh": ""})
-    assert [found.id for found in unregistered(registry)] == ["scripts/check-new.sh"]
+    assert [task_id(found) for found in unregistered(registry)] == ["scripts/check-new.sh"]
 
 
 @pytest.mark.parametrize(
@@ -86,3 +90,77 @@ def test_checks_are_found_and_other_tasks_are_not(project):
 def test_the_python_runner_is_the_one_that_finds_the_tests(project, files, command):
     project.write(files)
     assert find_controls(project.root).controls["tests"]["run"].partition(" -m ")[2] == command
+
+
+CHECK = "#!/bin/sh\ngrep -q 10 app.conf || { echo 'not 10'; exit 1; }\n"
+
+
+def runs(project):
+    return {id: entry.get("run") for id, entry in find_controls(project.root).controls.items()}
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["vérifier-limite", "pruefe_links", "prüfen", "comprobar-datos", "sprawdź", "проверка", "检查配置", "checkLinks"],
+)
+def test_a_check_script_is_found_by_its_name_in_any_language(project, name):
+    project.write({f"scripts/{name}.py": "print('ok')\n"})
+    assert list(runs(project)) == [name]
+
+
+def test_a_script_that_only_looks_and_can_fail_is_found_whatever_its_name(project):
+    project.write({"scripts/hakikisha.sh": CHECK, "scripts/jenga.sh": CHECK + "cp app.conf dist/\n"})
+    assert runs(project) == {"hakikisha": "scripts/hakikisha.sh"}
+
+
+def test_a_mutation_script_is_no_control_and_is_offered_for_its_twin(project):
+    project.write({"scripts/verifier-limite.sh": CHECK, "scripts/verifier-mutation.sh": "sh verifier-limite.sh\n"})
+    said = project.twinhook("init", writes=True).stdout
+    assert "twinhook add verifier-limite --from-script scripts/verifier-mutation.sh" in said
+    assert [control["id"] for control in project.json("coverage")["controls"]] == ["verifier-limite"]
+
+
+def test_a_script_that_a_clone_could_not_execute_gets_its_interpreter(project):
+    project.stage({"scripts/check-a.sh": CHECK, "scripts/check-b": "#!/home/me/env/bin/python3\n"})
+    project.git("update-index", "--chmod=-x", "scripts/check-a.sh")
+    assert runs(project) == {"check-a": "sh scripts/check-a.sh", "check-b": "python3 scripts/check-b"}
+
+
+def test_an_ignored_script_is_no_control(project):
+    project.write({"scripts/check-mine.sh": CHECK, ".gitignore": "*-mine.sh\n"})
+    assert runs(project) == {}
+
+
+def test_the_projects_environment_is_used_where_there_is_one_and_not_needed_elsewhere(project):
+    project.env.pop("VIRTUAL_ENV", None)
+    check = "import sys\nprint('in', sys.prefix)\nsys.exit('not 10' if '10' not in open('app.conf').read() else 0)\n"
+    project.commit({"scripts/check.py": check, "app.conf": "10\n", ".gitignore": ".venv/\n"})
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", project.root / ".venv"], check=True)
+    project.twinhook("init", writes=True)
+    entry = YAML(typ="safe").load(project.read("twinhook.yaml"))["controls"]["check"]
+    project.control(
+        entry["run"], replace("app.conf", "10", "9", output="not 10"), env=entry["env"], green_when=r"shop/\.venv"
+    )
+    assert project.verdicts() == ["caught"]
+    (project.root / ".venv").rename(project.outside / "gone")
+    project.control(entry["run"], replace("app.conf", "10", "9", output="not 10"), env=entry["env"])
+    assert project.verdicts() == ["caught"]
+
+
+def test_checks_that_only_ci_runs_become_controls_once(project):
+    workflow = """
+        jobs:
+          all:
+            steps:
+              - run: pytest -v --cov
+              - run: make lint
+              - {run: mypy --strict shop, working-directory: api, env: {MYPYPATH: stubs}}
+    """
+    project.write(
+        {".github/workflows/ci.yml": workflow, "Makefile": "lint:\n\ttrue\n", "test_a.py": "", "api/a.py": ""}
+    )
+    found = find_controls(project.root)
+    assert list(found.controls) == ["tests", "make-lint", "mypy"]
+    assert found.controls["mypy"] == {"run": "mypy --strict shop", "env": {"MYPYPATH": "stubs"}, "cwd": "api"}
+    assert found.discover == ("ci:*",)
+    assert unregistered(write_registry(project.root)) == ()

@@ -72,6 +72,19 @@ def test_scripts_are_discovered_in_the_folder_of_their_registry(folder):
     assert found(folder, files, *runs, include=["web/twinhook.yaml"]) == ["web/npm:check:c", "web/b c.sh"]
 
 
+def test_a_negated_pattern_leaves_out_files_and_tasks(folder):
+    files = {"check-a.sh": "", "check-a-mutation.sh": "", "Makefile": "check-b:\ncheck-slow:\n"}
+    discover = ["!*-mutation.sh", "check-*.sh", "make:check-*", "!make:*-slow"]
+    assert found(folder, files, discover=discover) == ["check-a.sh", "make:check-b"]
+
+
+def test_a_check_of_ci_is_registered_by_a_control_that_runs_it_in_any_spelling(folder):
+    pipeline = "all: {script: [uv run pytest -v, ruff check ., ruff format --check, go vet ./..., sh check.sh]}"
+    files = {".gitlab-ci.yml": pipeline, "check.sh": "", "Makefile": "lint:\n\truff check src\n"}
+    runs = "python -m pytest", "make lint", "go test ./...", "./check.sh"
+    assert found(folder, files, *runs, discover=["ci:*"]) == ["ci:all/ruff-format", "ci:all/go-vet"]
+
+
 def test_hooks_that_no_control_names_are_discovered(folder):
     runs = {"pre-commit": "strict"}, "pre-commit run secrets --all-files"
     assert found(folder, {".pre-commit-config.yaml": HOOKS}, *runs) == ["lint", "spelling"]

@@ -1,25 +1,29 @@
 """Find the controls that a project already has. Files are read; nothing is run."""
 
-import os
+import contextlib
+import posixpath
 import re
-import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from twinhook import globs, tools
+from twinhook.authoring.control_entry import entry_of, task_entry
 from twinhook.authoring.proposal import RegistryEntry
+from twinhook.commands.check_names import is_check_name, mutation_word
+from twinhook.commands.check_scripts import is_check_script, is_script
+from twinhook.commands.ci_checks import CiCheck, ci_checks
+from twinhook.commands.discovery import FILE, is_named_by
+from twinhook.commands.project_files import shared_files
+from twinhook.commands.resolve import Resolved, resolve
+from twinhook.errors import RegistryError
 from twinhook.languages import language_of
 from twinhook.languages.files import is_test_file
-from twinhook.tools import python
-from twinhook.tools.folders import is_cache, is_installed
+from twinhook.registry.model import Control
 from twinhook.tools.pre_commit import is_own_hook
 from twinhook.tools.pre_commit.config import hooks
-from twinhook.tools.project import ProjectFiles, UsualCommand
+from twinhook.tools.project import ProjectFiles, Task
 
-_CHECKING = re.compile(r"(?i)(^|[-_:./ ])(tests?|lint|check|checks|verify|validate|typecheck|types|audit)($|[-_:./ ])")
-_NOT_CHECKING = re.compile(r"(?i)fix|watch|update|write|clean|install|deploy|publish|release|upload|debug|serve|:ui")
-_SCRIPTS = ("{scripts,script,bin,tools,ci,.ci}/{check,verify,lint,validate}*", "{check,verify,lint,validate}*")
 _DEEPEST = 4
 """Folders below the top in which tests are looked for."""
 
@@ -28,7 +32,9 @@ _DEEPEST = 4
 class FoundControls:
     controls: dict[str, RegistryEntry]
     discover: tuple[str, ...]
-    """Patterns under which `coverage` will notice more check scripts."""
+    """Patterns under which `coverage` will notice more checks."""
+    mutation_scripts: dict[str, str]
+    """The hand-written mutation scripts, each with the id of the control that it seems to call."""
 
 
 @dataclass(frozen=True)
@@ -40,80 +46,91 @@ class _Found:
 
 
 def find_controls(folder: Path) -> FoundControls:
-    files = ProjectFiles(folder)
+    files, names = ProjectFiles(folder), shared_files(folder)
+    scripts = [name for name in names if is_check_script(name, files)]
+    of_ci = _readable_ci_checks(files)
+    found = [*_test_runners(names, files), *_tasks(files), *_scripts(scripts, files), *_hooks(files)]
     controls: dict[str, RegistryEntry] = {}
-    for found in (*_test_runners(files), *_tasks(files), *_scripts(files), *_hooks(files)):
-        id = re.sub(r"[^\w.-]+", "-", found.name)
-        numbered = (f"{found.kind}-{id}-{number}" for number in range(2, len(controls) + 3))
-        if found.entry not in controls.values():
-            free = next(name for name in (id, f"{found.kind}-{id}", *numbered) if name not in controls)
-            controls[free] = found.entry
-    patterns = (re.sub(r"(?<=[-_ ])[^/]*?(\.\w+)?$", r"*\1", name) for name in _script_files(folder))
-    return FoundControls(controls, tuple(dict.fromkeys(patterns)))
+    for each in (*found, *_only_in_ci(of_ci, found, files)):
+        id = re.sub(r"[^\w.-]+", "-", each.name)
+        numbered = (f"{each.kind}-{id}-{number}" for number in range(2, len(controls) + 3))
+        if each.entry not in controls.values():
+            free = next(name for name in (id, f"{each.kind}-{id}", *numbered) if name not in controls)
+            controls[free] = each.entry
+    mutating = [name for name in names if mutation_word(posixpath.basename(name)) and is_script(name, files)]
+    discover = (*_script_patterns(scripts, mutating, names), *([f"{tools.CI}:*"] if of_ci else []))
+    called = {script: name for script in mutating if (name := _control_called(script, scripts, controls, files))}
+    return FoundControls(controls, discover, called)
 
 
-def _test_runners(files: ProjectFiles) -> Iterator[_Found]:
+def _test_runners(names: list[str], files: ProjectFiles) -> Iterator[_Found]:
     """Find one command for each language: that of a runner which the project points to, or else the usual one."""
-    tests = list(_test_files(files.root))
+    in_sight = (name for name in names if name.count("/") <= _DEEPEST and not re.search(r"(^|/)\.[^/]*/", name))
+    tests = list(filter(is_test_file, in_sight))
     runners = tools.test_runners()
     for name in dict.fromkeys(runner.language for runner in runners if runner.language):
         own = [path for path in tests if (language := language_of(path)) and language.name == name]
         commands = [runner.usual_command(".", own, files) for runner in runners if runner.language == name]
         if best := min(filter(None, commands), key=lambda usual: not usual.declared, default=None):
-            yield _Found("tests", name, _entry(best))
-
-
-def _test_files(top: Path) -> Iterator[str]:
-    for parent, folders, names in os.walk(top):
-        here = Path(parent)
-        inner = (here / name for name in sorted(folders) if not name.startswith("."))
-        is_deepest = len(here.relative_to(top).parts) >= _DEEPEST
-        folders[:] = [] if is_deepest else [path.name for path in inner if not (is_installed(path) or is_cache(path))]
-        paths = ((here / name).relative_to(top).as_posix() for name in sorted(names))
-        yield from filter(is_test_file, paths)
+            yield _Found("tests", name, entry_of(best))
 
 
 def _tasks(files: ProjectFiles) -> Iterator[_Found]:
     for runner in map(tools.tool_named, tools.TASK_RUNNERS):
         for task in runner.tasks(".", files):
-            if _is_check(task.name) and (usual := runner.task_command(task, files)):
-                yield _Found(runner.control_name(task), task.kind, _entry(usual))
+            if is_check_name(task.name) and (entry := task_entry(task, files)):
+                yield _Found(runner.control_name(task), task.kind, entry)
 
 
-def _scripts(files: ProjectFiles) -> Iterator[_Found]:
-    for name in _script_files(files.root):
-        language = language_of(name)
-        if os.access(files.root / name, os.X_OK):
-            words = [name if "/" in name else f"./{name}"]
-        elif language and language.interpreter:
-            words = [python.own_interpreter(language.interpreter, ".", files), name]
-        else:
-            continue
-        yield _Found(Path(name).stem, "script", {"run": shlex.join(words)})
-
-
-def _script_files(folder: Path) -> list[str]:
-    found = []
-    for name in globs.expand(folder, _SCRIPTS):
-        language, is_program = language_of(name), os.access(folder / name, os.X_OK)
-        # At the top, a file such as validate.py is more often the project's own code than a check of it.
-        is_script = language is not None and language.interpreter and ("/" in name or language.only_scripts)
-        in_its_place = name.count("/") <= 1 and _is_check(Path(name).name)
-        if in_its_place and (is_script or is_program):
-            found.append(name)
-    return found
+def _scripts(scripts: list[str], files: ProjectFiles) -> Iterator[_Found]:
+    for name in scripts:
+        if entry := task_entry(Task(FILE, name), files):
+            yield _Found(Path(name).stem, "script", entry)
 
 
 def _hooks(files: ProjectFiles) -> Iterator[_Found]:
     for hook in hooks(files):
         name = hook.alias or hook.id
-        if not is_own_hook(hook):
-            yield _Found(name, "hook", {"pre-commit": name, **({"rewrites": True} if hook.may_rewrite else {})})
+        if not is_own_hook(hook) and (entry := task_entry(Task(tools.HOOK_RUNNER, name), files)):
+            yield _Found(name, "hook", entry)
 
 
-def _is_check(name: str) -> bool:
-    return bool(_CHECKING.search(name)) and not _NOT_CHECKING.search(name)
+def _readable_ci_checks(files: ProjectFiles) -> list[CiCheck]:
+    with contextlib.suppress(RegistryError):  # The CI service will say what is wrong with its file.
+        return ci_checks(files)
+    return []
 
 
-def _entry(usual: UsualCommand) -> RegistryEntry:
-    return {"run": usual.run, **({"env": dict(usual.env)} if usual.env else {})}
+def _only_in_ci(checks: list[CiCheck], found: list[_Found], files: ProjectFiles) -> Iterator[_Found]:
+    controls = [_resolved(each.entry, files) for each in found]
+    for check in checks:
+        if not any(is_named_by(control, check, files) for control in controls) and (entry := task_entry(check, files)):
+            controls.append(_resolved(entry, files))
+            yield _Found(check.label, tools.CI, entry)
+
+
+def _resolved(entry: RegistryEntry, files: ProjectFiles) -> Resolved:
+    control = Control("", entry.get("run"), entry.get("pre-commit"))
+    return resolve(replace(control, cwd=entry.get("cwd", ".")), files)
+
+
+def _script_patterns(scripts: list[str], mutating: list[str], names: list[str]) -> list[str]:
+    """Make globs for more scripts like these, less the files among them that are no checks."""
+    named = [name for name in scripts if is_check_name(re.split(r"[-_ ]", posixpath.basename(name))[0])]
+    patterns = dict.fromkeys(re.sub(r"(?<=[-_ ])[^/]*?(\.\w+)?$", r"*\1", globs.escape(name)) for name in named)
+    others = [name for name in names if name not in scripts and globs.matches(name, patterns)]
+    left_out = dict.fromkeys(_like_mutation_script(name) if name in mutating else globs.escape(name) for name in others)
+    return [*patterns, *(f"!{pattern}" for pattern in left_out)]
+
+
+def _like_mutation_script(path: str) -> str:
+    folder, name = posixpath.split(path)
+    word = mutation_word(name) or ""
+    return posixpath.join(globs.escape(folder), f"*{word}*" if word in name else globs.escape(name))
+
+
+def _control_called(
+    script: str, checks: list[str], controls: dict[str, RegistryEntry], files: ProjectFiles
+) -> str | None:
+    called = [task_entry(Task(FILE, path), files) for path in checks if posixpath.basename(path) in files.text(script)]
+    return next((id for id, entry in controls.items() if entry in called), None)

@@ -24,7 +24,7 @@ version: 1
 #       last-item-sold-twice:
 #         replace: {{file: shop/stock.py, old: "left < 1", new: "left < 0"}}
 #
-# `twinhook mine --write` and `twinhook add` write twins for you; `twinhook run` proves them.
+# `twinhook suggest`, `mine` and `add` write twins for you; `twinhook run` proves them.
 """
 _FIXES = """
 fixes:
@@ -34,12 +34,12 @@ fixes:
 """
 
 
-def write_registry(folder: Path) -> Registry:
+def write_registry(folder: Path, found: FoundControls | None = None) -> Registry:
     """Write the registry, and the schema that its first line names. No file is ever overwritten."""
     for taken in (locate.find(folder), folder / "twinhook.yml"):
         if taken and os.path.lexists(taken):
             raise UsageError(f"{taken} exists, and was left as it is. `twinhook coverage` lists what it lacks.")
-    text = _text(find_controls(folder))
+    text = _text(found or find_controls(folder))
     registry = _loaded(folder, text)
     try:
         if not os.path.lexists(folder / SCHEMA_FILE):
@@ -52,7 +52,7 @@ def write_registry(folder: Path) -> Registry:
 
 
 def detected(folder: Path) -> Registry:
-    """The registry that `start` would write."""
+    """The registry that `init` would write."""
     return _loaded(folder, _text(find_controls(folder)))
 
 
@@ -66,10 +66,10 @@ def _text(found: FoundControls) -> str:
     spelling = YamlStyle()
     lines = ["controls:"]
     for id, entry in found.controls.items():
-        lines += [f"  {spelling.flow(id)}:", *(f"    {spelling.flow_pair(*pair)}" for pair in entry.items())]
+        lines += [f"  {spelling.flow(id)}:", *(f"    {spelling.block_pair(*pair, 4)}" for pair in entry.items())]
     if not found.controls:
         lines += ["  # tests:", "  #   run: ./run-the-tests.sh"]
     if found.discover:
-        lines += ["", "# `twinhook coverage` reports the scripts here that no control runs."]
+        lines += ["", "# `twinhook coverage` reports the checks here that no control runs."]
         lines += [spelling.flow_pair("discover", found.discover)]
     return _HEAD + "\n".join(lines) + "\n" + _FIXES

@@ -1,6 +1,7 @@
 """Build the command line and environment of a control: in place, in a copy, behind `wrap`, or in a sandbox."""
 
 import contextlib
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -28,7 +29,10 @@ class Isolator:
         self._sandbox = _sandbox(session, copy) if session.sandbox else None
 
     def environment(self, control: Control) -> dict[str, str]:
-        env = (self._sandbox.env if self._sandbox else self._session.env) | dict(control.env)
+        usual, own = self._sandbox.env if self._sandbox else self._session.env, dict(control.env)
+        if "PATH" in own:
+            own["PATH"] = _search_path(own["PATH"], usual, self._session.root / control.cwd)
+        env = usual | own
         if not (copy := self._copy):
             return env
         builds = copy.sandbox_cache if self._sandbox else copy.builds
@@ -67,6 +71,12 @@ class Isolator:
             for word in control.wrap
             for name in (added if "{env}" in word else [""])
         ]
+
+
+def _search_path(written: str, usual: dict[str, str], cwd: Path) -> str:
+    """Spell out a control's own PATH. The entry `$PATH` is the user's, and a relative one starts at `cwd`."""
+    entries = written.split(os.pathsep)
+    return os.pathsep.join(usual.get("PATH", os.defpath) if each == "$PATH" else str(cwd / each) for each in entries)
 
 
 def _filled(word: str, values: dict[str, object]) -> str:

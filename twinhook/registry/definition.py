@@ -147,7 +147,7 @@ _SHARED = {
     "attempts": Key(Number("a whole number", 1, 1000), "How often each world runs. Default 1."),
     "env": Key(
         TableShape("a mapping of names to text", TextShape("a variable's name", needs=r"^[^=\x00]+$"), _ANY_TEXT),
-        "Environment variables, added to those of `defaults`.",
+        "Environment variables, added to those of `defaults`. In `PATH`, the entry `$PATH` is the user's own.",
     ),
     "tags": Key(_NAMES, "Names to select the control by."),
     "resources": Key(_NAMES, "No two worlds that share one run at the same time."),
@@ -207,7 +207,8 @@ REGISTRY = RecordShape(
         "include": Key(_GLOBS, "More registry files."),
         "discover": Key(
             ListOf("a list of patterns", TextShape("a pattern")),
-            "Controls for `coverage` to look for: a glob of scripts, `make:TARGETS` or `npm:SCRIPTS`.",
+            "Controls for `coverage` to look for: a glob of scripts, `make:TARGETS`, `npm:SCRIPTS` or `ci:CHECKS`."
+            " One that starts with `!` leaves out.",
         ),
         "fixes": Key(FIXES, "For `check` and the hooks. Only the root registry's counts."),
         "hook-budget": Key(

@@ -123,11 +123,13 @@ def _items(entry: ParsedRecord, key: str, source: RegistryFile) -> list[tuple[st
 
 def _discover(text: str, node: yamltree.Node, source: RegistryFile) -> Discover:
     """A glob of files is made relative to the root; a pattern of targets or scripts stays as it is."""
-    kind, colon, pattern = text.partition(":")
-    if not colon or not kind.isalpha():
-        return Discover("file", source.glob(node, text), source.folder)
-    if kind not in tools.TASK_RUNNERS or not pattern.strip():
-        forms = " or ".join(f"`{name}:NAMES`" for name in tools.TASK_RUNNERS)
-        advice = did_you_mean(kind, tools.TASK_RUNNERS.keys() - {kind})
+    negated, kinds = text.startswith("!"), (*tools.TASK_RUNNERS, tools.CI)
+    written = text.removeprefix("!")
+    kind, colon, pattern = written.partition(":")
+    if written.strip() and (not colon or not kind.isalpha()):
+        return Discover("file", source.glob(node, written), source.folder, negated)
+    if kind not in kinds or not pattern.strip():
+        forms = " or ".join(f"`{name}:NAMES`" for name in kinds)
+        advice = did_you_mean(kind, set(kinds) - {kind})
         raise source.fault(node, f"{excerpt(text)} must be a glob, or {forms}{advice}")
-    return Discover(kind, pattern.strip(), source.folder)
+    return Discover(kind, pattern.strip(), source.folder, negated)

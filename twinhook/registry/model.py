@@ -100,9 +100,11 @@ class Discover:
     """One `discover` entry, and the folder of the registry that holds it."""
 
     kind: str
-    """`file`, or the name of a task runner."""
+    """`file`, `ci`, or the name of a task runner."""
     pattern: str
     folder: str = "."
+    negated: bool = False
+    """What it matches is left out."""
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,37 @@ from twinhook.registry.model import Control, Mutation, Registry
 from twinhook.registry.records import RecordShape
 from twinhook.registry.source import RegistryFile, read_text
 from twinhook.registry.splice import Splicer, Splices, own_pair
-from twinhook.registry.yaml_style import YamlStyle, quoted
+from twinhook.registry.yaml_style import Block, YamlStyle, quoted
+
+
+def with_control(registry: Registry, id: str, entry: dict[str, Any]) -> Registry:
+    """Give the registry as `add_control` would leave it. Nothing is written."""
+    return _with_control(registry, id, entry, read_text(registry.root, registry.files[0]))[0]
+
+
+def add_control(registry: Registry, id: str, entry: dict[str, Any]) -> Registry:
+    """Declare a control in the root registry."""
+    saved = read_text(registry.root, registry.files[0])
+    result, text = _with_control(registry, id, entry, saved)
+    _save(registry.root, registry.files[0], text, saved)
+    return result
+
+
+def _with_control(registry: Registry, id: str, entry: dict[str, Any], saved: str) -> tuple[Registry, str]:
+    root, file = registry.root, registry.files[0]
+    before, source = load_file(root, file, {file: saved}), RegistryFile(root, file, saved)
+    assert isinstance(source.top, Mapping), "the registry has loaded, so it is one"
+    splicer = Splicer(source, YamlStyle(json=_is_json(source.top)))
+    pair = own_pair(source.top, "controls")
+    if pair and isinstance(pair[1], Mapping) and pair[1].items:
+        splices = splicer.put(pair[1], id, Block(entry))
+    else:
+        splices = splicer.put(source.top, "controls", Block({id: Block(entry)}))
+    text = source.text.splice(splices)
+    result = load_file(root, file, {file: text})
+    if replace(result, controls=tuple(control for control in result.controls if control.id != id)) != before:
+        raise _refusal(file, f"the control {excerpt(id)} would change other entries; declare it by hand")
+    return result, text
 
 
 def add_mutation(registry: Registry, control: str, id: str, entry: dict[str, Any]) -> Registry:
@@ -81,7 +111,7 @@ class _Writer:
             source = RegistryFile(self.source.root, self.source.file, quoted(value))
             return record.parse(source.top, key, source)
         except RegistryError as error:
-            raise self._refusal(error.cause) from None
+            raise _refusal(self.source.file, error.cause) from None
 
     def mutation(self, name: str, entry: dict[str, Any]) -> Mutation:
         return controls.mutation(self.source, name, 1, self.parse(MUTATION, name, entry))
@@ -117,35 +147,41 @@ class _Writer:
                 cause = error.cause
                 continue
             if result == replace(self.registry, controls=after):
-                self._save(text)
+                _save(self.source.root, self.source.file, text, self.saved)
                 return result
-        raise self._refusal(cause)
+        raise _refusal(self.source.file, cause)
 
     def _spelling(self, literals: bool) -> YamlStyle:
         top, splicer = self.source.top, Splicer(self.source, YamlStyle())
         declared = self.enter(splicer)
         assert isinstance(top, Mapping)
         step = (splicer.column(declared.items[0]) - splicer.column(top.items[0])) // 2
-        first = top.items[0]
-        is_json = top.flow and isinstance(first, Scalar) and first.style == '"'
-        return YamlStyle(step if not declared.flow and 1 <= step <= 8 else 2, is_json, literals)
+        return YamlStyle(step if not declared.flow and 1 <= step <= 8 else 2, _is_json(top), literals)
 
-    def _save(self, text: str) -> None:
-        path = Path(os.path.realpath(self.source.root / self.source.file))
-        if not os.access(path, os.W_OK):
-            raise self._refusal("it is read-only")
-        try:
-            with tempfile.TemporaryDirectory(dir=path.parent, prefix=".twinhook-") as folder:
-                with (new := Path(folder, "registry")).open("wb") as stream:
-                    stream.write(text.encode())
-                    stream.flush()
-                    os.fsync(stream.fileno())
-                shutil.copymode(path, new)
-                if read_text(self.source.root, self.source.file) != self.saved:
-                    raise self._refusal("someone else has just changed it; try again")
-                new.replace(path)
-        except OSError as error:
-            raise self._refusal(error.strerror or str(error)) from None
 
-    def _refusal(self, cause: str) -> UsageError:
-        return UsageError(f"{self.source.file} was left as it is: {cause}.")
+def _is_json(top: Mapping) -> bool:
+    first = top.items[0]
+    return top.flow and isinstance(first, Scalar) and first.style == '"'
+
+
+def _save(root: Path, file: str, text: str, saved: str) -> None:
+    """Replace a registry, provided that it still holds the `saved` text."""
+    path = Path(os.path.realpath(root / file))
+    if not os.access(path, os.W_OK):
+        raise _refusal(file, "it is read-only")
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".twinhook-") as folder:
+            with (new := Path(folder, "registry")).open("wb") as stream:
+                stream.write(text.encode())
+                stream.flush()
+                os.fsync(stream.fileno())
+            shutil.copymode(path, new)
+            if read_text(root, file) != saved:
+                raise _refusal(file, "someone else has just changed it; try again")
+            new.replace(path)
+    except OSError as error:
+        raise _refusal(file, error.strerror or str(error)) from None
+
+
+def _refusal(file: str, cause: str) -> UsageError:
+    return UsageError(f"{file} was left as it is: {cause}.")

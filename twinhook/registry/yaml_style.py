@@ -12,6 +12,14 @@ _NOT_TEXT = ("true", "false", "null", "yes", "no", "on", "off", "y", "n")
 _INVISIBLE = "\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff"
 
 
+class Block(dict[str, Any]):
+    """A mapping that gets a line for each key even if it would fit on one, because more keys will follow."""
+
+
+class Masked(str):
+    """Text that is written with an escape in each word, so that a search of the registry for it finds nothing."""
+
+
 @dataclass(frozen=True)
 class YamlStyle:
     step: int = 2
@@ -25,6 +33,8 @@ class YamlStyle:
             return "{" + ", ".join(self.flow_pair(key, item) for key, item in value.items()) + "}"
         if isinstance(value, list | tuple):
             return "[" + ", ".join(map(self.flow, value)) + "]"
+        if isinstance(value, Masked):
+            return re.sub(r"(\\u.{4}|\\.)|([A-Za-z0-9])(\w*)", _with_first_letter_escaped, quoted(value))
         if isinstance(value, str) and not self.json and _PLAIN.fullmatch(value) and value.lower() not in _NOT_TEXT:
             return value
         return quoted(value)
@@ -52,13 +62,18 @@ class YamlStyle:
     def _fits(self, key: str, value: dict[str, Any], column: int) -> bool:
         """One line is for an edit's arguments and for `expect`; a mutation itself is always a block."""
         nested = any(isinstance(item, dict | list | tuple) or self._is_literal(item) for item in value.values())
-        return not nested and "patch" not in value and column + len(self.flow_pair(key, value)) <= WIDTH
+        is_block = nested or "patch" in value or isinstance(value, Block)
+        return not is_block and column + len(self.flow_pair(key, value)) <= WIDTH
 
     def _is_literal(self, value: Any) -> bool:
-        if not (self.literals and isinstance(value, str) and "\n" in value.strip()):
+        if isinstance(value, Masked) or not (self.literals and isinstance(value, str) and "\n" in value.strip()):
             return False
         # Blanks at a line's end would not outlive the next editor or hook that trims them.
         return not re.search(f"[\0-\x08\x0b-\x1f{_INVISIBLE}]|[ \t]$|\n\n\\Z", value, re.MULTILINE)
+
+
+def _with_first_letter_escaped(word: re.Match[str]) -> str:
+    return word[1] or f"\\u{ord(word[2]):04x}{word[3]}"
 
 
 def quoted(value: Any) -> str:

@@ -61,4 +61,4 @@ def _tally(coverage: Coverage) -> str:
 
 
 def _what(kind: str) -> str:
-    return "a script" if kind == FILE else tools.tool_named(kind).task_noun
+    return {FILE: "a script", tools.CI: "a check of CI"}.get(kind) or tools.tool_named(kind).task_noun

@@ -34,6 +34,8 @@ TASK_RUNNERS = {
 """The tools that only start other commands. `discover` can name their tasks."""
 HOOK_RUNNER = "pre-commit"
 """The tool that a control's `pre-commit` key asks for."""
+CI = "ci"
+"""What `discover` calls the checks that the project's CI runs. They are read by the modules of `ci`."""
 _ALWAYS_PREPARED = ("pytest", "unittest", "node-test")
 
 

@@ -24,20 +24,18 @@ for name in sys.argv[2:]:
 def portable_command(words: Sequence[str], folder: str, files: ProjectFiles) -> UsualCommand:
     """Spell `python WORDS` for a registry, with no path of this machine in it."""
     env = (("PYTHONPATH", "src"),) if _has_src(folder, files) else ()
-    return UsualCommand(shlex.join([interpreter(folder, files), *words]), env)
+    # Many systems have no `python`, and every environment has a `python3`.
+    return UsualCommand(shlex.join(["python3", *words]), (*own_programs_first("python3", folder, files), *env))
 
 
-def interpreter(folder: str, files: ProjectFiles) -> str:
-    """Name the project's own interpreter, if it has one and no environment is active."""
+def own_programs_first(program: str, folder: str, files: ProjectFiles) -> tuple[tuple[str, str], ...]:
+    """Give the `env` that finds a program in the project's environment, and on a machine without one, on PATH."""
+    active = os.environ.get("VIRTUAL_ENV")
     for name in _ENVIRONMENTS:
-        if files.is_file(join(folder, f"{name}/bin/python")) and not os.environ.get("VIRTUAL_ENV"):
-            return f"{name}/bin/python"
-    return "python" if shutil.which("python") else "python3"
-
-
-def own_interpreter(usual: str, folder: str, files: ProjectFiles) -> str:
-    """Give the project's own spelling of an interpreter. Only Python's differs from project to project."""
-    return interpreter(folder, files) if INTERPRETER.match(usual) else usual
+        is_passed_over = active and Path(active).resolve() != (files.root / folder / name).resolve()
+        if files.is_file(join(folder, f"{name}/bin/{program}")) and not is_passed_over:
+            return (("PATH", f"{name}/bin{os.pathsep}$PATH"),)
+    return ()
 
 
 def possible_commands(

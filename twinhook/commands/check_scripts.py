@@ -1,0 +1,58 @@
+"""Tell which of a project's files are check scripts. `init` and the hook both ask here."""
+
+import os
+import posixpath
+import re
+
+from twinhook.commands.check_names import is_check_name, mutation_word, says_it_changes_things
+from twinhook.languages import language_of
+from twinhook.languages.files import has_test_name
+from twinhook.languages.shell import is_shell_script
+from twinhook.languages.shell.calls import calls
+from twinhook.tools.programs import only_looks
+from twinhook.tools.project import ProjectFiles
+from twinhook.tools.wrappers import unwrap
+
+_FOLDERS = r"scripts?|bin|tools|\.?ci|hack|dev|checks|\.github/scripts|outils|skripte|herramientas|ferramentas"
+SCRIPT_PLACES = rf"(?s:(?:(?:{_FOLDERS})/(?:[^/]+/)?)?[^/]+)\Z"
+"""A regex of the paths at which a check script is looked for."""
+
+
+def is_check_script(path: str, files: ProjectFiles) -> bool:
+    """Go by its name or that of its folder, or else by what it does."""
+    name = posixpath.basename(path)
+    if not is_script(path, files) or mutation_word(name) or says_it_changes_things(name) or name.startswith("_"):
+        return False
+    language = language_of(path)
+    if has_test_name(path) and not (language and language.only_scripts):
+        return False  # A test runner starts it.
+    text = files.text(path)
+    is_named = is_check_name(path if text.startswith("#!") else name)
+    return is_named or (is_shell_script(path, text) and only_judges(text))
+
+
+def is_script(path: str, files: ProjectFiles) -> bool:
+    """Say whether a file is a program in one of the usual places of a project's scripts."""
+    if not re.match(SCRIPT_PLACES, path) or not files.is_file(path):
+        return False
+    language = language_of(path)
+    # At the top, a file such as validate.py is more often the project's own code than a check of it.
+    if language and language.interpreter and ("/" in path or language.only_scripts):
+        return True
+    return os.access(files.root / path, os.X_OK) and files.text(path).startswith("#!")
+
+
+def only_judges(code: str) -> bool:
+    """Say whether shell code does nothing but look at files, and can end red on purpose."""
+    functions = set(re.findall(r"^\s*(?:function\s+)?([\w-]+)\s*\(\)", code, re.MULTILINE))
+    looks = can_fail = False
+    for call in calls(code):
+        words = unwrap(call.words)[1]
+        if not words or words[0] in functions:
+            continue
+        writes = call.consumed and any(file not in ("/dev/null", "1", "2") for file in call.redirects)
+        if writes or not only_looks(words):
+            return False
+        looks |= re.search(r"grep|^(rg|diff|cmp|awk|sed|find|jq|wc|gofmt|git)$", words[0]) is not None
+        can_fail |= words[0] == "exit" and words[1:] not in ((), ("0",))
+    return looks and can_fail

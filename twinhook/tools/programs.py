@@ -1,0 +1,40 @@
+"""What is known of the programs that have no adapter: which ones are checks, and which only look at files."""
+
+import re
+from collections.abc import Sequence
+
+_CHECKERS = re.compile(
+    r"(flake8|pyflakes|pycodestyle|pydocstyle|(based)?pyright|pyre|pytype|bandit|vulture|deptry|interrogate|codespell"
+    r"|typos|cspell|vale|lychee|htmlproofer|gitleaks|trufflehog|detect-secrets-hook|semgrep|knip|xo|standard|mocha"
+    r"|rspec|rubocop|brakeman|phpunit|phpstan|psalm|phpcs|ctest|clang-tidy|tfsec|checkov|nosetests|doctest"
+    r"|go vet|cargo (clippy|deny|nextest)|git diff .*--(exit-code|quiet)|coverage report .*--fail-under\S*)( |$)"
+)
+_CHECK_SWITCH = re.compile(r"--(check(-only)?|verify-no-changes|list-different|Werror)$|-check$")
+_NEVER_CHECKS = re.compile(
+    r"(pip[\d.]*|pipx|apt(-get)?|apk|dnf|yum|brew|gem|conda|mamba|rustup|sudo|docker|podman|kubectl|helm|twine|gh|aws"
+    r"|curl|wget|ssh|scp|rsync|codecov|coveralls|sha\d+sum|twinhook|git (?!diff)\S+)( |$)"
+    r"|\S+ (\S+ )?(install|add|sync|publish|upload|deploy|release|push)( |$)"
+    r"|.* --(version|help|fix|write|watch)( |$)"
+)
+"""They install, publish or change something, or need what only a CI job has."""
+_READERS = re.compile(
+    r"([ef]?grep|rg|test|\[\[?|diff|cmp|comm|find(?!.* -(delete|exec))|sed(?!.* -i)|awk|cut|sort|uniq|wc|tr|head|tail"
+    r"|cat|ls|jq|bc|expr|seq|stat|file|basename|dirname|realpath|readlink|pwd|gofmt(?!.* -w)"
+    r"|git (grep|diff|ls-files|rev-parse|status|log|show)"
+    r"|echo|printf|exit|return|true|false|:|set|shopt|cd|read|mapfile|local|declare|readonly|export|shift|continue|break)"
+    r"( |$)"
+)
+
+
+def is_checker(words: Sequence[str]) -> bool:
+    """Say whether a call is known to be a check. Wrappers are gone from `words`, and `words[0]` is a bare name."""
+    return _CHECKERS.match(" ".join(words)) is not None or any(map(_CHECK_SWITCH.match, words[1:]))
+
+
+def is_never_a_check(words: Sequence[str]) -> bool:
+    return _NEVER_CHECKS.match(" ".join(words)) is not None
+
+
+def only_looks(words: Sequence[str]) -> bool:
+    """Say whether a call can do no more than read files, print, and steer its script."""
+    return _READERS.match(" ".join(words)) is not None
