@@ -39,15 +39,28 @@ def test_equal_versions_are_kept_once(project, state):
     assert sorted(kept(state, "build/old")) == ["one\n", "two\n"]
 
 
-def test_the_largest_build_makes_room_first(project, state):
+def test_a_file_that_world_after_world_writes_makes_room(project, state):
+    for letter in "abc":
+        write_in_a_world(project, state, {"build/app": letter * 200_000})
+    displaced.prune(state, most_bytes=300_000)
+    assert len(kept(state, "build/app")) == 1
+
+
+def test_an_ignored_file_that_was_written_once_stays_however_large(project, state):
+    write_in_a_world(project, state, {"build/recording": "x" * 200_000})
+    displaced.prune(state, most_bytes=0)
+    assert len(kept(state, "build/recording")) == 1
+
+
+def test_of_old_ignored_files_the_largest_makes_room_first(project, state):
     write_in_a_world(project, state, {"build/app": "x" * 200_000, "build/notes": "typed\n"})
-    displaced.prune(state, most_bytes=100_000)
+    displaced.prune(state, most_bytes=100_000, longest=0)
     assert (kept(state, "build/app"), kept(state, "build/notes")) == ([], ["typed\n"])
 
 
 def test_a_file_that_git_does_not_ignore_never_makes_room(project, state):
     write_in_a_world(project, state, {"docs/new.md": "typed\n"})
-    displaced.prune(state, most_bytes=0)
+    displaced.prune(state, most_bytes=0, longest=0)
     assert kept(state, "docs/new.md") == ["typed\n"]
 
 

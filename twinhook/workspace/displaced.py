@@ -3,6 +3,8 @@
 import contextlib
 import os
 import shutil
+import time
+from collections import Counter
 from pathlib import Path
 
 from twinhook import globs
@@ -12,6 +14,10 @@ from twinhook.workspace.files import FileVersion
 from twinhook.workspace.state import State
 
 MOST_BYTES = 1 << 30
+LONGEST_KEPT = 30 * 24 * 3600
+"""Seconds for which a file that may be the user's stays, however little room there is."""
+_REBUILT = 3
+"""So many versions of one file show that the control writes it: a baseline's, and two mutants'."""
 _BYTES_PER_ENTRY = 8192
 """What a small file and its folder take on the disk."""
 
@@ -29,16 +35,22 @@ def keep(state: State, path: Path, name: str) -> bool:
     return True
 
 
-def prune(state: State, most_bytes: int = MOST_BYTES) -> None:
-    """Bound the room that builds take. Only versions of files that git ignores go, the largest first."""
+def prune(state: State, most_bytes: int = MOST_BYTES, longest: float = LONGEST_KEPT) -> None:
+    """Bound the room that builds take. Only versions of files that git ignores go, the largest first.
+
+    A file that is written anew in world after world is a build. One that was written once may be the user's.
+    """
     with contextlib.suppress(OSError, GitError):
         stored = globs.files_under(state.displaced, state.displaced)
         statuses = {name: (state.displaced / name).lstat() for name in stored}
         excess = sum(status.st_size + _BYTES_PER_ENTRY for status in statuses.values()) - most_bytes
         if excess <= 0:
             return
-        ignored = worktree.ignored_among(state.root, {os.path.dirname(name) for name in stored})
-        builds = [name for name in stored if os.path.dirname(name) in ignored]
+        versions = Counter(map(os.path.dirname, stored))
+        ignored = worktree.ignored_among(state.root, set(versions))
+        rebuilt = {name for name in stored if versions[os.path.dirname(name)] >= _REBUILT}
+        old = {name for name in stored if time.time() - statuses[name].st_ctime >= longest}
+        builds = [name for name in rebuilt | old if os.path.dirname(name) in ignored]
         for name in sorted(builds, key=lambda name: (-statuses[name].st_size, statuses[name].st_mtime)):
             if excess <= 0:
                 return
