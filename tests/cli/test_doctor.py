@@ -12,9 +12,15 @@ def test_a_healthy_project_has_nothing_to_mend_and_no_control_runs(project):
     project.registry({"vat": {"run": "./check.sh", "twin": {"m": NO_VAT}}, "tests": {"run": PYTEST}})
     assert [finding["level"] for finding in project.json("doctor")["project"]] == ["warning", "warning"]
     project.twinhook("install")
-    said = project.twinhook("doctor").text
-    assert "0 problems, 0 warnings" in said and "adapter  pytest" in said
+    assert project.twinhook("doctor").text == "2 controls: 0 problems, 0 warnings.\n"
     assert runs(project) == 0
+
+
+def test_only_verbose_lists_what_is_in_order(project):
+    project.registry({"tests": {"run": PYTEST}, "lint": {"run": "no-such-linter ."}})
+    said = project.twinhook("doctor", exit=3).text
+    assert "no-such-linter" in said and "pytest" not in said
+    assert "adapter  pytest" in project.twinhook("doctor", "--verbose", exit=3).text
 
 
 def test_each_kind_of_trouble_is_named(project):

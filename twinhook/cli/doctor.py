@@ -16,9 +16,10 @@ _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 
 @click.command("doctor")
+@click.option("--verbose", "-v", is_flag=True, help="Also list what is in order.")
 @options.as_json
 @options.registry
-def command(as_json: bool, registry_path: Path | None) -> int:
+def command(verbose: bool, as_json: bool, registry_path: Path | None) -> int:
     """Look for what would keep a twin from being judged, without running any control.
 
     It exits 3 for a missing command or a stale edit, and 0 for warnings.
@@ -33,15 +34,18 @@ def command(as_json: bool, registry_path: Path | None) -> int:
         controls = [{"id": id, "findings": list(map(asdict, found))} for id, found in diagnosis.controls.items()]
         options.print_json({"schema": SCHEMA, "controls": controls, "project": list(map(asdict, diagnosis.project))})
     else:
-        click.echo(_report(diagnosis))
+        click.echo(_report(diagnosis, verbose))
     return Exit.DEAD_OR_STALE if "problem" in diagnosis.levels else Exit.VERIFIED
 
 
-def _report(diagnosis: Diagnosis) -> str:
-    groups = [*diagnosis.controls.items(), ("The project", diagnosis.project)]
-    lines = [line for name, findings in groups for line in (text.printable(name), *map(_line, findings))]
+def _report(diagnosis: Diagnosis, verbose: bool) -> str:
+    lines = []
+    for name, findings in (*diagnosis.controls.items(), ("The project", diagnosis.project)):
+        if shown := [finding for finding in findings if verbose or finding.level != "ok"]:
+            lines += [text.printable(name), *map(_line, shown)]
     tally = ", ".join(text.count(diagnosis.levels.count(level), level) for level in ("problem", "warning"))
-    return "\n".join([*lines, "", f"{tally}."])
+    summary = f"{text.count(len(diagnosis.controls), 'control')}: {tally}."
+    return "\n".join([*lines, "", summary]) if lines else summary
 
 
 def _line(finding: DoctorNote) -> str:
