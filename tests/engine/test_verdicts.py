@@ -7,7 +7,6 @@ from twinhook.engine.trials import for_record
 from twinhook.output.search import SPAN, Search
 from twinhook.verdict.attribution import attribute
 from twinhook.verdict.facts import Expect, Observation, Problem, Sought, Trial, TwinFacts
-from twinhook.verdict.learning import stable_texts
 from twinhook.verdict.twin import judge
 
 GREEN = Observation("pass", 0)
@@ -86,8 +85,3 @@ def test_text_is_found_across_the_pieces_of_a_stream(cut):
     for piece in ("y" + "x" * 3 + "\n" + "z" * (SPAN - 4 - cut) + "needle\nhere"[:cut], "needle\nhere"[cut:]):
         search.feed(piece)
     assert search.found == [Sought("needle\nhere")]
-
-
-def test_a_learned_text_leaves_out_times_and_temporary_paths():
-    line = "2026-01-02T03:04:05Z /tmp/tmpab12cd/a.css: contrast is below 4.5 (took 0.31s)"
-    assert stable_texts(("3 files read", line))[0] == "contrast is below 4.5 (took"

@@ -7,28 +7,16 @@ from twinhook.authoring.prove import Proof, Prover
 from twinhook.engine import run as running
 from twinhook.engine.progress import Progress
 from twinhook.engine.selection import choose
-from twinhook.output import log
 from twinhook.registry import writer
 from twinhook.registry.model import Control, Registry
 from twinhook.registry.yaml_style import YamlStyle
 from twinhook.verdict.facts import Expect
-from twinhook.verdict.learning import expectation, stable_texts
 from twinhook.verdict.twin import RunResult, TwinResult
-
-_GUESSES = 3
 
 
 def guesses(proof: Proof) -> list[RegistryEntry]:
     """Best first. A crash gets none: only the user can say that an exception is the defect."""
-    mutation = proof.twin.mutations[0]
-    if proof.trouble or mutation.reason != "unexpected" or mutation.trial.expect or not mutation.observation:
-        return []
-    seen, baseline = mutation.observation, proof.twin.facts.baseline[0]
-    if "output" not in (first := expectation(seen, baseline)):
-        return [first]
-    usual = log.read(baseline.log)
-    texts = dict.fromkeys(text for text in stable_texts(seen.lines) if text not in usual)
-    return [{"output": text} for text in texts][:_GUESSES] or [{"exit": seen.exit}]
+    return [] if proof.trouble else [expect.entry for expect in proof.result.trial.learnable]
 
 
 def learn(registry: Registry, result: RunResult, options: running.Options, console: Progress) -> RunResult:

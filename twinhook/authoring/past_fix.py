@@ -24,6 +24,7 @@ from twinhook.mutations.text import decode, encode, split_lines
 from twinhook.registry.model import Control, Registry
 from twinhook.tools.project import ProjectFiles
 from twinhook.verdict.facts import Problem
+from twinhook.verdict.learning import exceptions
 from twinhook.verdict.test_id import TestId
 
 
@@ -88,13 +89,11 @@ class PastFix:
         seen = proof.result.observation
         if seen is None or seen.outcome != "crash":
             return learn.guesses(proof)
-        kinds = (problem.raises[0] for problem in seen.problems if self._is_the_bug(problem))
-        return [{"raises": kind} for kind in dict.fromkeys(kinds)]
+        return [expect.entry for expect in exceptions(seen, self._is_the_bug)]
 
     def _is_the_bug(self, problem: Problem) -> bool:
         # A missing name comes from undoing a fix that later code builds on, not from the old defect.
-        raises = problem.raises
-        if not raises or any(language.missing_name_errors.intersection(raises) for language in LANGUAGES):
+        if any(language.missing_name_errors.intersection(problem.raises) for language in LANGUAGES):
             return False
         in_source = not all(map(self._change.is_test, problem.frames))
         return in_source and any(_is_case_of(problem.id, test) for test in self._own_tests)

@@ -13,6 +13,7 @@ from twinhook.locate import work_tree
 from twinhook.mutations.changes import Stale
 from twinhook.mutations.plan import touched
 from twinhook.output import log
+from twinhook.output.search import Search
 from twinhook.registry.model import Control
 from twinhook.verdict.facts import Observation, Problem, Trial, TwinFacts
 from twinhook.verdict.test_id import TestId
@@ -85,7 +86,12 @@ class _Censor:
 
     def _trial(self, trial: Trial) -> Trial:
         garbage = trial.garbage and self._observation(trial.garbage)
-        return replace(trial, observations=tuple(map(self._observation, trial.observations)), garbage=garbage)
+        observations = tuple(map(self._observation, trial.observations))
+        # An `expect` is a piece of a line, so only the log can tell whether that line is withheld.
+        search = Search(sought for expect in trial.learnable for sought in expect.sought)
+        search.look_in(log.read(observations[0].log) if trial.learnable else "")
+        learnable = tuple(expect for expect in trial.learnable if set(search.found).issuperset(expect.sought))
+        return replace(trial, observations=observations, garbage=garbage, learnable=learnable)
 
     def _observation(self, seen: Observation) -> Observation:
         return replace(

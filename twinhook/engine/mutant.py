@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from twinhook.commands.lost_exit import suspects
 from twinhook.engine import trials
+from twinhook.engine.accident_worlds import learnable
 from twinhook.engine.baselines import untouched
 from twinhook.engine.proofs import Proofs
 from twinhook.engine.shortcuts import Shortcuts, stop_at
@@ -132,8 +133,14 @@ class Mutants:
         return next((self._stable_ids[test] for test in map(TestId, by) if test in self._stable_ids), None)
 
     def _diagnosed(self, worker: Worker, trial: Trial, changes: Changes) -> Trial:
-        """Find out why a mutation survived."""
+        """Find out why a mutation survived, or which `expect` would explain its red."""
         reason = judge_mutation(trial, self._baseline).reason
+        if reason == "unexpected" and trial.expect is None:
+
+            def observe(name: str, accident: Changes) -> Observation:
+                return self._observe(worker, Mutation(f"{trial.id}.{name}", ()), accident)
+
+            return replace(trial, learnable=learnable(trial.observations[0], self._baseline, changes, observe))
         if reason == "swallowed":
             return replace(trial, hint=next(iter(suspects(worker.resolved(self._control))), None))
         if reason == "weak" and (garbage := trials.garbage(changes)):

@@ -87,13 +87,17 @@ def for_record(seen: Observation, baseline: Observation, expect: Expect | None =
         ran = {*(test.id for test in seen.passed), *(problem.id for problem in seen.problems)}
         kept = replace(kept, skipped=tuple(test.id for test in baseline.passed if test.id not in ran)[:_SKIPPED_KEPT])
     if attribute(seen, baseline, expect).reason == "unexpected":
-        return replace(kept, lines=_new_lines(seen, baseline))
+        return replace(kept, lines=_ends(new_lines(seen, baseline)))
     return kept
 
 
-def _new_lines(seen: Observation, baseline: Observation) -> tuple[str, ...]:
+def new_lines(seen: Observation, baseline: Observation) -> list[str]:
+    """List what a run said and the baseline did not. Quoted source code is left out."""
     usual = set(log.read(baseline.log).splitlines())
     lines = messages.quoted_source_filter().said(log.read(seen.log)).splitlines()
-    fresh = list(dict.fromkeys(line[:300] for line in lines if line.strip() and line not in usual))
+    return list(dict.fromkeys(line[:300] for line in lines if line.strip() and line not in usual))
+
+
+def _ends(lines: list[str]) -> tuple[str, ...]:
     half = _NEW_LINES_KEPT // 2
-    return tuple(fresh if len(fresh) <= _NEW_LINES_KEPT else fresh[:half] + fresh[-half:])
+    return tuple(lines if len(lines) <= _NEW_LINES_KEPT else lines[:half] + lines[-half:])

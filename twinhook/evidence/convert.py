@@ -87,6 +87,7 @@ def _store_trial(trial: Trial) -> StoredTrial:
         line=trial.line,
         mutated_tests=tuple(map(str, trial.mutated_tests)),
         disturbed=trial.disturbed,
+        learnable=tuple(map(_store_expect, trial.learnable)),
         accepted=StoredAccepted(gap.why, gap.until, gap.expired) if (gap := trial.accepted) else None,
         owner=trial.owner,
     )
@@ -210,6 +211,7 @@ def _load_trial(trial: StoredTrial) -> Trial:
         line=trial.line,
         mutated_tests=trial.mutated_tests,
         disturbed=trial.disturbed,
+        learnable=tuple(map(_load_expect, trial.learnable)),
         accepted=Accepted(gap.why, gap.until, gap.expired) if (gap := trial.accepted) else None,
         owner=trial.owner,
     )

@@ -110,6 +110,7 @@ class StoredTrial(Struct, frozen=True):
     line: int | None = None
     mutated_tests: tuple[str, ...] = ()
     disturbed: bool = False
+    learnable: tuple[StoredExpect, ...] = ()
     accepted: StoredAccepted | None = None
     owner: str | None = None
 

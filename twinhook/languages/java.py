@@ -2,7 +2,7 @@
 
 import re
 
-from twinhook.languages.accident import TracebackReader, Uncaught
+from twinhook.languages.accident import AccidentLine, TracebackReader, Uncaught
 from twinhook.languages.language import Language
 from twinhook.languages.syntax import Grammar
 
@@ -22,5 +22,11 @@ class Java(Language):
     endings = (".java",)
     grammar = Grammar("tree_sitter_java")
     test_names = r"[^/]*(?:Tests?|TestCase|[a-z]IT)\.java"
+    accident_lines = (
+        # The findings of a compiler's plugins start with the rule's name in brackets.
+        AccidentLine(".java:", r".*\.java:\d+: error: (?!\[)", "broken"),
+        AccidentLine("COMPILATION ERROR", r"\[ERROR\] COMPILATION ERROR", "broken"),
+    )
+    throw_statement = 'if (ARMED > 0) throw new RuntimeException("NAME");'
     traceback_reader = _JavaTracebacks
     project_files = ("pom.xml", "build.gradle", "build.gradle.kts")

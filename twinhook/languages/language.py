@@ -54,6 +54,10 @@ class Language:
     accident_lines: ClassVar[tuple[AccidentLine, ...]] = ()
     traceback_reader: ClassVar[type[TracebackReader]] = TracebackReader
     quote_reader: ClassVar[type[QuoteReader]] = QuoteReader
+    throw_statement: ClassVar[str] = ""
+    """One line that throws an exception whose message is NAME if ARMED is 1, and does nothing if it is 0."""
+    throw_in_expression: ClassVar[str] = ""
+    """What to write for a function's BODY that is one expression, so that the statement THROW runs before it."""
 
     def __init__(self) -> None:
         self._test_name = re.compile(self.test_names)
@@ -70,6 +74,9 @@ class Language:
     def module_name(self, path: str) -> str:
         """Give the last word of an import of this file."""
         return posixpath.splitext(posixpath.basename(path))[0]
+
+    def grammar_for(self, path: str) -> Grammar:
+        return self.grammar
 
     def is_cached_by_second(self, path: str) -> bool:
         """Say whether a cache takes two versions of this file for one if they share their size and second."""

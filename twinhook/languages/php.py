@@ -1,5 +1,6 @@
 """PHP. Frameworks read annotations such as `@Route` from comments, so those count as code."""
 
+from twinhook.languages.accident import AccidentLine
 from twinhook.languages.language import Language
 from twinhook.languages.syntax import Grammar
 
@@ -11,3 +12,9 @@ class Php(Language):
     test_names = r"[^/]*Test\.php"
     project_files = ("composer.json",)
     interpreter = "php"
+    accident_lines = (
+        AccidentLine("Parse error: ", r"(PHP )?Parse error: ", "broken"),
+        AccidentLine("Fatal error: ", r"(PHP )?Fatal error: +(?!Uncaught AssertionError)", "crash"),
+    )
+    throw_statement = 'if (ARMED) throw new \\RuntimeException("NAME");'
+    throw_in_expression = "(function () { THROW })() ?? (BODY)"

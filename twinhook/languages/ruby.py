@@ -25,3 +25,4 @@ class Ruby(Language):
     traceback_reader = _RubyTracebacks
     project_files = ("Gemfile", ".rspec")
     interpreter = "ruby"
+    throw_statement = 'raise "NAME" if ARMED > 0'

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from twinhook.regexes import too_slow
 from twinhook.reports.text import command
 from twinhook.verdict.attribution import is_green, news
-from twinhook.verdict.facts import Observation, Trial
-from twinhook.verdict.learning import expectation
+from twinhook.verdict.facts import Expect, Observation, Trial
+from twinhook.verdict.learning import exceptions
 from twinhook.verdict.twin import MutationResult, NeutralResult, TwinResult, first_red
 
 _SHOWN = 6
@@ -154,18 +154,15 @@ def _accident(seen: Observation) -> Advice:
             action = "Check the tool's version and format options, or use `runner: script` with an `expect`."
         return Advice("red because the checks could not be loaded or read", (seen.detail,), (action,), seen.log)
     actions = ["A crash is no catch. Add an assertion that sees this defect."]
-    if kind := next((problem.raises[0] for problem in seen.problems if problem.raises), None):
-        actions.append(f"If the exception is the defect, declare it:  expect: {{raises: {kind}}}")
+    for expect in exceptions(seen)[:1]:
+        actions.append(f"If the exception is the defect, declare it:  expect: {{raises: {expect.raises}}}")
     return Advice("red only by a crash", (seen.detail,), tuple(actions), seen.log)
 
 
 def _unexpected(twin: TwinResult, mutation: MutationResult, seen: Observation, registered: bool) -> Advice:
     expect, baseline, key = mutation.trial.expect, twin.facts.baseline[0], mutation.unmet
     if expect is None or key is None:
-        learned = ", ".join(f"{k}: {json.dumps(v, ensure_ascii=False)}" for k, v in expectation(seen, baseline).items())
-        actions: tuple[str, ...] = (f"If this is the reason, declare it:  expect: {{{learned}}}",)
-        actions += ("`twinhook run --learn` writes it for you.",) if registered else ()
-        return Advice("red, but nothing says that it is for this reason", seen.lines, actions, seen.log)
+        return _unexplained(twin, mutation.trial, seen, registered)
     wanted = json.dumps(getattr(expect, key), ensure_ascii=False)
     if key in ("output", "matches") and any(sought in baseline.found for sought in expect.sought):
         action = "Expect text that only the failure prints."
@@ -174,3 +171,23 @@ def _unexpected(twin: TwinResult, mutation: MutationResult, seen: Observation, r
     evidence = {"exit": (f"exit {seen.exit}",), "test": failed, "raises": _failed_tests(seen)}.get(key) or seen.lines
     action = "Correct the `expect`, or make the control see this defect."
     return Advice(f"red, but not with {key}: {wanted}", evidence, (action,), seen.log)
+
+
+def _unexplained(twin: TwinResult, trial: Trial, seen: Observation, registered: bool) -> Advice:
+    """Advise on a red for which no `expect` is declared."""
+    if not trial.learnable:
+        actions = (
+            f"Nothing here tells this defect from an accident, as when {trial.file} throws or does not build.",
+            "Make the control print words of its own for a wrong result, and others for an error.",
+            "If you know a line that only this defect causes, declare it yourself, under `expect.output`.",
+        )
+        return Advice("red, but nothing says that it is for this reason", seen.lines, actions, seen.log)
+    offers = [f"If this is the reason, declare it:  expect: {_written(trial.learnable[0])}"]
+    if registered:
+        offers.append(f"This writes it for you:  {command('run', f'{twin.control}:{trial.id}')} --learn")
+    return Advice("red, but nothing says that it is for this reason", seen.lines, tuple(offers), seen.log)
+
+
+def _written(expect: Expect) -> str:
+    keys = (f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in expect.entry.items())
+    return f"{{{', '.join(keys)}}}"

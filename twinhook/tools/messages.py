@@ -34,6 +34,30 @@ _COULD_NOT_WORK = (
     AccidentLine("SC107", r"(?!.*disable=).*\bSC107[23]\b", "broken"),
     AccidentLine("error TS1", r".*error TS1(?!360)\d{3}:", "broken"),
 )
+_TALLY = (
+    r"tests?|specs?|examples?|suites?|files?|cases?|checks?|assertions?|runs?|ran|total|of|out|in|and|with|results?"
+    r"|(pass|fail|skipp?|error|warning|problem|failure)(e?s|ed|ing)?|ok|pending|todo|found|generated|elapsed|time|m?s"
+)
+_BANNER = re.compile(
+    "|".join(
+        (
+            _MAKE,
+            r"npm (error|ERR!|warn|WARN)\b|\W*(ELIFECYCLE|ERR_PNPM_\w+)|Exit status \d+$|> \S+@\S* \S+( /.*)?$",
+            r"error Command failed with exit code|info Visit https://yarnpkg|error: script .* exited with",
+            r"error: [Rr]ecipe .* failed|task: Failed to run task|ninja: build stopped|exit status \d+$",
+            r"\S+: (exit -?\d+ \(|commands(_pre|_post)?\[\d+\]> )|  \S+: FAIL code |  evaluation failed :\(|nox > ",
+            r"(\[INFO\] )?BUILD FAIL|FAILURE: Build failed|error: (test failed, to rerun|could not compile)",
+            r"Node\.js v\d|Traceback \(most recent call last\)",
+            # A count: numbers, and no word but those of a tally.
+            rf"(?=.*\d)(?i:[\W\d_]*+(({_TALLY})(?![a-z])[\W\d_]*+)+)$",
+        )
+    )
+)
+
+
+def is_banner(line: str) -> bool:
+    """Say whether a line is a runner's count, or what a task runner says of any command that fails."""
+    return _BANNER.match(line) is not None
 
 
 def accidents(root: Path, cwd: Path, scripts: Collection[str] = ()) -> Accidents:

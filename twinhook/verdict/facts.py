@@ -33,6 +33,11 @@ class Expect:
         texts = ((self.output, False), (self.matches, True))
         return tuple(Sought(text, regex) for text, regex in texts if text is not None)
 
+    @property
+    def entry(self) -> dict[str, str | int]:
+        """The keys that are given, as a registry holds them."""
+        return {key: value for key, value in vars(self).items() if value is not None}
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -134,6 +139,8 @@ class Trial:
     """If it changes only test code: the failed tests that lie in the files which it changes."""
     disturbed: bool = False
     """Someone changed its files while the control ran, so its runs were dropped."""
+    learnable: tuple[Expect, ...] = ()
+    """For a red that nothing explains: each `expect` that would credit it and no accident, best first."""
     accepted: Accepted | None = None
     owner: str | None = None
 

@@ -30,6 +30,7 @@ _WITH_COMMENTS = _GoGrammar("tree_sitter_go", directives=".")
 class Go(Language):
     name = "go"
     endings = (".go",)
+    throw_statement = 'if ARMED > 0 { panic("NAME") }'
     grammar = _GRAMMAR
     test_names = r"[^/]*_test\.go"
     reads_tests = True

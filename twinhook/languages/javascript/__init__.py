@@ -74,6 +74,8 @@ class JavaScript(Language):
     reads_tests = True
     project_files = ("package.json",)
     interpreter = "node"
+    throw_statement = 'if (ARMED) throw Object.assign(new Error("NAME"), { name: "NAME" });'
+    throw_in_expression = "{ THROW return BODY; }"
     example_marks = (b"import.meta.vitest",)
     exports_unnamed = True
     missing_name_errors = frozenset({"ReferenceError"})
@@ -88,6 +90,9 @@ class JavaScript(Language):
         if self.has_test_name(path):
             return {"fixture", "fixtures"}.isdisjoint(below)
         return not {"test", "__tests__"}.isdisjoint(folders) and not among_data("/".join([*below, ""]))
+
+    def grammar_for(self, path: str) -> Grammar:
+        return _grammar(path)
 
     def module_name(self, path: str) -> str:
         return _module_name(path)

@@ -46,6 +46,8 @@ class Python(Language):
             ": error: ", r"\S+: error: (unrecognized arguments|the following arguments are|argument -)", "broken"
         ),
     )
+    throw_statement = 'ARMED and (_ for _ in ()).throw(type("NAME", (Exception,), {})("NAME"))'
+    throw_in_expression = "(THROW) or (BODY)"
     traceback_reader = PythonTracebacks
     quote_reader = PythonQuotes
 

@@ -65,6 +65,8 @@ class _Panics(TracebackReader):
 class Rust(Language):
     name = "rust"
     endings = (".rs",)
+    throw_statement = 'if ARMED > 0 { panic!("NAME") }'
+    throw_in_expression = "{ THROW BODY }"
     grammar = _GRAMMAR
     test_names = r"(?:tests?|[^/]*_tests?)\.rs"
     tooling_names = (r"build\.rs",)

@@ -16,6 +16,7 @@ class Shell(Language):
     test_names = r"(?:(?:tests?|test[-_][^/]*|[^/]*[-_.](?:tests?|spec))\.(?:ba)?sh|[^/]*\.bats)"
     interpreter = "bash"
     only_scripts = True
+    throw_statement = '[ ARMED = 0 ] || : "${NAME?}"'
     accident_lines = ACCIDENT_LINES
     quote_reader = ShellQuotes
 
