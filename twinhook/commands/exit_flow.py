@@ -41,7 +41,7 @@ def steps(script: Script) -> list[Step]:
             passes_on = passes_on and _ends_the_script(result)
         else:
             passes_on = passes_on and pipefail and call.then in ("|", "|&")
-        decides = passes_on and not (call.tested or call.nested or script.exit_ignored)
+        decides = passes_on and not (call.tested or call.nested or script.exit_ignored or script.conditional)
         result.append(Step(call, following, pipefail, errexit, decides))
         following = call
     return result[::-1]

@@ -168,7 +168,8 @@ class _Walk:
             inner = replace(script, command=operands[0], folder=call.folder, is_file=False, written=None)
             return Started((replace(inner, pipefail="pipefail" in args, errexit=errexit),), keeps_exit=True)
         by_shell = name in (*SHELLS, "source", ".")
-        executed = [word for word in operands[:1] if by_shell or language_of(word)] + [program] * ("/" in program)
+        executed = [word for word in operands[:1] if by_shell or language_of(word)]
+        executed += [program] if "/" in program or language_of(program) else []
         paths = [path for word in executed for path in self._meanings(word, call.folder, script)]
         self.found.executed.update(paths)
         if not script.is_file:
@@ -178,7 +179,20 @@ class _Walk:
             if text and (by_shell or is_shell_script(path, text)):
                 strict = (by_shell and errexit) or re.match(r"#!.* -\w*e", text) is not None
                 return Started((Script(text, call.folder, path, is_file=True, errexit=strict),))
+        for word in executed:
+            if runner := self._runner_inside(word, call, script):
+                return Started((runner,))
         return Started(tuple(self._behind_unknown_wrapper(call, script)))
+
+    def _runner_inside(self, program: str, call: Call, script: Script) -> Script | None:
+        """Find the test runner that a program of the project starts in its own process, as `manage.py test` does."""
+        args = call.words[call.words.index(program) + 1 :] if program in call.words else call.words[1:]
+        for path in self._meanings(program, call.folder, script):
+            for tool in tools.always_prepared() if self._files.is_file(path) else ():
+                given = tool.arguments_from(program, self._files.text(path), args) if issubclass(tool, Runner) else None
+                if given is not None:
+                    return Script((tool.name, *given), call.folder, path)
+        return None
 
     def _behind_unknown_wrapper(self, call: Call, script: Script) -> Iterator[Script]:
         """Find a task runner or a script among a call's words, as in `timeout 60 make check`."""

@@ -207,8 +207,8 @@ REGISTRY = RecordShape(
         "include": Key(_GLOBS, "More registry files."),
         "discover": Key(
             ListOf("a list of patterns", TextShape("a pattern")),
-            "Controls for `coverage` to look for: a glob of scripts, `make:TARGETS`, `npm:SCRIPTS` or `ci:CHECKS`."
-            " One that starts with `!` leaves out.",
+            "Controls for `coverage` to look for: a glob of scripts, `make:TARGETS`, `npm:SCRIPTS`,"
+            " `tox:ENVIRONMENTS`, `nox:SESSIONS` or `ci:CHECKS`. One that starts with `!` leaves out.",
         ),
         "fixes": Key(FIXES, "For `check` and the hooks. Only the root registry's counts."),
         "hook-budget": Key(

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 # A module is imported only when a command names one of its programs.
 RUNNERS = {
     "pytest": ("pytest", "py.test", "pytest-3"),
-    "unittest": ("unittest",),
+    "unittest": ("unittest", "django-admin", "django"),
     "node-test": ("node", "nodejs", "tsx"),
     "vitest": ("vitest",),
     "jest": ("jest", "react-scripts"),
@@ -30,6 +30,8 @@ RUNNERS = {
 TASK_RUNNERS = {
     "npm": ("npm", "pnpm", "yarn", "bun"),
     "make": ("make", "gmake"),
+    "tox": ("tox",),
+    "nox": ("nox",),
 }
 """The tools that only start other commands. `discover` can name their tasks."""
 HOOK_RUNNER = "pre-commit"

@@ -69,6 +69,8 @@ class Script:
     errexit: bool = False
     exit_ignored: bool = False
     """Whoever starts it does not look at its exit code."""
+    conditional: bool = False
+    """It may run several times, or not at all."""
 
 
 @dataclass(frozen=True)

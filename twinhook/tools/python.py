@@ -1,12 +1,16 @@
 """What the Python test runners share: finding the project's interpreter, and its `src` folder."""
 
+import contextlib
 import os
+import posixpath
 import shlex
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from twinhook.languages.python import INTERPRETER
+from twinhook.languages.shell.calls import spelled
 from twinhook.tools.project import ProjectFiles, UsualCommand, join
 
 _ENVIRONMENTS = (".venv", "venv")
@@ -36,6 +40,25 @@ def own_programs_first(program: str, folder: str, files: ProjectFiles) -> tuple[
         if files.is_file(join(folder, f"{name}/bin/{program}")) and not is_passed_over:
             return (("PATH", f"{name}/bin{os.pathsep}$PATH"),)
     return ()
+
+
+def program_command(words: Sequence[str], folder: str, files: ProjectFiles) -> UsualCommand:
+    """Spell a call of a program that the project's own environment may hold."""
+    return UsualCommand(shlex.join(words), own_programs_first(words[0], folder, files))
+
+
+def started_in(home: str, usual: UsualCommand, folder: str) -> UsualCommand:
+    """Make a command that starts in `folder` go to `home` first."""
+    if home == folder:
+        return usual
+    return replace(usual, run=f"cd {shlex.quote(posixpath.relpath(home, folder))} && {spelled(usual.run)}")
+
+
+def first_line_of(script: Path) -> str:
+    """Give the interpreter, with its options, that an installed program starts with."""
+    with contextlib.suppress(OSError), script.open("rb") as file:
+        return os.fsdecode(file.readline(4096)).removeprefix("#!").strip()
+    return ""
 
 
 def possible_commands(

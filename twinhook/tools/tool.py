@@ -138,6 +138,14 @@ class Runner(Tool):
         return False
 
     @classmethod
+    def arguments_from(cls, program: str, text: str, args: Sequence[str]) -> list[str] | None:
+        """Give the arguments with which a program of the project starts this tool, or None if it does not.
+
+        Only a tool that is always prepared is asked. `program` is spelled as in the command, and `args` follow it.
+        """
+        return None
+
+    @classmethod
     def test_places(cls, words: Sequence[str]) -> list[str]:
         """List the words of a call that may be the files, folders or globs whose tests it runs."""
         pairs = pairwise(words)

@@ -41,6 +41,7 @@ class Python(Language):
     )
     accident_lines = (
         AccidentLine("can't open file", r"\S*python\S*: can't open file", "broken"),
+        AccidentLine("SystemCheckError: ", r"SystemCheckError: ", "broken"),
         AccidentLine("No module named", r"\S*python\S*: No module named", "broken"),
         AccidentLine(
             ": error: ", r"\S+: error: (unrecognized arguments|the following arguments are|argument -)", "broken"

@@ -114,6 +114,19 @@ def option_values(args: Sequence[str], *names: str) -> list[str]:
     return values
 
 
+def option_lists(args: Sequence[str], *names: str) -> list[str]:
+    """List the values of an option that takes all words up to the next option."""
+    values, is_open = [], False
+    for arg in args:
+        if arg.startswith("-"):
+            name, equals, value = arg.partition("=")
+            is_open = name in names
+            values += [value] if is_open and equals else []
+        elif is_open:
+            values.append(arg)
+    return values
+
+
 def _children(node: Node, around: ShellCall) -> Iterator[tuple[Node, ShellCall]]:
     """Give each child of a node, with what its place there means for the calls inside it."""
     if node.type in _SUBSTITUTIONS:

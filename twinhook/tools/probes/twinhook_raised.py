@@ -11,6 +11,7 @@ _FIXTURE_CODE = {
     "_pytest": {"call_fixture_func", "pytest_fixture_setup"},
 }
 _FIXTURE_METHODS = {"setUp", "tearDown", "asyncSetUp", "asyncTearDown", "setUpClass", "tearDownClass"}
+_FIXTURE_METHODS |= {"_pre_setup", "_post_teardown"}  # Django's, which load and flush the data of a test.
 _LONGEST_MESSAGE = 20_000
 
 

@@ -1,6 +1,5 @@
 """pytest, also under xdist or a wrapper script, through a plugin that the environment loads."""
 
-import contextlib
 import json
 import os
 import posixpath
@@ -14,7 +13,7 @@ from typing import Any
 from twinhook import globs
 from twinhook.languages.outline import Wanted
 from twinhook.languages.python import INTERPRETER
-from twinhook.tools import python
+from twinhook.tools import django, python
 from twinhook.tools.events import events, problem_of
 from twinhook.tools.launch import Launch, ServerSettings
 from twinhook.tools.project import ProjectFiles, UsualCommand, join
@@ -43,6 +42,8 @@ class Pytest(Runner):
 
     @classmethod
     def usual_command(cls, folder: str, tests: Sequence[str], files: ProjectFiles) -> UsualCommand | None:
+        if django.command_for(folder, tests, files):
+            return None
         # pytest does not collect a `tests.py` unless it is named.
         all_unusual = all(Path(test).stem in ("test", "tests") for test in tests)
         named = [posixpath.relpath(test, folder) for test in tests] if all_unusual else []
@@ -53,8 +54,14 @@ class Pytest(Runner):
     def commands_for(
         cls, folder: str, tests: Sequence[str], files: ProjectFiles, env: Mapping[str, str]
     ) -> Iterator[UsualCommand]:
+        if django.command_for(folder, tests, files):
+            return
         yield from python.possible_commands(["-m", "pytest"], folder, files, env)
         yield UsualCommand(("pytest",), python.src_on_path(folder, files, env))
+
+    @classmethod
+    def arguments_from(cls, program: str, text: str, args: Sequence[str]) -> list[str] | None:
+        return list(args) if "pytest.main(" in text else None
 
     @classmethod
     def parse_id(cls, text: str, test_files: Mapping[str, str]) -> Wanted | None:
@@ -73,7 +80,7 @@ class Pytest(Runner):
         if tuple(words[1:3]) == ("-m", "pytest"):
             interpreter, first_on_path, arguments = words[0], cwd, words[3:]
         elif os.path.basename(words[0]) == "pytest" and (script := _which(words[0], cwd, env)):
-            interpreter, first_on_path, arguments = _interpreter_of(script), script.resolve().parent, words[1:]
+            interpreter, first_on_path, arguments = python.first_line_of(script), script.resolve().parent, words[1:]
         else:
             return []
         if not INTERPRETER.match(os.path.basename(interpreter)):
@@ -199,9 +206,3 @@ def _is_set_up(folder: str, tests: Sequence[str], files: ProjectFiles) -> bool:
 def _which(program: str, cwd: Path, env: Mapping[str, str]) -> Path | None:
     found = shutil.which(str(cwd / program) if "/" in program else program, path=env.get("PATH"))
     return Path(found) if found else None
-
-
-def _interpreter_of(script: Path) -> str:
-    with contextlib.suppress(OSError), script.open("rb") as file:
-        return os.fsdecode(file.readline(4096)).removeprefix("#!").strip()
-    return ""

@@ -1,4 +1,4 @@
-"""unittest, through a probe that Python loads at start-up, whichever script then runs the tests."""
+"""unittest and Django's runner, through a probe that Python loads at start-up, whichever script then runs the tests."""
 
 import json
 import os
@@ -6,11 +6,12 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from twinhook.languages.outline import Wanted
-from twinhook.tools import python
+from twinhook.tools import django, python
 from twinhook.tools.events import events, problem_of
 from twinhook.tools.launch import Launch
 from twinhook.tools.project import ProjectFiles, UsualCommand
@@ -27,11 +28,30 @@ class Unittest(Runner):
     name = "unittest"
     language = "python"
     last_lines = r"FAILED \(.*\)"
-    valued_options = ("-p", "--pattern", "-t", "--top-level-directory", "-k")
+    valued_options = ("-p", "--pattern", "-t", "--top-level-directory", "-k", "--settings", "--tag", "--exclude-tag")
+
+    @classmethod
+    def recognises(cls, words: Sequence[str]) -> bool:
+        return words[0] == cls.name or tuple(words[1:2]) == ("test",)
+
+    @classmethod
+    def arguments_from(cls, program: str, text: str, args: Sequence[str]) -> list[str] | None:
+        if (labels := django.test_labels(program, text, args)) is not None:
+            return labels
+        if "unittest.main(" in text:
+            return [program]
+        return list(args) if "TextTestRunner(" in text else None
+
+    @classmethod
+    def test_places(cls, words: Sequence[str]) -> list[str]:
+        return super().test_places(words if words[0] == cls.name else words[1:])
 
     @classmethod
     def usual_command(cls, folder: str, tests: Sequence[str], files: ProjectFiles) -> UsualCommand | None:
         """It is the project's runner if its discovery finds every test file, and each is written for it."""
+        if own_way := django.command_for(folder, tests, files):
+            usual = python.started_in(own_way.folder, python.portable_command(own_way.words, folder, files), folder)
+            return replace(usual, declared=True)
         top = posixpath.commonpath([posixpath.dirname(test) for test in tests] or [""]) or "."
         homes = {posixpath.dirname(test) or "." for test in tests} - {folder, top}
         importable = all(files.is_file(f"{home}/__init__.py") for home in homes)
@@ -39,14 +59,17 @@ class Unittest(Runner):
         if not (tests and importable and own):
             return None
         usual = python.portable_command(["-m", "unittest", *_discovery(top, folder, files)], folder, files)
-        return UsualCommand(usual.run, usual.env, declared=True)
+        return replace(usual, declared=True)
 
     @classmethod
     def commands_for(
         cls, folder: str, tests: Sequence[str], files: ProjectFiles, env: Mapping[str, str]
     ) -> Iterator[UsualCommand]:
         texts = [files.text(test) for test in tests]
-        if any("unittest" in text for text in texts) and not any("import pytest" in text for text in texts):
+        if own_way := django.command_for(folder, tests, files):
+            for usual in python.possible_commands(own_way.words, folder, files, env):
+                yield python.started_in(own_way.folder, usual, folder)
+        elif any("unittest" in text for text in texts) and not any("import pytest" in text for text in texts):
             words = ["-m", "unittest", *_discovery(posixpath.dirname(tests[0]) or ".", folder, files)]
             yield from python.possible_commands(words, folder, files, env)
 

@@ -18,7 +18,7 @@ class _WhenUnittestLoads:
     """An import hook. Most programs never load unittest, and importing it here would slow them all."""
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        spec: Any = PathFinder.find_spec(name, path) if name == "unittest" else None
+        spec: Any = PathFinder.find_spec(name, path) if name in ("unittest", "django.test.runner") else None
         if spec is None or spec.loader is None:
             return None
         load = spec.loader.exec_module
@@ -27,8 +27,12 @@ class _WhenUnittestLoads:
             load(module)
             folders = [_HERE, os.path.join(_HERE, os.pardir, os.pardir, "probes")]
             sys.path += folders
-            __import__("twinhook_unittest").install()
+            probe = __import__("twinhook_unittest")
             del sys.path[-len(folders) :]
+            if name == "unittest":
+                probe.install()
+            else:
+                probe.install_in_django(module)
 
         spec.loader.exec_module = load_and_install
         return spec

@@ -7,6 +7,7 @@ import os
 import sys
 import unittest
 from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from json import dumps  # Bound now, because tests patch modules.
 from os import getpid, write
@@ -20,27 +21,53 @@ _HEARD = ("startTest", "addSuccess", "addFailure", "addError", "addSubTest", "ad
 
 
 def install() -> None:
-    runner: Any = unittest.TextTestRunner
-    run = runner.run
+    """Report the outermost suite that is run. Every runner calls one, whatever its own class and its results are."""
+    suites: Any = unittest.BaseTestSuite
+    call = suites.__call__
 
-    def reported_run(self: Any, suite: Any) -> Any:
-        # The tests do not get the request, so that a runner which they start is not taken for this one.
-        asked = os.environ.pop(_VARIABLE, None)
-        if asked is None:
-            return run(self, suite)
-        with open(asked, encoding="utf-8") as file:
-            request = json.load(file)
-        reporter, make_result = UnittestReporter(request), self._makeResult
-        self._makeResult = lambda: reporter.joined(make_result())
-        try:
-            result = run(self, _chosen(suite, request) if request["files"] else suite)
-        finally:
-            del self._makeResult
-            os.environ[_VARIABLE] = asked
-        reporter.emit("finish")
-        return result
+    def reported_call(suite: Any, result: Any, *args: Any, **options: Any) -> Any:
+        if _VARIABLE not in os.environ:
+            return call(suite, result, *args, **options)
+        request = _request()
+        reporter = UnittestReporter(request)
+        if hasattr(suite, "subsuites"):
+            # Django's `--parallel`. Each worker reports its own suites, since only there is an exception still whole.
+            returned = call(suite, result, *args, **options)
+        else:
+            with _request_hidden(), reporter.listening_to(result):
+                returned = call(_chosen(suite, request) if request["files"] else suite, result, *args, **options)
+        reporter.finish()
+        return returned
 
-    runner.run = reported_run
+    suites.__call__ = reported_call
+
+
+def install_in_django(module: Any) -> None:
+    """Choose the tests before Django sees them: it makes test databases only for those that it knows of."""
+    build = module.DiscoverRunner.build_suite
+
+    def build_chosen(runner: Any, *args: Any, **options: Any) -> Any:
+        if _VARIABLE not in os.environ or not _request()["files"]:
+            return build(runner, *args, **options)
+        runner.parallel = 1
+        return _chosen(build(runner, *args, **options), _request(), before_databases=True)
+
+    module.DiscoverRunner.build_suite = build_chosen
+
+
+def _request() -> Any:
+    with open(os.environ[_VARIABLE], encoding="utf-8") as file:
+        return json.load(file)
+
+
+@contextmanager
+def _request_hidden() -> Iterator[None]:
+    """The tests do not get the request, so that a runner which they start is not taken for this one."""
+    asked = os.environ.pop(_VARIABLE)
+    try:
+        yield
+    finally:
+        os.environ[_VARIABLE] = asked
 
 
 class UnittestReporter:
@@ -58,10 +85,20 @@ class UnittestReporter:
         if getpid() == self._pid:
             write(self._file, dumps({"event": event, "pid": self._pid, **facts}).encode() + b"\n")
 
-    def joined(self, result: Any) -> Any:
-        for name in _HEARD:
-            setattr(result, name, _both(getattr(self, name), getattr(result, name)))
-        return result
+    def finish(self) -> None:
+        self.emit("finish")
+        os.close(self._file)
+
+    @contextmanager
+    def listening_to(self, result: Any) -> Iterator[None]:
+        own = {name: getattr(result, name) for name in _HEARD if hasattr(result, name)}
+        for name, method in own.items():
+            setattr(result, name, _both(getattr(self, name), method))
+        try:
+            yield
+        finally:
+            for name, method in own.items():
+                setattr(result, name, method)
 
     def startTest(self, test: Any) -> None:
         self._began = perf_counter()
@@ -125,14 +162,17 @@ def _cases(suite: Any) -> Iterator[Any]:
         yield from _cases(each) if isinstance(each, unittest.TestSuite) else [each]
 
 
-def _chosen(suite: Any, request: dict[str, Any]) -> unittest.TestSuite:
-    """Keep the tests of the files asked for. A file that the command's own suite lacks is loaded here."""
+def _chosen(suite: Any, request: dict[str, Any], before_databases: bool = False) -> unittest.TestSuite:
+    """Keep the tests of the files asked for, in their order. A file that the command's suite lacks is loaded here."""
     loaded = list(_cases(suite))
-    chosen: list[Any] = []
-    for file in request["files"]:
-        module = _module_of(file)
-        found = [test for test in loaded if _lives_in(test, file, module)]
-        chosen += found or _cases(_load(module))
+    modules = {file: _module_of(file) for file in request["files"]}
+    chosen = [test for test in loaded if any(_lives_in(test, file, module) for file, module in modules.items())]
+    # A test that Django learns of too late would run on the project's real database.
+    may_load = before_databases or "django.test.runner" not in sys.modules
+    for file, module in modules.items() if may_load else ():
+        left_out_on_purpose = before_databases and module in sys.modules  # As by `--exclude-tag`.
+        if not (left_out_on_purpose or any(_lives_in(test, file, module) for test in chosen)):
+            chosen += _cases(_load(module))
     only = request["only"]
     return unittest.TestSuite(test for test in chosen if not only or test.id() in only or _failed_to_load(test))
 
