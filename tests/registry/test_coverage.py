@@ -142,3 +142,14 @@ def test_an_exemption_does_not_excuse_a_critical_control_even_with_a_broken_ledg
 
 def test_schema_needs_no_registry(folder):
     assert folder.json("schema") == json_schema()
+
+
+def test_the_outermost_source_folders_that_no_mutation_touches_are_listed(project):
+    names = "shop/stock.py", "shop/pay/card.py", "web/a.js", "web/ui/b.js", "tests/test_a.py", "tools/check.py"
+    project.write(dict.fromkeys(names, "a = 1\n"))
+    project.control("python tools/check.py", replace("shop/stock.py", "1", "2"))
+    assert project.json("coverage")["untouched_folders"] == [
+        {"path": "web", "files": 2},
+        {"path": "shop/pay", "files": 1},
+    ]
+    assert "no mutation touches:\n  web/       2 files\n  shop/pay/  1 file\n" in project.twinhook("coverage").stdout

@@ -8,7 +8,7 @@ from pathlib import Path
 from twinhook import tools
 from twinhook.authoring.proposal import RegistryEntry
 from twinhook.commands.ci_checks import CiCheck
-from twinhook.commands.discovery import FILE
+from twinhook.commands.identity import FILE
 from twinhook.git import staged, worktree
 from twinhook.languages import language_of
 from twinhook.languages.shell.calls import calls

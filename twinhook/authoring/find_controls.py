@@ -13,7 +13,8 @@ from twinhook.authoring.proposal import RegistryEntry
 from twinhook.commands.check_names import is_check_name, mutation_word
 from twinhook.commands.check_scripts import is_check_script, is_script
 from twinhook.commands.ci_checks import CiCheck, ci_checks
-from twinhook.commands.discovery import FILE, is_named_by
+from twinhook.commands.discovery import is_named_by
+from twinhook.commands.identity import FILE
 from twinhook.commands.project_files import shared_files
 from twinhook.commands.resolve import Resolved, resolve
 from twinhook.errors import RegistryError

@@ -9,7 +9,8 @@ from pathlib import Path
 from twinhook.authoring import save
 from twinhook.authoring.control_entry import task_entry
 from twinhook.authoring.proposal import Proposal, RegistryEntry
-from twinhook.commands.discovery import FILE, discovered, is_named_by, task_id
+from twinhook.commands.discovery import discovered, is_named_by, task_id
+from twinhook.commands.identity import FILE
 from twinhook.commands.resolve import resolve
 from twinhook.engine.selection import control_named
 from twinhook.errors import UsageError

@@ -5,8 +5,8 @@ import posixpath
 import re
 
 from twinhook.commands.check_names import is_check_name, mutation_word, says_it_changes_things
-from twinhook.languages import language_of
-from twinhook.languages.files import has_test_name
+from twinhook.languages import LANGUAGES, language_of
+from twinhook.languages.files import NOT_CODE, code_in, has_test_name
 from twinhook.languages.shell import is_shell_script
 from twinhook.languages.shell.calls import calls
 from twinhook.tools.programs import only_looks
@@ -14,8 +14,11 @@ from twinhook.tools.project import ProjectFiles
 from twinhook.tools.wrappers import unwrap
 
 _FOLDERS = r"scripts?|bin|tools|\.?ci|hack|dev|checks|\.github/scripts|outils|skripte|herramientas|ferramentas"
-SCRIPT_PLACES = rf"(?s:(?:(?:{_FOLDERS})/(?:[^/]+/)?)?[^/]+)\Z"
-"""A regex of the paths at which a check script is looked for."""
+_IN_FOLDER = rf"(?:{_FOLDERS})/(?:[^/]+/)?"
+_PLACES = rf"(?s:(?:{_IN_FOLDER})?[^/]+)\Z"
+_SCRIPT_CODE = code_in(language for language in LANGUAGES if language.only_scripts)
+MAY_BE_SCRIPT = rf"(?={_PLACES})(?:(?:.*/)?[^./]+\Z|{_SCRIPT_CODE}|{_IN_FOLDER}(?!{NOT_CODE}))"
+"""A regex of the paths at which the hook looks for a new check script."""
 
 
 def is_check_script(path: str, files: ProjectFiles) -> bool:
@@ -33,7 +36,7 @@ def is_check_script(path: str, files: ProjectFiles) -> bool:
 
 def is_script(path: str, files: ProjectFiles) -> bool:
     """Say whether a file is a program in one of the usual places of a project's scripts."""
-    if not re.match(SCRIPT_PLACES, path) or not files.is_file(path):
+    if not re.match(_PLACES, path) or not files.is_file(path):
         return False
     language = language_of(path)
     # At the top, a file such as validate.py is more often the project's own code than a check of it.

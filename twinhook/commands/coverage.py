@@ -6,6 +6,8 @@ from typing import Literal
 
 from twinhook import globs
 from twinhook.commands.discovery import task_id, unregistered
+from twinhook.commands.identity import FILE
+from twinhook.commands.source_folders import SourceFolder, untouched_folders
 from twinhook.mutations.changes import Read
 from twinhook.mutations.plan import touched
 from twinhook.registry.model import Control, Registry
@@ -27,12 +29,14 @@ class Covered:
     untouched: tuple[str, ...] = ()
     """A critical control's `inputs` in which its twin changes no file."""
     kind: str | None = None
-    """How an unregistered control was found: `file`, `make`, `npm` or `pre-commit`."""
+    """How an unregistered control was found: `file`, `ci`, `pre-commit` or the name of a task runner."""
 
 
 @dataclass(frozen=True)
 class Coverage:
     controls: tuple[Covered, ...]
+    untouched_folders: tuple[SourceFolder, ...] = ()
+    """The source folders in which no mutation changes a file, largest first."""
 
     def having(self, *statuses: Status) -> tuple[Covered, ...]:
         return tuple(control for control in self.controls if control.status in statuses)
@@ -61,7 +65,8 @@ def coverage(registry: Registry, read: Read, last: Mapping[str, str]) -> Coverag
     """`last` has the latest verdict of each twin that was ever run, by its control's id."""
     declared = [_covered(control, read, last) for control in registry.controls]
     found = [Covered(task_id(task), "unregistered", kind=task.kind) for task in unregistered(registry)]
-    return Coverage((*declared, *found))
+    scripts = {control.id for control in found if control.kind == FILE}
+    return Coverage((*declared, *found), untouched_folders(registry, read, scripts))
 
 
 def _covered(control: Control, read: Read, last: Mapping[str, str]) -> Covered:

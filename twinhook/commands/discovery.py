@@ -1,16 +1,16 @@
 """Find the project's controls that no registry names: scripts, tasks, hooks and the checks of CI."""
 
 import posixpath
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from twinhook import globs, tools
+from twinhook.commands.check_scripts import MAY_BE_SCRIPT, is_check_script
 from twinhook.commands.ci_checks import CiCheck, ci_checks
 from twinhook.commands.identity import FILE, runs_too
 from twinhook.commands.resolve import Resolved, resolve
 from twinhook.registry.model import Discover, Registry
 from twinhook.tools.project import ProjectFiles, Task
-
-__all__ = ["FILE", "discovered", "is_named_by", "task_id", "unregistered"]
 
 
 def task_id(task: Task) -> str:
@@ -36,6 +36,28 @@ def discovered(registry: Registry, files: ProjectFiles) -> list[Task]:
     for folder in dict.fromkeys([".", *(posixpath.dirname(file) or "." for file in registry.files)]):
         found += tools.tool_named(tools.HOOK_RUNNER).tasks(folder, files)
     return [task for task in dict.fromkeys(found) if task not in left_out]
+
+
+def scripts_without_twin(registries: Sequence[Registry], paths: Sequence[str], files: ProjectFiles) -> list[str]:
+    """Pick the check scripts that are run by no control with a twin or an exemption."""
+    entries = [entry for registry in registries for entry in registry.discover if entry.kind == FILE]
+    sought = [entry.pattern for entry in entries if not entry.negated]
+    left_out = [entry.pattern for entry in entries if entry.negated]
+    scripts = [path for path in paths if globs.matches(path, sought) or is_check_script(path, files)]
+    controls = (control for registry in registries for control in registry.controls)
+    answered = [resolve(control, files) for control in controls if scripts and (control.mutations or control.exempt)]
+    return [
+        path
+        for path in scripts
+        if not globs.matches(path, left_out) and not any(is_named_by(one, Task(FILE, path), files) for one in answered)
+    ]
+
+
+def possible_scripts(registries: Sequence[Registry]) -> str:
+    """Give a regex of the paths that `scripts_without_twin` has to be asked about."""
+    entries = (entry for registry in registries for entry in registry.discover)
+    sought = tuple(entry.pattern for entry in entries if entry.kind == FILE and not entry.negated)
+    return f"{MAY_BE_SCRIPT}|{globs.regex(sought).pattern}" if sought else MAY_BE_SCRIPT
 
 
 def is_named_by(control: Resolved, task: Task, files: ProjectFiles) -> bool:

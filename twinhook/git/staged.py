@@ -40,6 +40,11 @@ def paths(root: Path) -> list[str]:
     return names(git(root, "diff", *options, env=_own_index()))
 
 
+def added(root: Path) -> list[str]:
+    """List the files that HEAD does not have, under this name or another."""
+    return names(git(root, "diff", "--cached", "--name-only", "-z", "-M", "--diff-filter=A", env=_own_index()))
+
+
 def rows(root: Path) -> list[str]:
     """`MODE ID STAGE<tab>PATH` for all that is in the index."""
     return names(git(root, "ls-files", "-z", "--stage", env=_own_index()))

@@ -59,6 +59,8 @@ def _is_idle(root: Path, file: str | None) -> bool:
         return False
     if table["weak"] != "off" and any_is("test_code"):
         return False
+    if any_is("scripts") and any(re.match(table["scripts"], path) for path in staged.added(root)):
+        return False
     # Compiling a pattern costs more than all the rest, so only those are tried whose fixed start fits.
     fitting = ((pattern, path) for start, pattern in table["patterns"] for path in paths if path.startswith(start))
     return not any(re.match(pattern, path) for pattern, path in fitting)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from twinhook import globs
 from twinhook.commands.affecting import FileSet
+from twinhook.commands.discovery import possible_scripts
 from twinhook.hooks import idle
 from twinhook.languages.files import NOT_CODE, FileKinds
 from twinhook.mutations.changes import Blob
@@ -60,6 +61,7 @@ def save(state: State, registries: Sequence[Registry], rows: list[str]) -> list[
         "globs": read_globs,
         "paths": sorted(own.union(*(each.paths for each in watched))),
         "patterns": sorted({pattern for each in watched for pattern in each.patterns}),
+        "scripts": possible_scripts(registries),
         "test_code": kinds.test_code,
         "judged": f"{kinds.source}|{kinds.tests}|(?!{NOT_CODE})",
         "message": fixes.message,

@@ -8,6 +8,7 @@ from twinhook.errors import Exit
 from twinhook.git import staged
 from twinhook.git.message import Message, edited_message
 from twinhook.hooks.commit import Finding, StagedCommit
+from twinhook.hooks.new_scripts import new_scripts
 from twinhook.reports.text import printable
 from twinhook.workspace import journal
 
@@ -20,6 +21,7 @@ def pre_commit(engine: Engine) -> Iterator[Finding]:
         yield from live
         return
     yield from commit.load()
+    yield from new_scripts(commit)
     commit.start_budget()
     # The tests come first: they are quick, and a slow twin may use up the budget.
     has_tests = any(map(commit.kinds.may_hold_tests, commit.paths))

@@ -6,7 +6,7 @@ from typing import Any
 
 from twinhook import tools
 from twinhook.commands.coverage import STATUSES, Coverage, Covered
-from twinhook.commands.discovery import FILE
+from twinhook.commands.identity import FILE
 from twinhook.reports import text
 from twinhook.reports.document import SCHEMA
 from twinhook.reports.text import printable, styled
@@ -14,9 +14,10 @@ from twinhook.reports.text import printable, styled
 _COLOURS = {"twinned": "green", "exempt": None, "bare": "yellow", "unregistered": "yellow"}
 
 _ACTIONS = {
-    "bare": "Give a bare control a `twin`, or say why it needs none with `exempt`.",
-    "unregistered": "Add an unregistered control under `controls`, with `run` or `pre-commit`.",
+    "bare": "Give a bare control a twin with `twinhook suggest NAME --write`, or say why it needs none with `exempt`.",
+    "unregistered": "`twinhook suggest NAME --write` declares an unregistered control too. Or add it under `controls`.",
 }
+_MOST_FOLDERS = 10
 
 
 def document(coverage: Coverage, shortfalls: tuple[str, ...] = ()) -> dict[str, Any]:
@@ -26,7 +27,13 @@ def document(coverage: Coverage, shortfalls: tuple[str, ...] = ()) -> dict[str, 
         "mutations": sum(control.mutations for control in coverage.controls),
     }
     controls = [asdict(control) for control in coverage.controls]
-    return {"schema": SCHEMA, "controls": controls, "totals": totals, "shortfalls": list(shortfalls)}
+    return {
+        "schema": SCHEMA,
+        "controls": controls,
+        "totals": totals,
+        "untouched_folders": [asdict(folder) for folder in coverage.untouched_folders],
+        "shortfalls": list(shortfalls),
+    }
 
 
 def terminal(coverage: Coverage, shortfalls: tuple[str, ...] = ()) -> str:
@@ -34,8 +41,20 @@ def terminal(coverage: Coverage, shortfalls: tuple[str, ...] = ()) -> str:
         return "\n".join(["No control is declared or discovered. Add one under `controls`.", *shortfalls])
     width = max(len(printable(control.id)) for control in coverage.controls)
     lines = [line for control in coverage.controls for line in _rows(control, width)]
+    lines += _folders(coverage)
     actions = [action for status in STATUSES if coverage.having(status) and (action := _ACTIONS.get(status))]
     return "\n".join([*lines, "", _tally(coverage), *actions, *(styled(printable(one), "red") for one in shortfalls)])
+
+
+def _folders(coverage: Coverage) -> list[str]:
+    if not coverage.untouched_folders:
+        return []
+    shown, rest = coverage.untouched_folders[:_MOST_FOLDERS], coverage.untouched_folders[_MOST_FOLDERS:]
+    names = [printable(f"{folder.path}/") for folder in shown]
+    width = max(map(len, names))
+    rows = [f"  {name:{width}}  {text.count(folder.files, 'file')}" for name, folder in zip(names, shown, strict=True)]
+    more = [f"  and {len(rest)} more, which --json lists"] if rest else []
+    return ["", "Source folders that no mutation touches:", *rows, *more]
 
 
 def _rows(control: Covered, width: int) -> list[str]:
