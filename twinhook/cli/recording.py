@@ -31,7 +31,8 @@ class Recording:
         if source and self._reports.out:
             from twinhook.evidence import format, manifest
 
-            selection = format.Selection(tuple(sorted(names)), tuple(sorted(tags)), since, share.index, share.count)
+            asked = (tuple(sorted(names)), tuple(sorted(tags)), since)
+            selection = format.Selection(*asked, share.index, share.count, share.split)
             made = manifest.of_run(result, self._registry, source, selection, self._times(result))
         self._reports.write_run(result, self._registry, made, source)
 

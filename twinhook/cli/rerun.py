@@ -64,4 +64,5 @@ def _chosen(control: Control, facts: TwinFacts) -> Chosen:
     if not facts.partial:
         return Chosen.whole(control)
     ids = {trial.id for trial in (*facts.mutations, *facts.neutrals)}
-    return Chosen(control, *(tuple(m for m in kind if m.id in ids) for kind in (control.mutations, control.neutrals)))
+    mutations, neutrals = (tuple(m for m in kind if m.id in ids) for kind in (control.mutations, control.neutrals))
+    return Chosen(control, mutations, neutrals, is_share=True)

@@ -1,6 +1,7 @@
 """`twinhook run`"""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -36,6 +37,7 @@ def _shard(_context: click.Context, _parameter: click.Parameter, value: str | No
 @click.option("--changed", is_flag=True, help="Reuse a verified record while nothing it rests on has changed.")
 @click.option("--since", metavar="REV", help="Keep only the twins that the changes since REV affect.")
 @click.option("--shard", metavar="I/N", callback=_shard, help="Take one even share of the twins.")
+@click.option("--split", is_flag=True, help="With --shard: take a share of the mutations, to divide a large twin.")
 @click.option("--dry-run", is_flag=True, help="Only see whether every edit still applies.")
 @click.option("--learn", is_flag=True, help="Write the `expect` of unattributed mutations into the registry.")
 @click.option("--isolate", is_flag=True, help="Work in a private copy, not in your tree.")
@@ -51,6 +53,7 @@ def command(
     changed: bool,
     since: str | None,
     shard: api.Shard | None,
+    split: bool,
     dry_run: bool,
     learn: bool,
     isolate: bool,
@@ -72,6 +75,9 @@ def command(
     """
     if dry_run and (learn or reports != reporting.Reports()):
         raise UsageError("--dry-run runs nothing and writes nothing. Leave it out, or the option that writes.")
+    if split and shard is None:
+        raise UsageError("--split divides twins among shards. Add --shard I/N, as in --shard 1/4.")
+    shard = shard and replace(shard, split=split)
     registry = api.load(registry_path)
     chosen = choose(registry, names, tags, shard)
     if since is not None:

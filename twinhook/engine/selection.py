@@ -1,7 +1,7 @@
 """Which twins, and which of their mutations, a call asks for."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from twinhook.errors import UsageError
 from twinhook.registry.model import Control, Mutation, Registry
@@ -13,6 +13,8 @@ class Chosen:
     control: Control
     mutations: tuple[Mutation, ...]
     neutrals: tuple[Mutation, ...]
+    is_share: bool = False
+    """Other shards may hold more of this twin, so only `merge` can say that it is verified."""
 
     @classmethod
     def whole(cls, control: Control) -> "Chosen":
@@ -28,6 +30,8 @@ class Shard:
     index: int
     """From 1."""
     count: int
+    split: bool = False
+    """Take a share of the mutations, and not of the twins."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.index <= self.count:
@@ -53,12 +57,15 @@ def choose(
             parts.setdefault(control.id, set()).add(mutation.id)
         else:
             whole.add(control.id)
-    share = _share(twinned.values(), shard) if shard else twinned.keys()
-    return [
+    chosen = [
         Chosen.whole(control) if id in whole else _part(control, parts[id])
         for id, control in twinned.items()
-        if id in share and (id in whole or id in parts)
+        if id in whole or id in parts
     ]
+    if shard and shard.split:
+        return _split(chosen, twinned.values(), shard)
+    share = _share(twinned.values(), shard) if shard else twinned.keys()
+    return [twin for twin in chosen if twin.control.id in share]
 
 
 def control_named(registry: Registry, name: str) -> Control:
@@ -94,3 +101,18 @@ def _share(controls: Iterable[Control], shard: Shard) -> set[str]:
     """Dealt out largest first, so that shares are even in number and close in work."""
     ordered = sorted(controls, key=lambda control: (-len(control.mutations) - len(control.neutrals), control.id))
     return {control.id for control in ordered[shard.index - 1 :: shard.count]}
+
+
+def _split(chosen: Sequence[Chosen], controls: Iterable[Control], shard: Shard) -> list[Chosen]:
+    """Deal out the registry's mutations in turn. A twin's neutrals go to the shards that hold its chosen mutations."""
+    every = sorted((control.id, mutation.id) for control in controls for mutation in control.mutations)
+    holder = {name: number % shard.count + 1 for number, name in enumerate(every)}
+    shares = []
+    for twin in chosen:
+        id = twin.control.id
+        holders = sorted({holder[id, mutation.id] for mutation in twin.mutations})
+        if shard.index in holders:
+            mutations = tuple(mutation for mutation in twin.mutations if holder[id, mutation.id] == shard.index)
+            neutrals = twin.neutrals[holders.index(shard.index) :: len(holders)]
+            shares.append(replace(twin, mutations=mutations, neutrals=neutrals, is_share=True))
+    return shares

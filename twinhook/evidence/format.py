@@ -18,13 +18,17 @@ Ordinal = Annotated[int, Meta(ge=1, le=999_999)]
 
 
 class Selection(Struct, frozen=True):
-    """Which twins the call asked for. With no names, tags or revision, all of them."""
+    """Which twins the call asked for. With no names, tags or revision, all of them.
+
+    With `split`, the shards divide the mutations among them, and not the twins.
+    """
 
     names: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     since: str | None = None
     shard: Ordinal = 1
     shards: Ordinal = 1
+    split: bool = False
 
 
 class Source(Struct, frozen=True):

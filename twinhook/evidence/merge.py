@@ -1,7 +1,7 @@
 """Join the manifests of a run's shards, and record them in the ledger."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from twinhook.evidence import reading, replay
 from twinhook.evidence.convert import load_twin
 from twinhook.evidence.format import RunManifest, Twin
 from twinhook.evidence.ledger import Ledger
+from twinhook.evidence.split import joined_twin
 from twinhook.registry.model import Control, Registry
 from twinhook.verdict.twin import judge
 
@@ -43,23 +44,38 @@ def shards(files: Sequence[Path], registry: Registry) -> list[RunManifest]:
 
 def joined(shards: Sequence[RunManifest], registry: Registry) -> RunManifest:
     """As if one call had run them all."""
-    twins = {twin.facts.control: twin for shard in shards for twin in shard.twins}
     modified = any(shard.source.modified for shard in shards)
     return manifests.of_twins(
-        [twins[control.id] for control in registry.twinned if control.id in twins],
+        [twin for _, twin, _ in _twins(shards, registry)],
         structs.replace(shards[0].source, registry=manifests.registry_digest(registry), modified=modified),
-        structs.replace(shards[0].selection, shard=1, shards=1),
+        structs.replace(shards[0].selection, shard=1, shards=1, split=False),
         [text for shard in shards for text in shard.attention],
     )
 
 
 def record(shards: Sequence[RunManifest], registry: Registry, ledger: Ledger) -> None:
-    controls = {control.id: control for control in registry.twinned}
-    for shard in shards:
+    for control, twin, was_edited in _twins(shards, registry):
+        # As in a run: a part of a twin, or a tree that someone edited, cannot show that it is verified.
+        if twin.verdict not in ("verified", "accepted") or not (twin.facts.partial or was_edited):
+            _record(twin, control, ledger)
+
+
+def _twins(shards: Sequence[RunManifest], registry: Registry) -> Iterator[tuple[Control, Twin, bool]]:
+    """List each twin that the shards hold, and whether a tree that it ran in needed attention."""
+    shares = _shares(shards)
+    edited = {twin.facts.control for shard in shards if shard.attention for twin in shard.twins}
+    for control in registry.twinned:
+        if own := shares.get(control.id):
+            yield control, joined_twin(own, control) if shards[0].selection.split else own[0], control.id in edited
+
+
+def _shares(shards: Sequence[RunManifest]) -> dict[str, list[Twin]]:
+    """Give what the shards hold of each twin, by its control's id."""
+    shares: dict[str, list[Twin]] = {}
+    for shard in sorted(shards, key=lambda shard: shard.selection.shard):
         for twin in shard.twins:
-            # As in a run: a part of a twin, or a tree that someone edited, cannot show that it is verified.
-            if twin.verdict not in ("verified", "accepted") or not (twin.facts.partial or shard.attention):
-                _record(twin, controls[twin.facts.control], ledger)
+            shares.setdefault(twin.facts.control, []).append(twin)
+    return shares
 
 
 def _record(twin: Twin, control: Control, ledger: Ledger) -> None:
@@ -88,13 +104,21 @@ def _difference(shard: RunManifest, first: RunManifest) -> str | None:
         return f"from another commit ({(shard.source.commit or 'none')[:12]})"
     if ours.shards != theirs.shards:
         return f"from another division (into {ours.shards}, not {theirs.shards})"
+    if ours.split != theirs.split:
+        return f"from another division (of the {'mutations' if ours.split else 'twins'})"
     return "from another choice of twins" if structs.replace(ours, shard=theirs.shard) != theirs else None
 
 
 def _account_for_twins(shards: Sequence[RunManifest], registry: Registry) -> None:
-    selection, declared = shards[0].selection, [control.id for control in registry.twinned]
-    held = Counter(twin.facts.control for shard in shards for twin in shard.twins)
+    selection = shards[0].selection
+    twins = [twin for shard in shards for twin in shard.twins]
+    if selection.split:
+        declared = Counter(f"{c.id}:{m.id}" for c in registry.twinned for m in (*c.mutations, *c.neutrals))
+        held = Counter(f"{twin.facts.control}:{m.id}" for twin in twins for m in (*twin.mutations, *twin.neutrals))
+    else:
+        declared = Counter(control.id for control in registry.twinned)
+        held = Counter(twin.facts.control for twin in twins)
     everything = not (selection.names or selection.tags or selection.since)
-    odd = held - Counter(declared) or [id for id in declared if everything and id not in held]
+    odd = held - declared or [name for name in declared if everything and name not in held]
     if odd:
         raise UsageError(f"The shards do not hold each twin once: see `{next(iter(odd))}`. Run them all again.")
