@@ -105,3 +105,12 @@ def test_a_shallow_clone_is_mined_as_far_as_it_goes(guarded):
 
 def test_a_date_that_git_would_misread_is_refused(guarded):
     assert "not a date" in guarded.twinhook("mine", "--since", "soonish", exit=2).stderr
+
+
+def test_a_long_history_of_fixes_that_no_longer_apply_is_not_read_to_its_end(guarded):
+    fixed(guarded, oldest="bad_oldest")
+    for number in range(10):
+        guarded.commit({"README.md": f"{number}\n"}, f"Fix the docs, part {number}")
+    done = guarded.twinhook("mine", "--limit", "1", "--json")
+    assert json.loads(done.stdout)["fixes"] == [] and "A higher --limit reads more" in done.stderr
+    assert sorts(guarded.json("mine", "--limit", "2")) == {"Fix oldest": "caught"}

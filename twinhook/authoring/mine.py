@@ -29,6 +29,8 @@ _NO_BUG = re.compile(
     rf"(lint(er|ing)?|{LINTER_WORDS}|type (hint|annotation)s?)\b)"
 )
 """Undoing what a linter asked for brings no bug back, so it would only raise a false alarm."""
+_FIXES_READ, _COMMITS_READ = 10, 1000
+"""For each fix that is asked for. The older a fix is, the less likely it still applies, so the search has to end."""
 
 
 class DeadControl(TwinhookError):
@@ -119,10 +121,8 @@ class Mine:
     def _past_fixes(self) -> Iterator[PastFix]:
         registry = self._prover.registry
         checked = CheckedFiles(registry, self._control)
-        for commit in self._past.commits(self._options.since):
+        for commit in self._claimed_fixes():
             self._prover.stop.check()
-            if not re.search(registry.fixes.message, commit.subject) or _NO_BUG.search(commit.subject):
-                continue
             self._prover.progress.world("history", f"{commit.date} {commit.subject}")
             if not self._past.has_parent(commit.id):
                 continue
@@ -130,6 +130,17 @@ class Mine:
                 yield fix
         if self._past.is_shallow:
             self._prover.progress.notice("This clone is shallow, so older fixes are missing: `git fetch --unshallow`.")
+
+    def _claimed_fixes(self) -> Iterator[Commit]:
+        """List the newest commits whose subject claims a fix, and say so if older ones are left unread."""
+        limit, claim = self._options.limit, self._prover.registry.fixes.message
+        commits = self._past.commits(limit * _COMMITS_READ, self._options.since)
+        claimed = [each for each in commits if re.search(claim, each.subject) and not _NO_BUG.search(each.subject)]
+        read = claimed[: limit * _FIXES_READ]
+        yield from read
+        if read != claimed or len(commits) == limit * _COMMITS_READ:
+            oldest = read[-1] if read != claimed else commits[-1]
+            self._prover.progress.notice(f"History before {oldest.date} was not read. A higher --limit reads more.")
 
     def _proved(self, proposal: Proposal, proof: Proof) -> None:
         result, commit = proof.result, self._fixes[proposal.id][0].commit

@@ -21,14 +21,14 @@ class Commits(History):
     def __init__(self, root: Path) -> None:
         super().__init__(root)
         # Stale edits of one file look through the same versions.
-        self._row = functools.cache(functools.partial(self._git, "ls-tree", "-z"))
+        self._row = functools.lru_cache(_KEPT)(functools.partial(self._git, "ls-tree", "-z"))
         self._blob = functools.lru_cache(_KEPT)(functools.partial(self._git, "cat-file", "blob"))
 
-    def commits(self, since: str | None = None) -> list[Commit]:
+    def commits(self, most: int, since: str | None = None) -> list[Commit]:
         """Newest first, without merges."""
         if worktree.head(self.root) is None:
             return []
-        return self._log("--no-merges", *([f"--since={since}"] if since else []), "HEAD")
+        return self._log("--no-merges", f"--max-count={most}", *([f"--since={since}"] if since else []), "HEAD")
 
     def has_parent(self, commit: str) -> bool:
         """False for a first commit, and at the edge of a shallow clone."""
