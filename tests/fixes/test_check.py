@@ -264,3 +264,14 @@ def test_a_src_layout_need_not_be_installed(project):
     project.commit({"src/parity.py": BUGGY})
     project.stage({"src/parity.py": FIXED, "tests/test_parity.py": HEAD + STRONG})
     assert outcomes(project) == {"tests/test_parity.py::test_two": ("caught", "failure")}
+
+
+def test_a_folder_is_listed_once_however_many_of_its_test_files_changed(project):
+    looks = project.outside / "looks"
+    counter = (
+        f"def pytest_collect_file(file_path):\n    print(file_path.name, file=open({str(looks)!r}, 'a'), flush=True)\n"
+    )
+    project.commit({"parity.py": BUGGY, "conftest.py": counter})
+    project.commit({"parity.py": FIXED, **{f"test_{number}.py": HEAD + STRONG for number in range(12)}})
+    assert len(outcomes(project, "HEAD")) == 12
+    assert 2 <= looks.read_text().split().count("test_0.py") <= 3  # Once in each run.

@@ -20,6 +20,8 @@ def register_selection(config: Any, request: dict[str, Any]) -> None:
     config.pluginmanager.register(Choosing(request), "twinhook-selection")
     if getattr(pytest, "version_tuple", (0,)) < (7,):
         return
+    if request["files"] and hasattr(pytest, "Directory"):
+        config.pluginmanager.register(ListingOnce(), "twinhook-listing")
     if request["keep_ignoring"]:
         config.pluginmanager.register(Ignoring(), "twinhook-ignoring")
     if request["names"]:
@@ -53,6 +55,23 @@ class Choosing:
         elif self._request["only"]:
             selected = {config.cwd_relative_nodeid(item.nodeid): item for item in items}
             items[:] = [selected[test] for test in self._request["only"] if test in selected]
+
+
+class ListingOnce:
+    """From version 8 on, pytest lists a folder again for each file of it that is named. This keeps the first listing."""
+
+    def __init__(self) -> None:
+        self._listings: dict[Any, Any] = {}
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(self, collector: Any) -> Any:
+        return self._listings.get(collector)
+
+    @pytest.hookimpl(specname="pytest_make_collect_report", hookwrapper=True)
+    def pytest_keep_listing(self, collector: Any) -> Generator[None, Any, None]:
+        outcome = yield
+        if isinstance(collector, pytest.Directory) and outcome.excinfo is None:
+            self._listings[collector] = outcome.get_result()
 
 
 class Ignoring:
