@@ -58,7 +58,7 @@ class Choosing:
 
 
 class ListingOnce:
-    """From version 8 on, pytest lists a folder again for each file of it that is named. This keeps the first listing."""
+    """Keeps the first listing of a folder. From version 8 on, pytest lists it again for each file that is named."""
 
     def __init__(self) -> None:
         self._listings: dict[Any, Any] = {}
