@@ -19,5 +19,5 @@ def test_a_script_that_is_no_check_or_is_not_new_gets_no_warning(guarded):
 def test_an_exemption_or_a_negated_pattern_answers_the_warning(hooked):
     hooked.registry({"a": {"run": "scripts/check-a.sh", "exempt": "Seen"}}, discover=["!scripts/check-b.sh"])
     hooked.stage({f"scripts/check-{name}.sh": CHECK for name in "abc"})
-    said = hooked.commits("-m", "Add checks")
+    said = hooked.commits("-qm", "Add checks")
     assert [name for name in "abc" if f"check-{name}.sh" in said] == ["c"]
