@@ -5,7 +5,7 @@ may run without the rest, as long as nothing has changed that could blind it.
 """
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -16,7 +16,7 @@ from twinhook.engine.fingerprint import project_files
 from twinhook.evidence import canonical
 from twinhook.evidence.declaration import declared, declared_mutation
 from twinhook.evidence.ledger import WitnessProof
-from twinhook.languages import language_of
+from twinhook.languages import language_named, language_of
 from twinhook.languages.files import is_test_file
 from twinhook.registry.model import Control, Mutation
 from twinhook.tools.launch import Part
@@ -38,12 +38,16 @@ class _Code:
 class Proofs:
     """The proofs of one twin. Make it while the tree at `root` holds no mutation."""
 
-    def __init__(self, control: Control, judging: FileSet, root: Path, known: Mapping[str, WitnessProof]) -> None:
+    def __init__(
+        self, control: Control, judging: FileSet, root: Path, known: Mapping[str, WitnessProof], language: str | None
+    ) -> None:
         self.new: dict[str, WitnessProof] = {}
         """By the id of the mutation."""
         self._control = control
         self._known = known
-        self._texts = {path: data for path in judging.among(project_files(root)) if (data := _read(root / path))}
+        files = list(project_files(root))
+        self._texts = dict(_inline_tests(root, files, language))
+        self._texts |= {path: data for path in judging.among(files) if (data := _read(root / path))}
         digests = {path: hashlib.sha256(data).hexdigest()[:16] for path, data in self._texts.items()}
         tests = {path: digest for path, digest in digests.items() if is_test_file(path)}
         self._code = _Code(tests, {path: digest for path, digest in digests.items() if path not in tests})
@@ -82,6 +86,15 @@ class Proofs:
         language = language_of(path)
         name = language.module_name(path).encode(errors="surrogateescape") if language else b""
         return any(name in self._texts[other] for other in self._code.test_files if other != path)
+
+
+def _inline_tests(root: Path, files: Iterable[str], name: str | None) -> Iterator[tuple[str, bytes]]:
+    """List the test code inside source files. It can blind a witness as any other can."""
+    if name and language_named(name).has_inline_tests:
+        for path in files:
+            language = language_of(path)
+            if language and language.name == name and (code := language.inline_tests(_read(root / path) or b"")):
+                yield path, code
 
 
 def _is_recent(proof: WitnessProof) -> bool:

@@ -50,7 +50,7 @@ class TwinRun:
                 return
             files = judging(resolved, control.cwd, self._kinds, worker.root)
             known = records.proofs(control)
-            self.proofs = Proofs(control, files, worker.root, known)
+            self.proofs = Proofs(control, files, worker.root, known, runner.language)
             self._shortcuts = partial(Shortcuts, control, runner, warm=warm)
         for worker in self._workers if known else ():  # The servers start beside the baseline.
             with self._pool.lease(control, only=worker):

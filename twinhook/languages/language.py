@@ -96,6 +96,10 @@ class Language:
         """Give the file `code`, with the inline tests of the version `tested` in place of its own."""
         return code
 
+    def inline_tests(self, data: bytes) -> bytes:
+        """Give the test code that stands inside a source file."""
+        return b""
+
     def suggester(self, path: str, data: bytes) -> "Suggester | None":
         """Give what derives small defects from a file, if the language has that."""
         return None

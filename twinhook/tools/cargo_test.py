@@ -14,6 +14,8 @@ from twinhook.tools.tool import Runner
 from twinhook.verdict.facts import Passed, Problem
 from twinhook.verdict.test_id import TestId
 
+_RUNNING = re.compile(r" +Running (unittests )?(.+\.rs) \(.*?([^/]+)-[0-9a-f]+\)$")
+_DOCTESTS = re.compile(r" +Doc-tests \S+$")
 _BEGIN = re.compile(r"running \d+ tests?$")
 _PASSED = re.compile(r"test (.+?)(?: - should panic)? \.\.\. ok$")
 _STARTED = re.compile(r"test (.+?)(?: - should panic)? \.\.\. ")
@@ -26,6 +28,7 @@ _ASSERTS = re.compile(r"([\w:]+::)?(debug_|prop_)?assert\w*!|(unwrap|expect)_err
 _ON_PURPOSE = re.compile(r"[\w:]+!")
 _NEVER_ASSERTS = ("todo!", "unimplemented!", "unreachable!")
 _KEPT = 20_000
+_DOC, _KEEP_GOING = "--doc", "--no-fail-fast"
 
 
 class CargoTest(Runner):
@@ -58,13 +61,13 @@ class CargoTest(Runner):
 
     @classmethod
     def id_of(cls, wanted: Wanted, folder: str) -> TestId:
-        return _id("::".join([*_module_path(wanted.file), *wanted.names]))
+        return _id("::".join([*_module_path(wanted.file), *wanted.names]), target="")
 
     @classmethod
     def is_wanted(cls, test: TestId, wanted: Wanted) -> bool:
         """A macro such as rstest's puts a test's cases in a module with the test's name."""
         path = (*_module_path(wanted.file), *wanted.names)
-        starts = range(len(test.names)) if _is_integration_module(wanted.file) else (0,)
+        starts = range(1, len(test.names)) if _is_integration_module(wanted.file) else (1,)
         return any(test.names[start : start + len(path)] == path for start in starts)
 
     @classmethod
@@ -84,35 +87,45 @@ class CargoTest(Runner):
         self._doubt: str | None = None
         self._programs = 0
         self._program: _Program | None = None
+        self._next_target = ""
+        self._ends_early = False
         self.edit_arguments(self._arguments)
 
     def _arguments(self, args: list[str]) -> list[str]:
         args = without(args, ("-q", "--quiet"))  # They hide the names of the tests that pass.
-        if not (self.part.files or self.part.tests):
-            return args
         end = args.index("--") if "--" in args else len(args)
         own, for_tests = args[:end], args[end + 1 :]
+        if not (self.part.files or self.part.tests):
+            # A test program cannot be stopped half-way, but by default cargo starts no other after a red one.
+            self._ends_early = self.part.stop_at is not None and _KEEP_GOING in own
+            return [*without(own, (_KEEP_GOING,)), *args[end:]] if self._ends_early else args
         if targets := self._targets():
-            own = [*without(own, ("--lib", "--bins", "--tests", "--all-targets"), ("--test",)), *targets]
-        if self.part.tests:
+            own = [*without(own, ("--lib", "--bins", "--tests", "--all-targets", _DOC), ("--test",)), *targets]
+        # rustdoc splits a filter at its spaces, so an example cannot be chosen by its id.
+        if self.part.tests and not any(" " in test for test in self.part.tests):
             for_tests += ["--exact", *self.part.tests]
         elif self.part.wanted and all(wanted.names for wanted in self.part.wanted):
             for_tests += ["::".join(wanted.names) for wanted in self.part.wanted]
-        # Without this, a red test program would keep the later ones from running.
-        return [*without(own, ("--no-fail-fast",)), "--no-fail-fast", "--", *for_tests]
+        return [*without(own, (_KEEP_GOING,)), _KEEP_GOING, "--", *for_tests]
 
     def _targets(self) -> list[str]:
-        """Name the test programs that hold the part's files. If one is not known, name none, and all are built."""
+        """Name the test programs that hold the part. If one is not known, name none, and all are built."""
         files = ProjectFiles(self.launch.root)
-        targets = [_target(PurePosixPath(file), files) for file in self.part.files]
-        return list(dict.fromkeys(targets)) if all(targets) else []
+        of_files = [_target(PurePosixPath(file), files) for file in self.part.files]
+        targets = list(dict.fromkeys(of_files or [test.names[0] for test in self.part.tests]))
+        can_be_mixed = _DOC not in targets or len(targets) == 1
+        return targets if all(targets) and can_be_mixed else []
 
     def hear(self, line: str) -> str:
         text = line.rstrip("\n")
         if self._program is None:
             if _BEGIN.match(text):
                 self._programs += 1
-                self._program = _Program()
+                self._program = _Program(self._next_target)
+            elif running := _RUNNING.match(text):
+                self._next_target = _running_target(bool(running[1]), PurePosixPath(running[2]), running[3])
+            elif _DOCTESTS.match(text):
+                self._next_target = _DOC
             elif not self._programs and not self._build_error and _UNBUILT.match(text):
                 self._build_error = text
         elif end := _END.match(text):
@@ -126,7 +139,8 @@ class CargoTest(Runner):
         if len(program.failed) != failed:
             self._doubt = f"cargo counts {failed} failed tests, but names {len(program.failed)}"
         self._unnamed_passes += max(passed - len(program.passed), 0)
-        self._found += [*program.passes(), *(self._problem(_id(test), program) for test in program.failed)]
+        self._found += program.passes()
+        self._found += [self._problem(_id(test, program.target), program) for test in program.failed]
 
     def _problem(self, test: TestId, program: "_Program") -> Problem:
         said = program.sections.get(test, "")
@@ -163,11 +177,22 @@ class CargoTest(Runner):
         if program := self._program:
             found = [*found, *program.passes(), cut_short(TestId("cargo test"), exit)]
         reading = Reading.of_tests(found, self._doubt)
-        return replace(reading, executed=(reading.executed or 0) + self._unnamed_passes)
+        executed = (reading.executed or 0) + self._unnamed_passes
+        return replace(reading, executed=executed, stopped=self._ends_early and bool(exit))
 
 
-def _id(text: str) -> TestId:
-    return TestId(text, names=text.split("::"))
+def _id(text: str, target: str) -> TestId:
+    """Make a test's id. Its first name is the option that chooses its test program, or is empty."""
+    return TestId(text, names=[target, *text.split("::")])
+
+
+def _running_target(is_unit: bool, root: PurePosixPath, program: str) -> str:
+    """Give the option that chooses a test program, from the root file and the name that cargo announces."""
+    if is_unit:
+        return {"src/lib.rs": "--lib", "src/main.rs": "--bins"}.get(str(root), "")
+    # The program's name has `_` where the target's has `-`.
+    name = next((each for each in (root.stem, root.parent.name) if each.replace("-", "_") == program), program)
+    return f"--test={name}"
 
 
 def _module_path(file: str) -> tuple[str, ...]:
@@ -201,7 +226,8 @@ def _target(file: PurePosixPath, files: ProjectFiles) -> str:
 class _Program:
     """The output of one test program, from "running 3 tests" to its result."""
 
-    def __init__(self) -> None:
+    def __init__(self, target: str) -> None:
+        self.target = target
         self.passed: list[str] = []
         self.failed: list[str] = []
         self.sections: dict[str, str] = {}
@@ -212,7 +238,7 @@ class _Program:
         self._listing = False
 
     def passes(self) -> list[Passed]:
-        return [Passed(_id(test)) for test in self.passed]
+        return [Passed(_id(test, self.target)) for test in self.passed]
 
     def hear(self, line: str) -> None:
         if not line or line.startswith(_AFTER_MESSAGE):

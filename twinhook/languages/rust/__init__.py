@@ -93,6 +93,11 @@ class Rust(Language):
             code = code[:begin] + replacement + code[end:]
         return code
 
+    def inline_tests(self, data: bytes) -> bytes:
+        if b"test" not in data:
+            return b""
+        return b"\n".join(data[item.start : item.node.end_byte] for item in _test_items(_GRAMMAR.tree(data)))
+
     def suggester(self, path: str, data: bytes) -> "Suggester":
         from twinhook.languages.rust.suggester import RustSuggester
 
@@ -115,6 +120,14 @@ def items(block: Node) -> Iterator[Item]:
         else:
             yield Item(node, tuple(attributes))
             attributes = []
+
+
+def _test_items(block: Node) -> Iterator[Item]:
+    for item in items(block):
+        if item.is_test_code:
+            yield item
+        elif item.body:
+            yield from _test_items(item.body)
 
 
 def _test_edits(old: Node, new: Node, source: bytes, end: int) -> Iterator[tuple[int, int, bytes]]:

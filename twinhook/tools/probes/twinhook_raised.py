@@ -31,6 +31,15 @@ def describe(error: BaseException, root: str, in_body: bool) -> dict[str, Any]:
     }
 
 
+def should_stop(stop: dict[str, Any] | None, test: str, facts: dict[str, Any]) -> bool:
+    """Say whether a problem, as `describe` gives it, is the one at which twinhook asked the run to end."""
+    if not stop or not facts["certain"] or (stop["test"] or "") not in test:
+        return False
+    if stop["raises"]:
+        return stop["raises"].rpartition(".")[2] in facts["raises"]
+    return bool(facts["outcome"] == "failure")
+
+
 def _is(error: BaseException, name: str) -> bool:
     """By name, so that neither pytest nor doctest has to be imported."""
     homes = ("builtins", "doctest", "_pytest", "exceptiongroup")

@@ -6,7 +6,7 @@ import posixpath
 import shlex
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -124,7 +124,7 @@ class Pytest(Runner):
             "only": part.tests,
             "names": sorted({name for test in part.tests for name in test.names}),
             "cases": [(wanted.file, wanted.names, wanted.case, wanted.rows) for wanted in part.wanted],
-            "stop": part.stop_at and {"test": part.stop_at.test, "raises": part.stop_at.raises},
+            "stop": part.stop_at and asdict(part.stop_at),
         }
 
     def read(self, exit: int | None) -> Reading | None:

@@ -6,7 +6,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -96,6 +96,7 @@ class Unittest(Runner):
             "root": str(launch.root),
             "files": [str(launch.root / file) for file in self.part.files],
             "only": self.part.tests,
+            "stop": self.part.stop_at and asdict(self.part.stop_at),
         }
         (launch.scratch / "unittest.json").write_text(json.dumps(request))
         launch.env["TWINHOOK_UNITTEST"] = str(launch.scratch / "unittest.json")
@@ -111,6 +112,7 @@ class Unittest(Runner):
             return None
         found: list[Passed | Problem] = []
         running: dict[int, dict[str, Any]] = {}
+        stopped = False
         for event in events(self._report):
             match event["event"]:
                 case "begin":
@@ -119,8 +121,12 @@ class Unittest(Runner):
                     found.append(Passed(self._id(event), event["seconds"]))
                 case "problem":
                     found.append(problem_of(self._id(event), event))
+                case "stopped":
+                    stopped = True
                 case "finish":
                     running.pop(event["pid"], None)
+        if stopped:  # Django then ends its other workers in the middle of their tests.
+            return replace(Reading.of_tests(found), stopped=True)
         return Reading.of_tests([*found, *(cut_short(self._id(last), exit) for last in running.values())])
 
     def _id(self, event: dict[str, Any]) -> TestId:

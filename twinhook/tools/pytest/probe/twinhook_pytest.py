@@ -20,6 +20,7 @@ import pytest
 _HERE = os.path.dirname(os.path.abspath(__file__))
 sys.path.append(os.path.join(_HERE, os.pardir, os.pardir, "probes"))
 describe = import_module("twinhook_raised").describe
+should_stop = import_module("twinhook_raised").should_stop
 sys.path.pop()
 _OWNER = "TWINHOOK_PYTEST_OWNER"
 
@@ -166,10 +167,7 @@ class PytestReporter:
             self._emit("passed", **self._id(report.nodeid), seconds=report.duration)
 
     def _stop_if_caught(self, test: str, facts: dict[str, Any]) -> None:
-        stop = self._stop
-        if not stop or not facts["certain"] or (stop["test"] or "") not in test:
-            return
-        if stop["raises"] in facts["raises"] if stop["raises"] else facts["outcome"] == "failure":
+        if should_stop(self._stop, test, facts):
             self._emit("stopped")
             runner = self._session.config.pluginmanager.getplugin("dsession")
             if runner:

@@ -15,9 +15,11 @@ from time import perf_counter
 from typing import Any
 
 describe = import_module("twinhook_raised").describe
+should_stop = import_module("twinhook_raised").should_stop
 
 _VARIABLE = "TWINHOOK_UNITTEST"
-_HEARD = ("startTest", "addSuccess", "addFailure", "addError", "addSubTest", "addUnexpectedSuccess")
+_FAILED = ("addFailure", "addError", "addSubTest")
+_HEARD = ("startTest", "addSuccess", "addUnexpectedSuccess", *_FAILED)
 
 
 def install() -> None:
@@ -29,13 +31,14 @@ def install() -> None:
         if _VARIABLE not in os.environ:
             return call(suite, result, *args, **options)
         request = _request()
-        reporter = UnittestReporter(request)
+        reporter = UnittestReporter(request, result)
+        # Django's `--parallel`. Each worker reports its own suites, since only there is an exception still whole.
         if hasattr(suite, "subsuites"):
-            # Django's `--parallel`. Each worker reports its own suites, since only there is an exception still whole.
-            returned = call(suite, result, *args, **options)
+            with _listening(result, dict.fromkeys(_FAILED, reporter.follow_workers)):
+                returned = call(suite, result, *args, **options)
         else:
-            with _request_hidden(), reporter.listening_to(result):
-                returned = call(_chosen(suite, request) if request["files"] else suite, result, *args, **options)
+            with _request_hidden(), _listening(result, {name: getattr(reporter, name) for name in _HEARD}):
+                returned = call(_asked_for(suite, result, request), result, *args, **options)
         reporter.finish()
         return returned
 
@@ -70,13 +73,29 @@ def _request_hidden() -> Iterator[None]:
         os.environ[_VARIABLE] = asked
 
 
+@contextmanager
+def _listening(result: Any, listeners: dict[str, Any]) -> Iterator[None]:
+    """Call each listener before the result's own method of that name."""
+    own = {name: getattr(result, name) for name in listeners if hasattr(result, name)}
+    for name, method in own.items():
+        setattr(result, name, _both(listeners[name], method))
+    try:
+        yield
+    finally:
+        for name, method in own.items():
+            setattr(result, name, method)
+
+
 class UnittestReporter:
     """Has a method for each of TestResult's that it hears."""
 
-    def __init__(self, request: dict[str, Any]) -> None:
+    def __init__(self, request: dict[str, Any], result: Any) -> None:
+        self._result = result
+        self._stop = request["stop"]
+        self._report = request["report"]
         self._root = request["root"]
         self._files = request["files"]
-        self._file = os.open(request["report"], os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        self._file = os.open(self._report, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
         self._pid = getpid()
         self._began = 0.0
         self.emit("begin", id="unittest")
@@ -89,16 +108,12 @@ class UnittestReporter:
         self.emit("finish")
         os.close(self._file)
 
-    @contextmanager
-    def listening_to(self, result: Any) -> Iterator[None]:
-        own = {name: getattr(result, name) for name in _HEARD if hasattr(result, name)}
-        for name, method in own.items():
-            setattr(result, name, _both(getattr(self, name), method))
-        try:
-            yield
-        finally:
-            for name, method in own.items():
-                setattr(result, name, method)
+    def follow_workers(self, *_: object) -> None:
+        """End a parallel run if a worker has met the failure to stop at."""
+        if self._stop:
+            with open(self._report, encoding="utf-8") as lines:
+                if any(line.startswith('{"event": "stopped"') for line in lines):
+                    self._result.stop()
 
     def startTest(self, test: Any) -> None:
         self._began = perf_counter()
@@ -117,6 +132,9 @@ class UnittestReporter:
             self.emit("problem", id=module, file=file, **{**facts, "outcome": "broken", "message": cause})
         else:
             self.emit("problem", **_identity(test), **facts)
+            if should_stop(self._stop, test.id(), facts):
+                self.emit("stopped")
+                self._result.stop()
 
     addFailure = addError
 
@@ -160,6 +178,12 @@ def _failed_to_load(test: Any) -> bool:
 def _cases(suite: Any) -> Iterator[Any]:
     for each in suite:
         yield from _cases(each) if isinstance(each, unittest.TestSuite) else [each]
+
+
+def _asked_for(suite: Any, result: Any, request: dict[str, Any]) -> Any:
+    if request["stop"] and request["only"] and getattr(result, "failfast", False):
+        return unittest.TestSuite()  # The whole control may never come to this witness, so only that can tell.
+    return _chosen(suite, request) if request["files"] else suite
 
 
 def _chosen(suite: Any, request: dict[str, Any], before_databases: bool = False) -> unittest.TestSuite:
