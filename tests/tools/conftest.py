@@ -49,6 +49,7 @@ class Bench:
         self.resolved = resolve(control, ProjectFiles(root))
         told = {"report": control.report, "hook": control.pre_commit, "touched": touched, "part": part}
         told |= {"assigned": frozenset(self.resolved.assigned), "direct": self.resolved.direct}
+        told |= {"runner_folders": self.resolved.runner_folders}
         return Launch(command, dict(self.project.env), root, root / cwd, scratch, **told)
 
     def see(self, command, expect=Expect(), baseline=None, stop=False, **how):  # noqa: B008

@@ -109,6 +109,14 @@ VITEST = javascript(
     'import { describe, it, beforeEach, expect } from "vitest"; import stock from "./stock.js";',
     "expect({}).toBe({})",
 )
+MOCHA = javascript("test/stock.js", 'const stock = require("../stock");', 'require("assert").equal({}, {})')
+MOCHA_2 = "../node_modules/mocha-2/bin/mocha"
+PLAYWRIGHT = javascript(
+    "stock.spec.js",
+    'const { test: it, expect } = require("@playwright/test"), { describe, beforeEach } = it;'
+    'const stock = require("./stock");',
+    "expect({}).toBe({})",
+)
 AVA = {
     "package.json": "{}",
     "stock.js": JS,
@@ -257,6 +265,17 @@ TOOLS = {
     "vitest": Tool(
         "vitest", "vitest run --no-cache", VITEST, "stock.js", JS_EDITS,
         "vitest run none", "stock.test.mjs > stock > oversells", ("vitest",),
+    ),
+    "mocha": Tool(
+        "mocha", "mocha", MOCHA, "stock.js", JS_EDITS, "mocha -g none", "test/stock.js::stock oversells", ("mocha",),
+    ),
+    "mocha-2": Tool(
+        "mocha", f"node {MOCHA_2}", MOCHA, "stock.js", JS_EDITS,
+        f"node {MOCHA_2} -g none", "test/stock.js::stock oversells", ("mocha",),
+    ),
+    "playwright": Tool(
+        "playwright", "playwright test", PLAYWRIGHT, "stock.js", JS_EDITS,
+        "playwright test none", "stock.spec.js \u203a stock \u203a oversells", ("playwright",),
     ),
     "ava": Tool("tap", "ava", AVA, "stock.js", JS_EDITS, "ava --match none", "oversells", ("ava",)),
     "bats": Tool("tap", "bats .", BATS, "stock.sh", BATS_EDITS, "bats -f none .", "oversells", ("bats",)),

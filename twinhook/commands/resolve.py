@@ -75,6 +75,11 @@ class Resolved:
         return [tool for tool in dict.fromkeys(known) if tool and issubclass(tool, Runner)]
 
     @property
+    def runner_folders(self) -> tuple[tuple[str | None, str], ...]:
+        """The language and the folder of each call of a test runner. Workspaces have one each."""
+        return tuple((each.language, call.folder) for each in self.runners for call in self.calls if call.tool is each)
+
+    @property
     def shell_files(self) -> list[str]:
         return [script.file for script in self.scripts if script.is_file]
 

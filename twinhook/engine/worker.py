@@ -248,6 +248,8 @@ class Worker:
             retries=dict(self._retries[control.bare]),
             assigned=frozenset(resolved.assigned),
             direct=resolved.direct,
+            runner_folders=resolved.runner_folders,
+            has_setup=control.setup is not None,
         )
 
 

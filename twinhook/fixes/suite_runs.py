@@ -56,6 +56,7 @@ class SuiteRuns:
     def _find_command(self) -> Observation:
         """Try the suite's commands in turn, and keep the first under which a runner reports."""
         tried = []
+        passed_over = None
         for choice in self.suite.choices:
             self.control = replace(choice, timeout=self._timeout or choice.timeout)
             seen = self._observe("after", self._part)
@@ -63,11 +64,16 @@ class SuiteRuns:
             reporting = [runner for runner in known if runner.name in seen.runner.split("+")]
             # A script that stopped at the red of another language's runner may still have one for these tests.
             stopped_by_tests = seen.executed is not None and seen.exit != 0
-            if reporting or seen.exit is None or stopped_by_tests:
+            if seen.outcome == "empty" and reporting and reporting[0].passes_over_files:
+                passed_over = passed_over or (self.control, reporting[0], seen)
+            elif reporting or seen.exit is None or stopped_by_tests:
                 self.runner, self.first_run = (reporting or known)[0], seen
                 return seen
             tried.append(seen)
-        raise self._no_runner(tried[0])
+        if passed_over is None:
+            raise self._no_runner(tried[0])
+        self.control, self.runner, self.first_run = passed_over
+        return self.first_run
 
     def _no_runner(self, seen: Observation) -> NoRunner:
         said = "".join(f"\n  {line}" for line in seen.lines[-3:] or filter(None, [seen.detail]))

@@ -15,6 +15,8 @@ RUNNERS = {
     "node-test": ("node", "nodejs", "tsx"),
     "vitest": ("vitest",),
     "jest": ("jest", "react-scripts"),
+    "mocha": ("mocha", "_mocha", "ts-mocha"),
+    "playwright": ("playwright",),
     "go-test": ("go",),
     "cargo-test": ("cargo",),
     "tap": ("bats", "ava"),

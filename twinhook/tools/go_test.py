@@ -25,7 +25,9 @@ _KEPT = 20_000
 _FRAMING = re.compile(r"^ *(=== [A-Z]+ |--- (FAIL|PASS|SKIP): ).*\n", re.MULTILINE)
 _HEADING = re.compile(r"^ *--- FAIL: .*\n", re.MULTILINE)
 _PANIC = re.compile(r"(panic|fatal error): (.*?)( \[recovered.*)?$")
-_FRAME = re.compile(r"^\t(/.*\.go):\d+", re.MULTILINE)
+_RECOVERED = re.compile(r"^ *\S+\.go:\d+: test panicked: (.*)\n *goroutine ", re.MULTILINE)
+"""A testify suite recovers a panic, and reports it as an error of the test."""
+_FRAME = re.compile(r"^ *\t(/.*\.go):\d+", re.MULTILINE)
 _UNBUILT = re.compile(r"FAIL\s+(\S+) \[(build|setup) failed\]")
 
 
@@ -195,8 +197,12 @@ class GoTest(Runner):
         yield from (self._stopped(_id(name, test), package, exit) for test in crashed)
         for test in failed:
             if test not in crashed:
-                message = _FRAMING.sub("", package.output[test]).strip()
-                yield Problem(_id(name, test), "failure", message=message)
+                yield self._failed(_id(name, test), _FRAMING.sub("", package.output[test]).strip())
+
+    def _failed(self, test: TestId, output: str) -> Problem:
+        if recovered := _RECOVERED.search(output):
+            return self._panicked(test, recovered[1], output[recovered.start() :])
+        return Problem(test, "failure", message=output)
 
     def _stopped(self, test: TestId, package: _Package, exit: int | None) -> Problem:
         if not package.panic:
@@ -204,8 +210,11 @@ class GoTest(Runner):
         cause = package.panic[2]
         if cause.startswith("test timed out"):
             return Problem(test, "timeout", message=cause)
+        return self._panicked(test, cause, package.trace)
+
+    def _panicked(self, test: TestId, cause: str, trace: str) -> Problem:
         root = f"{self.launch.root}/"
-        files = [file.removeprefix(root) for file in reversed(_FRAME.findall(package.trace)) if file.startswith(root)]
+        files = [file.removeprefix(root) for file in reversed(_FRAME.findall(trace)) if file.startswith(root)]
         raises = ("runtime.Error", "Error", "panic") if cause.startswith("runtime error") else ("panic",)
         return Problem(test, "crash", "test", f"panic: {cause}", raises, tuple(dict.fromkeys(files)))
 

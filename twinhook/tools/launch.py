@@ -63,6 +63,10 @@ class Launch:
     """The variables that the command sets for itself, over those of `env`."""
     direct: bool = False
     """The command is one tool and nothing else, so the exit code is that tool's own."""
+    runner_folders: tuple[tuple[str | None, str], ...] = ()
+    """For each test runner that the command is known to start: its language, and its root-relative folder."""
+    has_setup: bool = False
+    """The control's `setup` has run in this world, and may have started a server."""
 
     def relative(self, path: str) -> str:
         """Spell a file as runners print it: from `cwd`, and so the same in every copy of the tree."""

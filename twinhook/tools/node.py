@@ -12,7 +12,8 @@ from urllib.parse import unquote
 
 from twinhook.languages.outline import ANY, Wanted
 from twinhook.languages.shell.calls import calls, spelled
-from twinhook.tools import tool_of
+from twinhook.output.quoted_source import plain
+from twinhook.tools import test_runners, tool_of
 from twinhook.tools.launch import Launch
 from twinhook.tools.npm import Package, packages_upwards
 from twinhook.tools.project import ProjectFiles, UsualCommand, upwards
@@ -25,6 +26,12 @@ CONFIG_ENDINGS = ("js", "cjs", "mjs", "ts", "cts", "mts", "json")
 _BETWEEN_TITLES = "(?: > | / | \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} )"
 _FRAME = re.compile(r"^\s*at (?:.*?\(|async )?(file://)?(/.*?):\d+:\d+\)?$", re.MULTILINE)
 _MISSING_MODULE = ("MODULE_NOT_FOUND", "ERR_MODULE_NOT_FOUND")
+_NO_PLAIN_RUN = re.compile(r"(-[uw]|watch|dev|bench|--(watch|update|ui|debug|inspect|headed)(?!.*=false).*)$")
+"""Words that make a tool wait for a person, or rewrite what its tests expect."""
+_ASSERTION_TYPES = {"AssertionError", "TestingLibraryElementError", "AssertError", "ExpectationError"}
+"""Those of node:assert, chai and should.js; of Testing Library's queries; and of sinon's assertions and mocks."""
+_WRONG_KIND_OF_VALUE = re.compile(r"expect\(.*\n\n(Matcher error: )?received (value |promise )?must ")
+"""A matcher refuses what it is to judge, as in `expect(null).toBeInTheDocument()`."""
 
 
 class NodeRunner(Runner):
@@ -42,8 +49,22 @@ class NodeRunner(Runner):
     """What it prints between the titles in an id."""
 
     @classmethod
-    def is_imported_by(cls, text: str) -> bool:
-        return any(f"{quote}{module}{quote}" in text for module in cls.imports for quote in "'\"")
+    def is_imported_by(cls, file: str, files: ProjectFiles) -> bool:
+        return any(f"{quote}{module}{quote}" in files.text(file) for module in cls.imports for quote in "'\"")
+
+    @classmethod
+    def usual_command(cls, folder: str, tests: Sequence[str], files: ProjectFiles) -> UsualCommand | None:
+        package = Package(files, folder)
+        if "test" in package.real_scripts:
+            return None  # That script is found as a task.
+        if any("test" in each.real_scripts for each in package.workspaces()):
+            return UsualCommand(package.in_every_workspace("test"), declared=True)
+        for name in package.real_scripts:
+            if any(_calls_of(cls, package.scripts[name])):
+                return UsualCommand(package.command(name), declared=True)
+        if tests and (cls.is_imported_by(tests[0], files) or cls._is_set_up(folder, files)):
+            return UsualCommand(shlex.join(("npx", "--no", "--", *cls.command) if cls.package else cls.command))
+        return None
 
     @classmethod
     def commands_for(
@@ -51,9 +72,9 @@ class NodeRunner(Runner):
     ) -> Iterator[UsualCommand]:
         path = programs_on_path(folder, files, env)
         # A script's own words come first: they may hold a loader or a configuration that the tests need.
-        for call in script_calls(cls, Package.nearest(files, folder)):
+        for call in script_calls(cls, Package.nearest(files, folder), ("test", "")):
             yield UsualCommand(call, path, declared=True)
-        if cls.is_imported_by(files.text(tests[0])) or cls._is_set_up(folder, files):
+        if cls.is_imported_by(tests[0], files) or cls._is_set_up(folder, files):
             yield UsualCommand(cls.command, path)
 
     @classmethod
@@ -95,8 +116,37 @@ class NodeRunner(Runner):
         return Wanted(file, tuple(title.split(cls.separator))) if title and file in test_files else None
 
     def request(self, report: Path) -> dict[str, Any]:
-        """Give what every probe is told: where to report, and which part to run."""
-        return {"report": str(report), "files": [str(self.launch.root / file) for file in self.part.files]}
+        """Give what every probe is told: where to report, which part to run, and at which failure to stop."""
+        request: dict[str, Any] = {"report": str(report), "files": None, "filesIn": {}}
+        if stop := self.part.stop_at:
+            spelling = {"folder": str(self.launch.cwd), "afterFile": self.after_file, "separator": self.separator}
+            raises = stop.raises and stop.raises.rpartition(".")[2]
+            request["stop"] = {"test": stop.test, "raises": raises, "assertions": sorted(_ASSERTION_TYPES), **spelling}
+        if not self.part.files:
+            return request
+        root = self.launch.root
+        files = [file for file in self.part.files if not self._is_anothers(file)]
+        # Each workspace has a runner of its own, and a file belongs to the nearest one above it.
+        homes = {file: next((each for each in upwards(file) if each in self.folders), None) for file in files}
+        request["files"] = [str(root / file) for file in files]
+        for folder in self.folders:
+            request["filesIn"][str(root / folder)] = [str(root / f) for f in files if homes[f] in (folder, None)]
+        return request
+
+    @property
+    def folders(self) -> list[str]:
+        """The folder of each JavaScript runner that the control is known to start."""
+        return [folder for language, folder in self.launch.runner_folders if language == self.language]
+
+    def _is_anothers(self, file: str) -> bool:
+        """Say whether a test file is written for another runner, in a control that starts several."""
+        if len(self.folders) < 2:
+            return False
+        files = ProjectFiles(self.launch.root)
+        owners = [
+            each for each in test_runners() if each.language == self.language and each.is_imported_by(file, files)
+        ]
+        return bool(owners) and type(self) not in owners
 
 
 def programs_on_path(folder: str, files: ProjectFiles, env: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
@@ -105,13 +155,18 @@ def programs_on_path(folder: str, files: ProjectFiles, env: Mapping[str, str]) -
     return (("PATH", os.pathsep.join([*programs, *os.get_exec_path(env)])),)
 
 
-def script_calls(tool: type, package: Package, start: str = "test") -> Iterator[str]:
-    """List a tool's calls in the package scripts whose names begin with `start`, the plainest name first."""
-    for name in sorted((name for name in package.scripts if name.startswith(start)), key=len):
-        for call in calls(package.scripts[name]):
-            words = unwrap(call.words)[1]
-            if words and tool_of(words) is tool and not any("watch" in word for word in words):
-                yield spelled(call.words)
+def script_calls(tool: type, package: Package, starts: Sequence[str]) -> Iterator[str]:
+    """List a tool's calls in the package scripts whose names begin with one of `starts`, the plainest name first."""
+    names = (name for start in starts for name in sorted(package.scripts, key=len) if name.startswith(start))
+    for name in dict.fromkeys(names):
+        yield from _calls_of(tool, package.scripts[name])
+
+
+def _calls_of(tool: type, script: str) -> Iterator[str]:
+    for call in calls(script):
+        words = unwrap(call.words)[1]
+        if words and tool_of(words) is tool and not any(map(_NO_PLAIN_RUN.match, words)):
+            yield spelled(call.words)
 
 
 def preload(launch: Launch, probe: Path, request: dict[str, Any]) -> None:
@@ -129,10 +184,17 @@ def preload(launch: Launch, probe: Path, request: dict[str, Any]) -> None:
 def thrown(test: TestId, error: dict[str, Any], root: Path, in_body: bool) -> Problem:
     """Make a test's problem from what the probes' `describe` made of the value that it threw."""
     types = [*error["types"], *(["ImportError"] if error["code"] in _MISSING_MODULE else [])]
-    asserts = error["matcher"] or error["code"] == "ERR_ASSERTION" or "AssertionError" in types
     message = ": ".join([*types[:1], error["message"]])
     frames = own_files(error["stack"], root)
-    return Problem(test, "failure" if asserts and in_body else "crash", "test", message, tuple(types), frames)
+    return Problem(
+        test, "failure" if in_body and _is_assertion(error) else "crash", "test", message, tuple(types), frames
+    )
+
+
+def _is_assertion(error: dict[str, Any]) -> bool:
+    if error["matcher"] or error["code"] == "ERR_ASSERTION" or not _ASSERTION_TYPES.isdisjoint(error["types"]):
+        return True
+    return _WRONG_KIND_OF_VALUE.match(plain(error["message"])) is not None
 
 
 def main_problem(problems: list[Problem]) -> Problem:

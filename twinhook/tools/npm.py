@@ -3,20 +3,24 @@
 import fnmatch
 import json
 import posixpath
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from twinhook.errors import RegistryError
 from twinhook.languages.shell.calls import option_values, spelled, without
+from twinhook.tools.launch import Launch
 from twinhook.tools.project import ProjectFiles, Script, Started, Task, UsualCommand, join, upwards
 from twinhook.tools.tool import Tool
 
 _FOLDER_OPTIONS = ("--prefix", "-C", "--dir", "--cwd")
 _CHOOSING_OPTIONS = ("-w", "--workspace", "--filter", "-F")
 _EVERY_WORKSPACE = ("--workspaces", "-ws", "--ws", "-r", "--recursive")
-_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+_VALUED_OPTIONS = ("--workspace-concurrency", "--reporter", "--loglevel", "--resume-from")
 _PNPM_WORKSPACE = "pnpm-workspace.yaml"
+_SIGNS = {"pnpm-lock.yaml": "pnpm", _PNPM_WORKSPACE: "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+_PNPM_STARTS_SCRIPT = re.compile(r"(\S[^$]* \S+)\$ ")
 
 
 class Package:
@@ -47,6 +51,28 @@ class Package:
     @property
     def scripts(self) -> dict[str, str]:
         return {name: text for name, text in _table(self._data.get("scripts")).items() if isinstance(text, str)}
+
+    @property
+    def real_scripts(self) -> list[str]:
+        """The names of its scripts, less the stand-in that `npm init` writes."""
+        return [name for name, text in self.scripts.items() if "no test specified" not in text]
+
+    @property
+    def manager(self) -> str:
+        """The package manager that the project uses."""
+        sign = self._files.nearest(self.folder, *_SIGNS)
+        return _SIGNS[posixpath.basename(sign)] if sign else "npm"
+
+    def command(self, script: str) -> str:
+        is_short = script == "test" and self.manager != "bun"
+        return shlex.join([self.manager, "test"] if is_short else [self.manager, "run", script])
+
+    def in_every_workspace(self, script: str) -> str:
+        """Give the command that runs a script in all the workspaces that have it."""
+        if self.manager == "pnpm":
+            return shlex.join(["pnpm", "-r", "run", script])
+        # npm reads the workspaces of yarn and bun too, and only it has one spelling for all versions.
+        return shlex.join(["npm", "run", script, "--workspaces", "--if-present"])
 
     def uses(self, tool: str) -> bool:
         """Say whether it configures a tool or depends on it."""
@@ -82,6 +108,7 @@ class Package:
 class Npm(Tool):
     name = "npm"
     task_noun = "an npm script"
+    listens = True
 
     @classmethod
     def starts(cls, words: Sequence[str], folder: str, files: ProjectFiles) -> Started:
@@ -92,7 +119,7 @@ class Npm(Tool):
         if manager == "pnpm":
             own = without(own, ("-w",))  # There it means the workspace's root, and takes no value.
         chosen = option_values(own, *_CHOOSING_OPTIONS)
-        rest = without(own, _EVERY_WORKSPACE, (*_FOLDER_OPTIONS, *_CHOOSING_OPTIONS))
+        rest = without(own, _EVERY_WORKSPACE, (*_FOLDER_OPTIONS, *_CHOOSING_OPTIONS, *_VALUED_OPTIONS))
         operands = [word for word in rest if not word.startswith("-")]
         every = not set(own).isdisjoint(_EVERY_WORKSPACE) or operands[:1] == ["workspaces"]
         if operands[:1] == ["workspace"]:
@@ -104,6 +131,8 @@ class Npm(Tool):
         args = [] if manager == "npm" else rest[rest.index(asked[0]) + 1 :]
         args += words[words.index("--") + 1 :] if "--" in words else ()
         packages = _chosen(top, chosen) if chosen or every else [top]
+        if (chosen or every) and "--include-workspace-root" in own:
+            packages.insert(0, top)
         scripts = [script for package in packages for script in _scripts(package, manager, asked[0], args)]
         tasks = tuple(Task(cls.name, _script_name(package, asked[0]), package.folder) for package in packages)
         read = (top.file, *(package.file for package in packages), join(top.folder, _PNPM_WORKSPACE))
@@ -118,16 +147,27 @@ class Npm(Tool):
 
     @classmethod
     def task_command(cls, task: Task, files: ProjectFiles) -> UsualCommand | None:
-        if "no test specified" in Package(files, task.folder).scripts[task.name]:
-            return None  # `npm init` writes this script.
-        lock = files.nearest(task.folder, *_LOCKS)
-        manager = _LOCKS[posixpath.basename(lock)] if lock else "npm"
-        is_short = task.name == "test" and manager != "bun"
-        return UsualCommand(shlex.join([manager, "test"] if is_short else [manager, "run", task.name]))
+        package = Package(files, task.folder)
+        return UsualCommand(package.command(task.name)) if task.name in package.real_scripts else None
 
     @classmethod
     def control_name(cls, task: Task) -> str:
         return "tests" if task.name == "test" else task.name
+
+    def __init__(self, launch: Launch) -> None:
+        super().__init__(launch)
+        self._prefixes: tuple[str, ...] = ()
+
+    def hear(self, line: str) -> str:
+        """Take away the `libs/a test: ` that pnpm puts before each line of a workspace's test runner.
+
+        Behind it, neither quoted source nor a runner's own lines would be recognised.
+        """
+        if line.startswith(self._prefixes):
+            return line.partition(": ")[2]
+        if self.launch.runner_folders and "$ " in line and (started := _PNPM_STARTS_SCRIPT.match(line)):
+            self._prefixes += (f"{started[1]}: ",)
+        return line
 
 
 def packages_upwards(files: ProjectFiles, folder: str) -> Iterator[Package]:
@@ -136,13 +176,20 @@ def packages_upwards(files: ProjectFiles, folder: str) -> Iterator[Package]:
 
 def _chosen(top: Package, filters: Sequence[str]) -> list[Package]:
     """List the workspaces that the filters choose by name or by folder. With no filter, list them all."""
-    patterns = [each.strip("{}").removeprefix("...").removesuffix("...").removeprefix("./") for each in filters]
-    found = []
-    for package in top.workspaces():
-        names = (package.name, posixpath.relpath(package.folder, top.folder))
-        if not patterns or any(fnmatch.fnmatch(name, pattern) for name in names for pattern in patterns):
-            found.append(package)
-    return found
+    if any(re.search(r"^\.\.\.|\.\.\.$|\[", each) for each in filters):
+        return top.workspaces()  # Which ones depend on another, or have changed, only pnpm knows.
+    taken = [each for each in filters if not each.startswith("!")]
+    left_out = [each[1:] for each in filters if each.startswith("!")]
+    found = [package for package in top.workspaces() if not taken or _is_chosen(package, top, taken)]
+    return [package for package in found if not _is_chosen(package, top, left_out)]
+
+
+def _is_chosen(package: Package, top: Package, filters: Sequence[str]) -> bool:
+    folder = posixpath.relpath(package.folder, top.folder)
+    # pnpm takes a name without its scope, and npm a folder that holds workspaces.
+    names = (package.name, package.name.rpartition("/")[2], *upwards(folder))
+    patterns = [posixpath.normpath(each.strip("{}")) for each in filters]
+    return any(fnmatch.fnmatch(name, pattern) for name in names for pattern in patterns)
 
 
 def _script_name(package: Package, asked: str) -> str:

@@ -110,6 +110,8 @@ class Runner(Tool):
     """Asked for `Part.wanted`, it runs the other tests of those files too."""
     builds_folders: ClassVar[bool] = False
     """It builds all test files of a folder as one, so a file cannot be run apart from a broken neighbour."""
+    passes_over_files: ClassVar[bool] = False
+    """Its settings may leave out a file that it is asked for, which another command of the project then runs."""
     valued_options: ClassVar[tuple[str, ...]] = ("--config", "-c")
     """Options whose next word is their value, and so not a place to look for tests."""
 
@@ -133,8 +135,8 @@ class Runner(Tool):
             yield usual
 
     @classmethod
-    def is_imported_by(cls, text: str) -> bool:
-        """Say whether a test file with this text can only be this tool's."""
+    def is_imported_by(cls, file: str, files: ProjectFiles) -> bool:
+        """Say whether a test file can only be this tool's."""
         return False
 
     @classmethod

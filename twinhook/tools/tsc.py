@@ -30,9 +30,8 @@ class Tsc(Linter):
         if not test.endswith((".ts", ".tsx", ".mts", ".cts")):
             return None
         path, package = programs_on_path(folder, files, env), Package.nearest(files, folder)
-        for start in ("test", "type", "check", "lint"):
-            for call in script_calls(cls, package, start):
-                return UsualCommand(call, path)
+        for call in script_calls(cls, package, ("test", "type", "check", "lint")):
+            return UsualCommand(call, path)
         is_installed = any(package.uses("typescript") for package in packages_upwards(files, folder))
         return (
             UsualCommand(("tsc", "--noEmit"), path) if is_installed and files.nearest(folder, "tsconfig.json") else None

@@ -22,7 +22,7 @@ module.exports = async (results, context) => {
 };
 
 if (request && shared.isProgram("eslint")) {
-  shared.leave(__filename, "TWINHOOK_ESLINT");
+  shared.leave(__filename);
   chosen = shared.takeOption("-f", "--format").pop();
   shared.addArguments(`--format=${__filename}`);
 }

@@ -9,13 +9,13 @@ from typing import Any
 
 from twinhook.tools.events import events
 from twinhook.tools.launch import Launch
-from twinhook.tools.node import CONFIG_ENDINGS, NodeRunner, any_of, escaped, main_problem, preload, thrown
+from twinhook.tools.node import CONFIG_ENDINGS, NodeRunner, any_of, main_problem, preload, thrown
 from twinhook.tools.reading import Reading, cut_short
 from twinhook.verdict.facts import Passed, Problem
 from twinhook.verdict.test_id import TestId
 
 _COUNTED = ("expect.assertions(", "expect.hasAssertions(")
-_OWN_REASON = re.compile(r"No tests found|Jest: .*coverage threshold")
+_OWN_REASON = re.compile(r"No tests found|Jest: (.*threshold|Coverage data for)")
 
 
 class Jest(NodeRunner):
@@ -27,6 +27,7 @@ class Jest(NodeRunner):
     settings = ("package.json", *(f"jest.config.{ending}" for ending in CONFIG_ENDINGS))
     last_lines = r"(Time: +[\d.]+ m?s|Ran all test suites).*"
     listens = True
+    passes_over_files = True
 
     @classmethod
     def recognises(cls, words: Sequence[str]) -> bool:
@@ -37,7 +38,6 @@ class Jest(NodeRunner):
         self._report = launch.scratch / "jest.jsonl"
         self._explained = False
         request = self.request(self._report)
-        request["files"] = [f"{escaped(file)}$" for file in request["files"]]
         request["pattern"] = any_of([" ".join(test.names) for test in self.part.tests])
         preload(launch, Path(__file__).with_name("twinhook_jest.cjs"), request)
 
@@ -50,6 +50,7 @@ class Jest(NodeRunner):
             return None
         results: dict[str, list[Passed | Problem]] = defaultdict(list)
         running: set[TestId] = set()
+        was_red = False
         for event in events(self._report):
             file = self.id_in(event.get("file", "."))
             test = self.id_in(event.get("file", "."), event.get("names", ()))
@@ -58,6 +59,8 @@ class Jest(NodeRunner):
                     running.add(file)
                 case "result":
                     results[test].append(self._result(test, event))
+                case "exit":
+                    was_red |= bool(event["code"])
                 case "retry":
                     results[test].pop()
                 case "end":
@@ -67,7 +70,7 @@ class Jest(NodeRunner):
         found = [result for attempts in results.values() for result in attempts]
         found += [cut_short(file, exit) for file in sorted(running)]
         reading = Reading.of_tests(found)
-        if exit and not reading.problems and not self._explained and (self.launch.direct or not found):
+        if exit and not reading.problems and not self._explained and (was_red or not found):
             return Reading(not_understood="jest failed outside its tests, as it does on a bad configuration")
         return reading
 

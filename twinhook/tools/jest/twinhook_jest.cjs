@@ -2,10 +2,9 @@
 // It joins jest-circus's events, because no reporter is told whether a test failed in its body or in a hook.
 "use strict";
 
-const Module = require("node:module");
 const shared = require("../probes/twinhook_node.cjs");
 
-const SWITCHES = /^(-i|-b|--(ci|runInBand|coverage|verbose|silent|bail|forceExit|passWithNoTests|no-.*|))$/;
+const SWITCHES = /^(-i|-b|--(ci|runInBand|coverage|collectCoverage|detectOpenHandles|verbose|silent|bail|forceExit|passWithNoTests|no-.*|))$/;
 const request = shared.requestIn("TWINHOOK_JEST");
 const emit = shared.emitter(request?.report);
 
@@ -45,7 +44,7 @@ function follow(environment, file) {
 
 function watched(runFile) {
   return async function (globalConfig, config, environment, runtime, file, ...rest) {
-    shared.leave(__filename, "TWINHOOK_JEST");
+    shared.leave(__filename);
     delete environment.global.process?.env.TWINHOOK_JEST;
     follow(environment, file);
     emit("begin", { file });
@@ -60,22 +59,26 @@ function watched(runFile) {
   };
 }
 
-if (request) {
-  const { load } = Module.prototype;
-  Module.prototype.load = function (file) {
-    load.call(this, file);
-    if (/\/jest-circus\/(build\/)?runner\.js$/.test(file)) {
-      this.exports = watched(this.exports.default ?? this.exports);
-    } else if (/\/jest-cli\/build\/index\.js$/.test(file)) {
-      emit("session", {});
-    }
-  };
-  if ((shared.isProgram("jest") || /\/react-scripts\/scripts\/test/.test(process.argv[1])) && request.files.length) {
-    shared.takeOption("--testPathPattern", "--testPathPatterns");
-    shared.replaceFilters(request.files, SWITCHES);
-    if (request.pattern) {
-      shared.takeOption("-t", "--testNamePattern");
-      shared.addArguments(`--testNamePattern=${request.pattern}`);
-    }
+function choose(files) {
+  shared.takeOption("--testPathPattern", "--testPathPatterns");
+  shared.replaceFilters(files.map(shared.pathPattern), SWITCHES);
+  // A coverage floor would fail any run of only some tests.
+  shared.dropSwitches(/^--(no-)?(coverage|collectCoverage|collect-coverage|passWithNoTests)(=.*)?$/);
+  shared.addArguments("--coverage=false", "--passWithNoTests");
+  if (request.pattern) {
+    shared.takeOption("-t", "--testNamePattern");
+    shared.addArguments(`--testNamePattern=${request.pattern}`);
   }
+}
+
+if (request) {
+  shared.afterLoading(/\/jest-circus\/(build\/)?runner\.js$/, (runner) => {
+    runner.exports = watched(runner.exports.default ?? runner.exports);
+  });
+  shared.afterLoading(/\/jest-cli\/build\/index\.js$/, () => {
+    emit("session", {});
+    process.on("exit", (code) => emit("exit", { code: process.exitCode ?? code }));
+  });
+  const isJest = shared.isProgram("jest") || /\/react-scripts\/scripts\/test/.test(process.argv[1]);
+  if (isJest && request.files) choose(shared.filesToRun(request));
 }

@@ -16,6 +16,7 @@ from twinhook.verdict.facts import Passed, Problem
 from twinhook.verdict.test_id import TestId
 
 _IN_BODY = ("testCodeFailure", "uncaughtException", "unhandledRejection")
+_PLAN_MISSED = re.compile(r"plan expected \d+ assertions but received \d+$")
 
 
 @dataclass
@@ -115,6 +116,7 @@ class NodeTest(NodeRunner):
         if "failure" not in result:
             yield from () if result["suite"] else [Passed(test, result["seconds"])]
             return
+        result["error"]["matcher"] |= bool(_PLAN_MISSED.match(result["error"]["message"]))
         problem = thrown(test, result["error"], self.launch.root, in_body=result["failure"] in _IN_BODY)
         if result["failure"] == "testTimeoutFailure":
             yield replace(problem, outcome="timeout")

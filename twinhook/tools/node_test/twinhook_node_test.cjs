@@ -3,7 +3,7 @@
 "use strict";
 
 const EventEmitter = require("node:events");
-const { describe, emitter, leave, requestIn } = require("../probes/twinhook_node.cjs");
+const { describe, emitter, filesToRun, leave, requestIn } = require("../probes/twinhook_node.cjs");
 
 const request = requestIn("TWINHOOK_NODE_TEST");
 const emit = emitter(request?.report);
@@ -28,7 +28,7 @@ function result({ name, nesting, file, skip, todo, details }) {
 function listen(stream) {
   if (stream.constructor?.name !== "TestsStream" || heard?.has(stream) || (heard && !isRunner)) return;
   (heard ??= new WeakSet()).add(stream);
-  leave(__filename, "TWINHOOK_NODE_TEST");
+  leave(__filename);
   emit("session", {});
   stream.on("test:start", ({ name, nesting, file }) => emit("start", { name, nesting, file }));
   stream.on("test:pass", (data) => emit("result", result(data)));
@@ -39,7 +39,7 @@ function listen(stream) {
 
 function focus() {
   const takesGlobs = parseInt(process.versions.node, 10) >= 21;
-  const files = request.files.map((file) => (takesGlobs ? file.replace(/[[*?(]/g, "[$&]") : file));
+  const files = filesToRun(request).map((file) => (takesGlobs ? file.replace(/[[*?(]/g, "[$&]") : file));
   process.argv.splice(1, Infinity, ...files);
   if (!request.pattern) return;
   // The files' own processes get the filter: older versions hand on execArgv, newer ones accept it in NODE_OPTIONS.
@@ -65,6 +65,6 @@ if (request && !insideATest) {
       listen(this);
       return push.apply(this, chunk);
     };
-    if (request.files.length) focus();
+    if (request.files) focus();
   }
 }

@@ -1,27 +1,75 @@
 // What the JavaScript probes share. They run in the user's Node.js, 18 or later, and use its standard library only.
 "use strict";
 
-const { appendFileSync } = require("node:fs");
+const { closeSync, openSync, writeSync } = require("node:fs");
+const { relative } = require("node:path");
 const { inspect } = require("node:util");
 const { isMainThread } = require("node:worker_threads");
 
 const { stringify } = JSON; // Bound now, because tests patch globals.
+const { PATH } = process.env;
+const folder = process.cwd();
+const variables = new Set(["TWINHOOK_PYTEST"]);
 const LONGEST = 20000;
 
 /** What the adapter asks of a probe; null once that probe has left. */
 function requestIn(variable) {
-  return JSON.parse(process.env[variable] ?? "null");
+  variables.add(variable);
+  const request = JSON.parse(process.env[variable] ?? "null");
+  if (request?.files && (isProgram("c8") || isProgram("nyc"))) liftCoverageFloor();
+  return request;
+}
+
+/** Keep c8 or nyc from failing a run because only some of the tests are in it. */
+function liftCoverageFloor() {
+  if (process.argv[2] === "check-coverage") process.exit(0);
+  dropSwitches(/^--(100|(no-)?check-coverage(=.*)?)$/);
+  process.argv.splice(process.argv[2] === "report" ? 3 : 2, 0, "--no-check-coverage");
+}
+
+/** The test files that this runner is asked for; null for all. With none, as in another workspace, it ends at once. */
+function filesToRun(request) {
+  const files = request.filesIn[folder] ?? request.files;
+  if (files?.length === 0) process.exit(0);
+  return files;
 }
 
 /** A function that writes each event at once, so that a killed run still shows how far it came. */
 function emitter(report) {
-  return (event, facts) => appendFileSync(report, `${stringify({ event, pid: process.pid, ...facts })}\n`);
+  return (event, facts) => append(report, `${stringify({ event, pid: process.pid, folder, ...facts })}\n`);
+}
+
+function append(file, line) {
+  try {
+    // Not appendFileSync: that calls other functions of `fs`, which a test may have stubbed.
+    const descriptor = openSync(file, "a");
+    writeSync(descriptor, line);
+    closeSync(descriptor);
+  } catch {
+    // A test has replaced the whole file system, as mock-fs does. Another process still sees the real one.
+    require("node:child_process").spawnSync("/bin/sh", ["-c", 'cat >>"$0"', file], { input: line, env: { PATH } });
+  }
 }
 
 /** Whether this process is the named program of a package. */
 function isProgram(name) {
   const program = new RegExp(`/(\\.?bin/${name}|${name}/(bin/${name}|${name}|entrypoints/cli))(\\.[cm]?js)?$`);
   return isMainThread && program.test(process.argv[1] ?? "");
+}
+
+/** Call `loaded` with each CommonJS module whose path matches, as soon as it has loaded. */
+function afterLoading(pattern, loaded) {
+  const { prototype } = require("node:module");
+  const { load } = prototype;
+  prototype.load = function (file) {
+    load.call(this, file);
+    if (pattern.test(file)) loaded(this);
+  };
+}
+
+/** Take the options that match, and that have no value in the next word, out of the program's arguments. */
+function dropSwitches(pattern) {
+  process.argv.splice(0, Infinity, ...process.argv.filter((word) => !pattern.test(word)));
 }
 
 /** Take an option out of the program's arguments, and give its values. */
@@ -39,6 +87,11 @@ function takeOption(...names) {
 function addArguments(...words) {
   const end = process.argv.indexOf("--");
   process.argv.splice(end < 0 ? process.argv.length : end, 0, ...words);
+}
+
+/** Make a regex that matches just the end of a path, for a runner that takes regexes of files. */
+function pathPattern(file) {
+  return `${file.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
 }
 
 /** Put other file filters in place of the user's. A word after an unknown option may be its value, so it stays. */
@@ -64,18 +117,44 @@ function describe(error) {
     message: String(error.message ?? inspect(error)).slice(0, LONGEST),
     stack: String(error.stack ?? "").slice(-LONGEST),
     code: String(error.code ?? ""),
-    matcher: "matcherResult" in error,
+    matcher: "matcherResult" in error || isSupertests(error),
   };
 }
 
+/** supertest throws a plain Error, also when it cannot connect. */
+function isSupertests({ message, stack }) {
+  return /^expected /.test(message) && /\/node_modules\/supertest\//.test(stack);
+}
+
+/** Whether the run may end at this failure. It is only a guess: twinhook runs everything if it was wrong. */
+function stopsAt({ stop }, { file, names }, { types, matcher, code }, inBody) {
+  if (!stop || !file) return false;
+  const id = relative(stop.folder, file) + stop.afterFile + names.join(stop.separator);
+  const asserts = inBody && (matcher || code === "ERR_ASSERTION" || types.some((type) => stop.assertions.includes(type)));
+  return id.includes(stop.test ?? "") && Boolean(stop.raises ? types.includes(stop.raises) : asserts);
+}
+
 /** Give the tests the user's environment, so that a runner which they start is not taken for this one. */
-function leave(probe, variable) {
+function leave(probe) {
   const { env } = process;
   const rest = (env.NODE_OPTIONS ?? "").replace(`--require "${probe.replace(/["\\]/g, "\\$&")}"`, "").trim();
   if (rest) env.NODE_OPTIONS = rest;
   else delete env.NODE_OPTIONS;
-  delete env[variable];
-  delete env.TWINHOOK_PYTEST;
+  for (const variable of variables) delete env[variable];
 }
 
-module.exports = { addArguments, describe, emitter, isProgram, leave, replaceFilters, requestIn, takeOption };
+module.exports = {
+  addArguments,
+  afterLoading,
+  describe,
+  dropSwitches,
+  emitter,
+  filesToRun,
+  isProgram,
+  leave,
+  pathPattern,
+  replaceFilters,
+  requestIn,
+  stopsAt,
+  takeOption,
+};

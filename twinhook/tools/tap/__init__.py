@@ -16,7 +16,8 @@ from twinhook.verdict.test_id import TestId
 
 _PLAN = re.compile(r"1\.\.(\d+)")
 _POINT = re.compile(
-    r"(not )?ok(?: \d+)?(?: -)?(?: (.*?))?(?: in \d+ms)?(?: # (skip|todo|timeout)\b.*)?$", re.IGNORECASE
+    r"(not )?ok(?!\S)(?: +\d+(?!\S))?(?: +-)? *(.*?)(?: in \d+ms)?(?: *(?<!\S)# *(skip|todo\b|timeout\b).*)?$",
+    re.IGNORECASE,
 )
 _KEPT = 20_000
 
@@ -57,7 +58,7 @@ class Tap(Runner):
         preload(
             launch,
             Path(__file__).with_name("twinhook_ava.cjs"),
-            {"files": self._files, "report": str(self._ava_report)},
+            {"files": self._files or None, "report": str(self._ava_report)},
         )
         self.edit_arguments(self._bats_arguments, program="bats")
 

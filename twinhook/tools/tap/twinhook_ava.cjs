@@ -8,8 +8,8 @@ const { addArguments, emitter, isProgram, leave, replaceFilters, requestIn } = r
 const request = requestIn("TWINHOOK_AVA");
 
 if (request && isProgram("ava")) {
-  leave(__filename, "TWINHOOK_AVA");
-  if (request.files.length) replaceFilters(request.files, /^(-[vst]|--(verbose|serial|tap|fail-fast|no-.*|))$/);
+  leave(__filename);
+  if (request.files) replaceFilters(request.files, /^(-[vst]|--(verbose|serial|tap|fail-fast|no-.*|))$/);
   if (!process.argv.includes("--tap") && !process.argv.includes("-t")) addArguments("--tap");
   const report = emitter(request.report);
   const { emit } = EventEmitter.prototype;

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from twinhook.tools.events import events
+from twinhook.tools.events import RunEvents
 from twinhook.tools.launch import Launch
 from twinhook.tools.node import CONFIG_ENDINGS, NodeRunner, escaped, main_problem, preload, thrown
 from twinhook.tools.reading import Reading
@@ -34,6 +34,7 @@ class Vitest(NodeRunner):
         ),
     )
     last_lines = r" +Duration  .*"
+    passes_over_files = True
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
@@ -47,16 +48,13 @@ class Vitest(NodeRunner):
         preload(launch, here / "twinhook_vitest.cjs", request)
 
     def read(self, exit: int | None) -> Reading | None:
-        found: list[Passed | Problem] = []
-        finished = False
-        for event in events(self._report):
+        run = RunEvents(self.name)
+        for event in run.follow(self._report):
             if event["event"] == "result":
-                found.append(self._result(event))
-            else:
-                finished = True
-                unhandled = event["errors"] if exit else ()  # A project may choose to ignore them.
-                found += [thrown(TestId(self.name), error, self.launch.root, in_body=False) for error in unhandled]
-        return Reading.of_tests(found) if finished else None
+                run.add(self._result(event))
+            elif exit:  # A project may choose to ignore unhandled errors.
+                run.add(thrown(TestId(self.name), event["error"], self.launch.root, in_body=False))
+        return run.reading(exit)
 
     def _result(self, event: dict[str, Any]) -> Passed | Problem:
         test = self.id_in(event["file"], event["names"])

@@ -3,15 +3,16 @@
 
 const shared = require("../probes/twinhook_node.cjs");
 
-const SWITCHES = /^--(run|coverage|silent|globals|passWithNoTests|no-.*|)$/;
+const SWITCHES = /^--(run|coverage(\.enabled)?|silent|globals|passWithNoTests|no-.*|)$/;
 const SUBCOMMANDS = ["run", "watch", "dev"];
 const request = shared.requestIn("TWINHOOK_VITEST");
 const emit = shared.emitter(request?.report);
 
 // vitest hands over plain copies of errors. Those of snapshots and added matchers are not AssertionErrors.
 function describe(error) {
-  const matcher = Boolean(error.__vitest_error_context__ || /^Snapshot `/.test(error.message));
-  return { ...shared.describe(error), matcher };
+  const described = shared.describe(error);
+  described.matcher ||= Boolean(error.__vitest_error_context__ || /^Snapshot `/.test(error.message));
+  return described;
 }
 
 function report(task, file, names) {
@@ -36,13 +37,20 @@ module.exports = class Reporter {
     if (this.#reported) return;
     this.#reported = true;
     for (const file of files) report(file, file.filepath, []);
-    emit("finish", { errors: errors.map(describe) });
+    for (const error of errors) emit("unhandled", { error: describe(error) });
+    emit("finish", {});
   }
 };
 
 if (request && shared.isProgram("vitest")) {
-  shared.leave(__filename, "TWINHOOK_VITEST");
-  if (request.files.length) shared.replaceFilters(request.files, SWITCHES, SUBCOMMANDS);
+  shared.leave(__filename);
+  if (request.files) {
+    shared.replaceFilters(shared.filesToRun(request), SWITCHES, SUBCOMMANDS);
+    // A coverage floor would fail any run of only some tests.
+    shared.dropSwitches(/^--(no-)?(coverage(\.enabled)?|passWithNoTests)(=.*)?$/);
+    shared.addArguments("--coverage.enabled=false", "--passWithNoTests");
+  }
+  emit("session", {});
   if (request.pattern) {
     shared.takeOption("-t", "--testNamePattern");
     shared.addArguments(`--testNamePattern=${request.pattern}`);
