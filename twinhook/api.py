@@ -17,6 +17,7 @@ from twinhook.evidence.status import TwinStatus, status
 from twinhook.registry.model import Control, Mutation, Registry
 from twinhook.verdict.facts import Planned
 from twinhook.verdict.fix import CandidateResult, FixResult
+from twinhook.verdict.review import ReviewResult
 from twinhook.verdict.twin import MutationResult, RunResult, TwinResult
 from twinhook.workspace.files import reader
 
@@ -36,6 +37,7 @@ __all__ = [
     "Progress",
     "Registry",
     "RegistryError",
+    "ReviewResult",
     "RunResult",
     "Shard",
     "TreeError",
@@ -48,6 +50,7 @@ __all__ = [
     "dry_run",
     "load",
     "mine",
+    "review_branch",
     "run",
     "status",
 ]
@@ -122,6 +125,24 @@ def check(
         registry=registry,
     )
     return checking.check(request, progress)
+
+
+def review_branch(
+    base: str | None = None,
+    *,
+    folder: str | os.PathLike[str] = ".",
+    registry: Registry | None = None,
+    title: str | None = None,
+    allow_waivers: bool = True,
+    sandbox: bool = False,
+    progress: Progress | None = None,
+) -> ReviewResult:
+    """Judge all work since the branch left `base`, committed or not, as `twinhook review` does."""
+    from twinhook.review import branch
+
+    path = registry.root / registry.files[0] if registry else None
+    request = branch.ReviewRequest(Path(folder).absolute(), base, None, title, allow_waivers, sandbox, path)
+    return branch.review(request, progress)
 
 
 def coverage(registry: Registry, *, progress: Progress | None = None) -> Coverage:

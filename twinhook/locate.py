@@ -1,6 +1,7 @@
 """Where the registry and the project are. The idle hook imports this, so it imports nothing of its own."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 NAME = "twinhook.yaml"
@@ -34,3 +35,9 @@ def git_dir(root: Path) -> Path | None:
 def project_root(registry_file: Path) -> Path:
     """The git work tree that holds the registry, else the registry's folder."""
     return work_tree(registry_file.parent) or registry_file.parent.resolve()
+
+
+def outermost(paths: Iterable[str]) -> list[str]:
+    """Pick the registry at the root, or else the outermost ones in subfolders."""
+    folders = [path.removesuffix(NAME) for path in paths if path == NAME or path.endswith(f"/{NAME}")]
+    return [own + NAME for own in folders if not any(own != other and own.startswith(other) for other in folders)]

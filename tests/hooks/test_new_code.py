@@ -124,6 +124,7 @@ def test_another_exception_on_the_old_code_is_left_to_the_fix_hook(shop):
 
 def test_the_policy_may_only_warn(shop):
     shop.registry({}, fixes={"weak": "warn"})
+    shop.commit()
     assert "goes ahead" in adds(shop, {"ship.py": SHIPPING, "test_ship.py": HEAD + HOLLOW}, lands=True)
 
 

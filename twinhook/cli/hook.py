@@ -11,7 +11,7 @@ from twinhook.engine.engine import Engine
 from twinhook.errors import Exit
 from twinhook.git.staged import work_tree
 from twinhook.hooks import idle, stages
-from twinhook.hooks.commit import Finding
+from twinhook.verdict.review import Finding, exit_of
 
 
 @click.group("hook")
@@ -33,6 +33,11 @@ def pre_commit() -> int:
     Example:
       twinhook hook pre-commit
     """
+    if (span := idle.named_range("pre-commit")) and not idle.is_off("pre-commit"):
+        from twinhook.cli.review import judge_and_tell
+        from twinhook.review.branch import ReviewRequest
+
+        return judge_and_tell(ReviewRequest(Path.cwd(), *span)).exit
     return _judge("pre-commit", stages.pre_commit)
 
 
@@ -56,11 +61,11 @@ def _judge(stage: str, rules: Callable[[Engine], Iterator[Finding]]) -> int:
     with Console(to_stderr=True) as console, Engine(work_tree(Path.cwd()), console) as engine:
         for finding in rules(engine):
             findings.append(finding)
-            console.say(finding.text)
-        findings += [Finding(text, Exit.ATTENTION) for text in engine.attention]
+            console.say(finding.whole_text)
+        findings += [Finding("tree", text, Exit.ATTENTION) for text in engine.attention]
         for text in engine.attention:
             console.notice(text)
-        if exit := stages.exit_of(findings):
+        if exit := exit_of(findings):
             console.say(
                 f"\ntwinhook blocks this commit. To commit all the same:  SKIP={idle.IDS[stage]} git commit ..."
             )

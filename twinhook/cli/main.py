@@ -11,12 +11,13 @@ import traceback
 import click
 
 from twinhook import __version__
+from twinhook.cli import workflow_commands
 from twinhook.errors import Exit, TwinhookError
 from twinhook.reports.text import printable
 
 COMMANDS = (
     *("init", "run", "coverage", "status", "show", "doctor", "recover", "clean"),
-    *("check", "hook", "install", "uninstall"),
+    *("check", "review", "hook", "install", "uninstall"),
     *("add", "mine", "repair"),
     *("replay", "merge", "schema", "mcp", "demo"),
 )
@@ -62,6 +63,7 @@ def _status(arguments: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # A control may print what the locale cannot.
+    workflow_commands.shield_output()
     try:
         return int(group.main(arguments, "twinhook", standalone_mode=False) or 0)
     except click.ClickException as error:

@@ -25,6 +25,8 @@ from twinhook.workspace.state import State
 
 if TYPE_CHECKING:
     from twinhook.evidence.format import Manifest, Source
+    from twinhook.review.branch import ReviewRequest
+    from twinhook.verdict.review import ReviewResult
 
 _Command = Callable[..., int]
 
@@ -34,6 +36,7 @@ _OPTIONS = {
     "junit": ("FILE", "Write JUnit XML, one test case a mutation."),
     "sarif": ("FILE", "Write SARIF, with each survivor at its line."),
     "html": ("FILE", "Write one self-contained page."),
+    "code_quality": ("FILE", "Write GitLab's Code Quality report."),
 }
 _STEP_SUMMARY_LIMIT = 1 << 20
 _RUNS_SHOWN = 20
@@ -46,11 +49,14 @@ class Reports:
     junit: Path | None = None
     sarif: Path | None = None
     html: Path | None = None
+    code_quality: Path | None = None
 
     def check(self) -> None:
         if self.sign and not self.out:
             raise UsageError("--sign signs a manifest. Add --out DIR.")
-        files = [(f"--{name}", path) for name in ("junit", "sarif", "html") if (path := getattr(self, name))]
+        files = [
+            (_flag(name), path) for name in ("junit", "sarif", "html", "code_quality") if (path := getattr(self, name))
+        ]
         files += [("--out", self.out / name) for name in ("manifest.json", "summary.md") if self.out]
         for option, path in files:
             destinations.check(option, path)
@@ -92,6 +98,28 @@ class Reports:
             self._write_evidence(manifest.of_fix(result, root), markdown.of_fix)
         _append_step_summary(markdown.of_fix(result))
 
+    def write_review(self, result: "ReviewResult", request: "ReviewRequest") -> None:
+        from twinhook.evidence import format, manifest
+        from twinhook.evidence.portable import Portable
+        from twinhook.reports import annotations, junit, review, sarif
+        from twinhook.review.branch import whole_registry
+
+        twins = RunResult(result.twins)
+        if self.out or self.html:
+            registry = whole_registry(request)
+            source = manifest.source(registry)
+            made = manifest.of_run(twins, registry, source, format.Selection(since=result.base), {})
+            self._write_evidence(made, lambda _: review.as_summary(result, Portable(registry.root).text))
+            if self.html:
+                destinations.write("--html", self.html, _page(twins, registry, source, result))
+        if self.junit:
+            destinations.write("--junit", self.junit, junit.render(twins, list(annotations.annotations(result))))
+        if self.sarif:
+            destinations.write("--sarif", self.sarif, sarif.of_review(list(annotations.annotations(result))))
+        if self.code_quality:
+            destinations.write("--code-quality", self.code_quality, annotations.for_gitlab(result))
+        _append_step_summary(review.as_markdown(result))
+
     def _write_evidence(self, manifest: "Manifest | None", summarise: Callable[[Any], Iterator[str]]) -> None:
         if not (self.out and manifest):
             return
@@ -110,6 +138,10 @@ class Reports:
         destinations.write("--out", signature.beside(path), signed)
 
 
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
 def _taking(*names: str) -> Callable[[_Command], _Command]:
     def decorate(command: _Command) -> _Command:
         @functools.wraps(command)
@@ -120,13 +152,14 @@ def _taking(*names: str) -> Callable[[_Command], _Command]:
 
         for name in reversed(names):
             metavar, help = _OPTIONS[name]
-            click.option(f"--{name}", metavar=metavar, type=click.Path(path_type=Path), help=help)(gathered)
+            click.option(_flag(name), metavar=metavar, type=click.Path(path_type=Path), help=help)(gathered)
         return gathered
 
     return decorate
 
 
-of_runs = _taking(*(field.name for field in fields(Reports)))
+of_runs = _taking("out", "sign", "junit", "sarif", "html")
+of_reviews = _taking(*(field.name for field in fields(Reports)))
 of_fixes = _taking("out", "sign")
 
 
@@ -139,14 +172,14 @@ def history(registry: Registry, most: int) -> dict[str, list[Record]]:
         return {}
 
 
-def _page(result: RunResult, registry: Registry, source: "Source | None") -> str:
+def _page(result: RunResult, registry: Registry, source: "Source | None", review: "ReviewResult | None" = None) -> str:
     from twinhook.commands.coverage import coverage
     from twinhook.reports import html
     from twinhook.workspace.files import reader
 
     records = history(registry, _RUNS_SHOWN)
     covered = coverage(registry, reader(registry.root), {id: past[0].verdict for id, past in records.items() if past})
-    return html.render(result, covered, records, registry.root, source)
+    return html.render(result, covered, records, registry.root, source, review)
 
 
 def _append_step_summary(pieces: Iterator[str]) -> None:

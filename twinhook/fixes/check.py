@@ -57,10 +57,11 @@ def check(request: CheckRequest, progress: Progress | None = None) -> FixResult:
     fixes = registry.fixes
     worlds, head = _worlds(request, root)
     change = FixChange(root, worlds.before, worlds.after, FileKinds(fixes.tests))
+    message = _message(request, root, worlds)
     policy = FixPolicy(
         attempts=request.attempts,
         timeout=request.timeout,
-        raises=tuple(dict.fromkeys((*fixes.raises, *request.raises, *_trailer_raises(request, root, worlds)))),
+        raises=tuple(dict.fromkeys((*fixes.raises, *request.raises, *message.raises))),
         tests=tuple(named_tests.from_root(text, folder, change) for text in request.tests),
         base_tests=tuple(named_tests.from_root(text, folder, change) for text in request.base_tests),
         test_globs=fixes.tests,
@@ -68,7 +69,8 @@ def check(request: CheckRequest, progress: Progress | None = None) -> FixResult:
     )
     if request.run:
         registry = replace(registry, fixes=replace(fixes, run=request.run, cwd=folder))
-    return _prove(change, worlds, policy, head, registry, Engine(root, progress, request.sandbox, registry.share))
+    result = _prove(change, worlds, policy, head, registry, Engine(root, progress, request.sandbox, registry.share))
+    return replace(result, waiver=message.waiver)
 
 
 def rerun(
@@ -111,11 +113,10 @@ def _nearest_registry(folder: Path) -> Registry:
     return Registry(staged.work_tree(folder), ())
 
 
-def _trailer_raises(request: CheckRequest, root: Path, worlds: Worlds) -> tuple[str, ...]:
-    """Read the `Raises:` trailers of the one commit that is checked."""
-    if request.revision is None or ".." in request.revision:
-        return ()
-    return Message(stored_message(root, worlds.after)).raises
+def _message(request: CheckRequest, root: Path, worlds: Worlds) -> Message:
+    """Read the message of the one commit that is checked. Any other change has none."""
+    is_one_commit = request.revision is not None and ".." not in request.revision
+    return Message(stored_message(root, worlds.after) if is_one_commit else "")
 
 
 def _worlds(request: CheckRequest, root: Path) -> tuple[Worlds, str | None]:

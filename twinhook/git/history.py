@@ -5,6 +5,7 @@ from pathlib import Path
 from twinhook.errors import UsageError
 from twinhook.git import trees, worktree
 from twinhook.git.command import git, names
+from twinhook.git.message import Message
 
 try:
     from git import GitCommandError, Repo
@@ -26,6 +27,13 @@ class History:
     @property
     def is_shallow(self) -> bool:
         return Path(self.repo.common_dir, "shallow").exists()
+
+    def has(self, revision: str) -> bool:
+        try:
+            self.commit(revision)
+        except UsageError:
+            return False
+        return True
 
     def commit(self, revision: str) -> str:
         """Its full id."""
@@ -60,6 +68,17 @@ class History:
             return self.parent(commit), commit
         end = end.removeprefix(".") or "HEAD"
         return self.merge_base(start or "HEAD", end), self.commit(end)
+
+    def messages(self, tip: str, known: str | None, since: int | None = None) -> dict[str, Message]:
+        """Read the commits that lead to `tip` and not to `known`, oldest first and without merges.
+
+        `since` leaves out those that were committed before this Unix time.
+        """
+        limits = [*([f"--max-age={since}"] if since else []), tip, *([f"^{known}"] if known else [])]
+        options = ("-z", "--reverse", "--topo-order", "--no-merges", "--encoding=UTF-8", "--format=%H %B")
+        listed = git(self.root, "log", *options, *limits, "--", plain=True).decode(errors="replace")
+        rows = (row.partition(" ") for row in listed.split("\0")[:-1])
+        return {commit: Message(text) for commit, _, text in rows}
 
     def unlike_work_tree(self, commit: str) -> set[str]:
         """The paths that differ from it now, untracked files included."""

@@ -12,7 +12,9 @@ _SCISSORS = r"(?m)^\S+ -{24} >8 -{24}$"
 _NO_FIX = (
     r"""(fixup|squash|amend)! |(Revert|Reapply) "|[Rr]evert(\(.*?\))?!?: |Merge (branch|pull |remote|tag |commit )"""
 )
-_UPKEEP = r"(?i)refactor|(perf|style|tests?|chore|docs|build|ci)(\(.*?\))?!?: "
+_UPKEEP = r"refactor|(perf|style|tests?|chore|docs|build|ci)(\(.*?\))?!?: "
+CLAIM = rf"(?i)^(?!{_UPKEEP}).*\bfix(e[sd])?\b"
+"""The subjects that claim a fix, unless the registry has its own pattern."""
 
 
 def edited_message(root: Path, file: str) -> str:
@@ -35,6 +37,7 @@ def stored_message(root: Path, commit: str) -> str:
 
 class Message:
     def __init__(self, text: str) -> None:
+        self.text = text
         self.subject, _, self._body = text.partition("\n")
 
     def claims_a_fix(self, pattern: str) -> bool:
@@ -43,7 +46,7 @@ class Message:
     @property
     def is_upkeep(self) -> bool:
         """Its subject says that the code behaves as before, as that of a refactor or a chore does."""
-        return re.match(_UPKEEP, self.subject) is not None
+        return re.match(_UPKEEP, self.subject, re.IGNORECASE) is not None
 
     @property
     def waiver(self) -> str | None:

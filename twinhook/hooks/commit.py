@@ -2,106 +2,49 @@
 
 import contextlib
 import re
-import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from pathlib import Path
 
 import psutil
 
+from twinhook import locate
 from twinhook.engine.engine import Engine
-from twinhook.errors import Exit, RegistryError, UsageError
 from twinhook.git import staged, trees, worktree
 from twinhook.git.message import Message
 from twinhook.hooks import idle, registry_cache
-from twinhook.languages.files import FileKinds
 from twinhook.mutations.changes import Blob
-from twinhook.registry.model import Fixes, Registry
-from twinhook.reports.text import printable
+from twinhook.review.change import LoadedRegistry, ReviewedChange, registries_in
+from twinhook.verdict.review import Finding
 from twinhook.workspace import files
 from twinhook.workspace.copies import Snapshot
 
 
-@dataclass(frozen=True)
-class Finding:
-    """What a hook tells the user. It blocks the commit unless its exit is `VERIFIED`."""
+class StagedCommit(ReviewedChange):
+    in_hook = True
 
-    text: str
-    exit: int = Exit.VERIFIED
-
-
-class StagedCommit:
     def __init__(self, engine: Engine) -> None:
-        self.engine = engine
-        self.root = root = engine.root
+        root = engine.root
         self.rows = staged.rows(root)
         self.tree = trees.of_index(root)
-        self.head = worktree.head(root)
-        self.paths = set(staged.paths(root))
-        self.snapshot = Snapshot(self.tree, self.head)
-        self.loaded: list[registry_cache.StagedRegistry] = []
+        self.head = head = worktree.head(root)
+        base = Snapshot(head, head) if head else None
+        super().__init__(engine, base, Snapshot(self.tree, head), set(staged.paths(root)))
 
     def load(self) -> Iterator[Finding]:
-        """Read the staged registries. One that was broken before this commit does not block it."""
-        loaded = registry_cache.recall(self.engine.state, self.rows)
-        try:
-            self.loaded = self._parse() if loaded is None else loaded
-        except RegistryError as error:
-            cause = printable(str(error))
-            if error.file not in self.paths and self._was_broken():
-                yield Finding(f"warning: no twin was run, because the registry is broken, as on HEAD.\n  {cause}")
-            else:
-                yield Finding(cause, error.exit)
-        self.engine.share = tuple(glob for each in self.loaded for glob in each.registry.share)
+        yield from super().load()
+        # As with the rest of the policy, a shorter budget counts from the next commit on.
+        self.time_allowed = max(each.hook_budget for each in (self.registry, *self.base_registries[:1]))
 
-    def _parse(self) -> list[registry_cache.StagedRegistry]:
-        if not idle.registries(self.rows):
-            return registry_cache.save(self.engine.state, [], self.rows)
+    def _load(self) -> list[LoadedRegistry]:
+        state = self.engine.state
+        if (loaded := registry_cache.recall(state, self.rows)) is not None:
+            return loaded
+        names = locate.outermost(row.partition("\t")[2] for row in self.rows)
+        if not names:
+            return registry_cache.save(state, [], self.rows)
         with self.engine.worker(self.snapshot) as worker:
-            return registry_cache.save(self.engine.state, self._registries_in(worker.root), self.rows)
-
-    def _registries_in(self, folder: Path) -> list[Registry]:
-        from twinhook.registry.load import load_file  # Late: most commits find the registries in the cache.
-
-        registries: list[Registry] = []
-        for name in idle.registries(self.rows):
-            if all(name not in registry.files for registry in registries):
-                registries.append(load_file(folder, name))
-        return registries
-
-    def _was_broken(self) -> bool:
-        if self.head is None:
-            return False
-        with self.engine.worker(Snapshot(self.head, self.head)) as worker:
-            try:
-                self._registries_in(worker.root)
-            except RegistryError:
-                return True
-            except UsageError:  # HEAD has no such file.
-                return False
-        return False
-
-    @property
-    def registry(self) -> Registry:
-        """The registry whose `fixes` count. A project that has none gets an empty one."""
-        return self.loaded[0].registry if self.loaded else Registry(self.root, ())
-
-    @property
-    def fixes(self) -> Fixes:
-        return self.registry.fixes
-
-    @cached_property
-    def kinds(self) -> FileKinds:
-        return FileKinds(self.fixes.tests, self.fixes.source)
-
-    @property
-    def budget(self) -> float:
-        return self.registry.hook_budget
-
-    def start_budget(self) -> None:
-        self.engine.stop.deadline = time.monotonic() + self.budget
+            return registry_cache.save(state, registries_in(worker.root, names), self.rows)
 
     def leave_open(self) -> None:
         """Tell the commit-msg stage that this commit stands or falls by its subject."""
@@ -125,10 +68,11 @@ class StagedCommit:
         """The message, if git's command line holds it. Before the commit-msg stage nothing else does."""
         if {"-e", "--edit"} & set(self._call):
             return None
+        paragraphs = []
         for word, following in pairwise([*self._call, ""]):
             if found := re.fullmatch(r"(?:-[aqsnv]*m|--message=?)(.*)", word, re.DOTALL):
-                return Message((found[1] or following).strip())
-        return None
+                paragraphs.append((found[1] or following).strip())
+        return Message("\n\n".join(paragraphs)) if paragraphs else None
 
     @cached_property
     def parent(self) -> str:

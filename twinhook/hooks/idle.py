@@ -31,10 +31,21 @@ def is_off(stage: str) -> bool:
     return bool(os.environ.get(ACTIVE)) or IDS[stage] in skipped
 
 
+def named_range(stage: str) -> tuple[str, str] | None:
+    """Give the commits that `pre-commit run --from-ref A --to-ref B` asks about. prek names them alike."""
+    start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
+    return (start, end) if start and end and stage == "pre-commit" else None
+
+
+def is_run_by_hand() -> bool:
+    """Say whether `pre-commit run` has started the hook, and no commit is being made."""
+    return bool(os.environ.get("PRE_COMMIT")) and "GIT_INDEX_FILE" not in os.environ
+
+
 def is_idle(stage: str, file: str | None = None) -> bool:
     """`file` holds the commit message. When in doubt, the answer is no."""
     try:
-        return is_off(stage) or _is_idle(staged.work_tree(Path.cwd()), file)
+        return is_off(stage) or (not named_range(stage) and _is_idle(staged.work_tree(Path.cwd()), file))
     except (TwinhookError, OSError, ValueError, LookupError, TypeError, re.error):
         return False
 
@@ -42,13 +53,17 @@ def is_idle(stage: str, file: str | None = None) -> bool:
 def _is_idle(root: Path, file: str | None) -> bool:
     paths = staged.paths(root)
     if not paths:
-        return True
+        return not is_run_by_hand()
+    if any(path.endswith(NAME) for path in paths):  # The table knows nothing of a registry that is deleted.
+        return False
     state = staged.git_folder(root) / "twinhook"
     table = current_table(state, staged.rows(root))
 
     def any_is(kind: str) -> bool:
         return any(re.match(table[kind], path) for path in paths)
 
+    if any(re.match(pattern, path) for path in paths for pattern in table["registries"]):
+        return False
     if file is not None:
         from twinhook.git.message import Message, edited_message
 
@@ -86,13 +101,6 @@ def code_version() -> list[int]:
                 status = entry.stat()
                 count, size, time = count + 1, size + status.st_size, time + status.st_ctime_ns
     return [count, size, time]
-
-
-def registries(rows: list[str]) -> list[str]:
-    """List the staged registry at the root, or else the outermost ones in subfolders."""
-    found = [row.partition("\t")[2] for row in rows if row.endswith((f"\t{NAME}", f"/{NAME}"))]
-    folders = [path.removesuffix(NAME) for path in found]
-    return [own + NAME for own in folders if not any(own != other and own.startswith(other) for other in folders)]
 
 
 def key(rows: list[str], read: list[str], globs: list[list[str]]) -> list[str]:

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 
 from twinhook.commands.discovery import possible_scripts, scripts_without_twin
 from twinhook.git import staged
-from twinhook.hooks.commit import Finding, StagedCommit
+from twinhook.hooks.commit import StagedCommit
 from twinhook.reports.text import command, printable
 from twinhook.tools.project import ProjectFiles
+from twinhook.verdict.review import Finding
 
 _MOST_NAMED = 5
 
 
 def new_scripts(commit: StagedCommit) -> Iterator[Finding]:
-    registries = [each.registry for each in commit.loaded]
+    registries = commit.registries
     possible = re.compile(possible_scripts(registries))
     added = list(filter(possible.match, staged.added(commit.root))) if any(map(possible.match, commit.paths)) else []
     if not (added and commit.may_be_a_fix):  # What a merge or a revert brings is not new.
@@ -22,6 +23,6 @@ def new_scripts(commit: StagedCommit) -> Iterator[Finding]:
         scripts = scripts_without_twin(registries, added, ProjectFiles(worker.root))
     for script in scripts[:_MOST_NAMED]:
         warning = f"warning: {script} is a new check with no twin, so nothing shows that it can fail."
-        yield Finding(printable(f"{warning}\n  Give it one:  {command('suggest', script, '--write')}"))
+        yield Finding("twin", printable(f"{warning}\n  Give it one:  {command('suggest', script, '--write')}"))
     if rest := scripts[_MOST_NAMED:]:
-        yield Finding(f"warning: {len(rest)} more new check scripts have no twin.")
+        yield Finding("twin", f"warning: {len(rest)} more new check scripts have no twin.")

@@ -5,7 +5,6 @@ import json
 import pickle
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from twinhook import globs
 from twinhook.commands.affecting import FileSet
@@ -13,8 +12,10 @@ from twinhook.commands.discovery import possible_scripts
 from twinhook.hooks import idle
 from twinhook.languages.files import NOT_CODE, FileKinds
 from twinhook.mutations.changes import Blob
-from twinhook.registry.model import Fixes, Registry
+from twinhook.mutations.plan import touched
+from twinhook.registry.model import Control, Fixes, Registry
 from twinhook.review.affected import files_of_twins
+from twinhook.review.change import LoadedRegistry
 from twinhook.tools.project import ProjectFiles
 from twinhook.workspace import files
 from twinhook.workspace.state import State
@@ -23,14 +24,7 @@ _PARSED = "registries.pickle"
 """It lies in the git dir, beside the hooks, so whoever can write it could run code in a commit already."""
 
 
-@dataclass(frozen=True)
-class StagedRegistry:
-    registry: Registry
-    files_of: dict[str, FileSet]
-    """For each twin, the files that affect it."""
-
-
-def recall(state: State, rows: list[str]) -> list[StagedRegistry] | None:
+def recall(state: State, rows: list[str]) -> list[LoadedRegistry] | None:
     """Give what was saved, if it was saved by this very code for these very files."""
     with contextlib.suppress(Exception):  # A damaged pickle can raise anything, and parsing again mends it.
         table = idle.current_table(state.folder, rows)
@@ -40,17 +34,18 @@ def recall(state: State, rows: list[str]) -> list[StagedRegistry] | None:
     return None
 
 
-def save(state: State, registries: Sequence[Registry], rows: list[str]) -> list[StagedRegistry]:
+def save(state: State, registries: Sequence[Registry], rows: list[str]) -> list[LoadedRegistry]:
     """Work out what affects each twin, and keep it. `rows` are those of the index that the registries came from."""
     loaded = []
     own = {file for registry in registries for file in registry.files}
     read, patterns = set(own), set[str]()
     for registry in registries:
         project = ProjectFiles(registry.root)
-        loaded.append(StagedRegistry(registry, files_of_twins(registry, project)))
+        loaded.append(LoadedRegistry(registry, files_of_twins(registry, project)))
         read.update(project.consulted, *(control.patches for control in registry.twinned))
         patterns.update(project.consulted_globs, registry.includes)
-    watched = [each.files_of[control.id] for each in loaded for control in each.registry.twinned if control.hook]
+    watched = [_watched(each, control) for each in loaded for control in each.registry.twinned]
+    included = tuple(pattern for registry in registries for pattern in registry.includes)
     fixes = registries[0].fixes if registries else Fixes()
     kinds = FileKinds(fixes.tests, fixes.source)
     read_globs = [[_ending(glob), globs.regex((glob,)).pattern] for glob in sorted(patterns)]
@@ -62,6 +57,7 @@ def save(state: State, registries: Sequence[Registry], rows: list[str]) -> list[
         "paths": sorted(own.union(*(each.paths for each in watched))),
         "patterns": sorted({pattern for each in watched for pattern in each.patterns}),
         "scripts": possible_scripts(registries),
+        "registries": [globs.regex(included).pattern] if included else [],
         "test_code": kinds.test_code,
         "judged": f"{kinds.source}|{kinds.tests}|(?!{NOT_CODE})",
         "message": fixes.message,
@@ -71,6 +67,13 @@ def save(state: State, registries: Sequence[Registry], rows: list[str]) -> list[
         files.write(state.folder / _PARSED, Blob(pickle.dumps(([table["code"], table["key"]], loaded))))
         files.write(state.folder / idle.TABLE, Blob(json.dumps(table).encode()))
     return loaded
+
+
+def _watched(loaded: LoadedRegistry, control: Control) -> FileSet:
+    """List the files that wake the hook for a twin. One that is too slow to run is only checked for stale edits."""
+    if control.hook:
+        return loaded.files_of[control.id]
+    return FileSet(frozenset({*control.patches, *touched(control.edits, files.reader(loaded.registry.root))}))
 
 
 def _ending(glob: str) -> str:

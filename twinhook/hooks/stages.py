@@ -1,38 +1,47 @@
 """The two hooks. They judge what is staged, in a private copy, and import only the rules that apply."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from twinhook.engine.engine import Engine
 from twinhook.errors import Exit
 from twinhook.git import staged
 from twinhook.git.message import Message, edited_message
-from twinhook.hooks.commit import Finding, StagedCommit
+from twinhook.hooks import idle
+from twinhook.hooks.commit import StagedCommit
 from twinhook.hooks.new_scripts import new_scripts
 from twinhook.reports.text import printable
+from twinhook.verdict.review import Finding
 from twinhook.workspace import journal
 
-_WORST_FIRST = (Exit.ATTENTION, Exit.USAGE, Exit.DEAD_OR_STALE, Exit.REJECTED, Exit.INCONCLUSIVE)
+if TYPE_CHECKING:
+    from twinhook.review.added_tests import AddedTestRules
+
+_NOTHING_STAGED = "Nothing is staged, so nothing was judged. To judge a branch:  twinhook review"
 
 
 def pre_commit(engine: Engine) -> Iterator[Finding]:
     commit = StagedCommit(engine)
+    if not commit.paths and idle.is_run_by_hand():
+        yield Finding("tree", _NOTHING_STAGED)
     if live := list(_live_mutations(commit)):
         yield from live
         return
     yield from commit.load()
     yield from new_scripts(commit)
-    commit.start_budget()
+    commit.start_clock()
     # The tests come first: they are quick, and a slow twin may use up the budget.
-    has_tests = any(map(commit.kinds.may_hold_tests, commit.paths))
-    if has_tests and commit.fixes.weak != "off" and commit.head and commit.may_be_a_fix:
-        from twinhook.hooks import staged_tests
+    if any(map(commit.kinds.may_hold_tests, commit.paths)) and commit.head and commit.may_be_a_fix:
+        yield from _added_tests(commit).judge(lambda: _must_need_source(commit))
+    if commit.is_readable and (commit.loaded or commit.base_registries):
+        from twinhook.reports.review import waiver_list
+        from twinhook.review.twins import TwinRules
 
-        yield from staged_tests.added_tests(commit)
-    for loaded in commit.loaded:
-        from twinhook.hooks import staged_twins
-
-        yield from staged_twins.judge(commit, loaded)
+        twins = TwinRules(commit)
+        if waivers := twins.waivers():
+            yield Finding("waiver", waiver_list(waivers))
+        yield from twins.judge()
 
 
 def commit_msg(engine: Engine, file: str) -> Iterator[Finding]:
@@ -42,18 +51,34 @@ def commit_msg(engine: Engine, file: str) -> Iterator[Finding]:
     claims_a_fix = message.claims_a_fix(commit.fixes.message)
     if not ((claims_a_fix or (was_left_open and not message.is_upkeep)) and commit.head and commit.may_be_a_fix):
         return
+    commit.start_clock()
     if message.waiver:
-        yield Finding(f"This fix is not checked. No-Twin: {printable(message.waiver)}")
+        yield Finding("waiver", f"This fix is not checked. No-Twin: {printable(message.waiver)}")
+    elif claims_a_fix:
+        from twinhook.review.claimed_fix import FixRule
+
+        yield from FixRule(commit, commit.parent, commit.snapshot, message).judge()
     else:
-        from twinhook.hooks import staged_tests
-
-        commit.start_budget()
-        yield from staged_tests.claimed_fix(commit, message) if claims_a_fix else staged_tests.left_open(commit)
+        yield from _added_tests(commit).require_source()
 
 
-def exit_of(findings: Iterable[Finding]) -> int:
-    exits = {finding.exit for finding in findings}
-    return next((exit for exit in _WORST_FIRST if exit in exits), Exit.VERIFIED)
+def _added_tests(commit: StagedCommit) -> "AddedTestRules":
+    from twinhook.review.added_tests import AddedTestRules
+    from twinhook.review.tested_change import TestedChange
+
+    return AddedTestRules(TestedChange(commit, commit.parent, commit.snapshot, attempts=1))
+
+
+def _must_need_source(commit: StagedCommit) -> bool:
+    """Say whether tests that all pass on the old code block this commit now. Its message may excuse them."""
+    from twinhook.hooks.install import installed
+
+    if message := commit.given_message:
+        return not (message.is_upkeep or message.waiver)
+    if installed(commit.root)["commit-msg"]:
+        commit.leave_open()
+        return False
+    return True
 
 
 def _live_mutations(commit: StagedCommit) -> Iterator[Finding]:
@@ -69,4 +94,4 @@ def _live_mutations(commit: StagedCommit) -> Iterator[Finding]:
                     f"{entry.path} is staged while it holds the mutation {record.world}.\n"
                     "  Wait for `twinhook run` to end, or run `twinhook recover`. Then stage the restored file."
                 )
-                yield Finding(printable(text), Exit.ATTENTION)
+                yield Finding("tree", printable(text), Exit.ATTENTION)

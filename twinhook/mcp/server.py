@@ -16,7 +16,7 @@ from twinhook.mcp.calls import ToolCall, call
 _INSTRUCTIONS = """\
 twinhook proves that this project's checks can fail. After you write a test, show that it sees a defect: call `check` \
 if it comes with a bug fix, else `try_mutation` with the defect that it is meant to stop. Only the verdicts `verified` \
-and `caught` are proof. No tool changes the work tree."""
+and `caught` are proof. Call `review` before you say that the work is done. No tool changes the work tree."""
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _RUNS = ToolAnnotations(destructive_hint=False)
 _MUTATION = """\
@@ -68,6 +68,15 @@ def server(registry: str | None, sandbox: bool) -> MCPServer:
             raise ToolError("`staged` checks what is staged. Leave it out to check a revision.")
         worktree = not (revision or staged)
         return await answer(context, "check", revision=revision or None, worktree=worktree, tests=tests, raises=raises)
+
+    @app.tool(annotations=_RUNS)
+    async def review(
+        context: Context,
+        base: Annotated[str | None, Field(description="A branch or commit. Default: the remote's default.")] = None,
+        title: Annotated[str | None, Field(description="Judge all of it as one commit with this subject.")] = None,
+    ) -> Document:
+        """Judge all work since `base`, committed or not: fixes, added tests, weakened twins. Mend each of `errors`."""
+        return await answer(context, "review", base=base or None, title=title or None)
 
     @app.tool(annotations=_RUNS)
     async def try_mutation(

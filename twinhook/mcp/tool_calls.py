@@ -13,7 +13,7 @@ from twinhook.engine.progress import Progress
 from twinhook.engine.selection import control_named
 from twinhook.errors import Exit
 from twinhook.mcp.calls import ToolCall
-from twinhook.reports import coverage, fix, status
+from twinhook.reports import coverage, fix, review, status
 from twinhook.reports.document import SCHEMA
 from twinhook.reports.document import document as run_document
 
@@ -22,7 +22,14 @@ Answer = tuple[dict[str, Any], int]
 
 
 def answer(call: ToolCall, progress: Progress) -> Answer:
-    tools = {"coverage": _coverage, "status": _status, "run": _run, "check": _check, "try_mutation": _try_mutation}
+    tools = {
+        "coverage": _coverage,
+        "status": _status,
+        "run": _run,
+        "check": _check,
+        "review": _review,
+        "try_mutation": _try_mutation,
+    }
     return tools[call.tool](call, progress)
 
 
@@ -46,6 +53,12 @@ def _check(call: ToolCall, progress: Progress) -> Answer:
     registry = api.load(call.registry) if call.registry else None
     result = api.check(registry=registry, sandbox=call.sandbox, progress=progress, **call.arguments)
     return fix.document(result), result.exit
+
+
+def _review(call: ToolCall, progress: Progress) -> Answer:
+    registry = api.load(call.registry) if call.registry else None
+    result = api.review_branch(registry=registry, sandbox=call.sandbox, progress=progress, **call.arguments)
+    return review.document(result), result.exit
 
 
 def _try_mutation(call: ToolCall, progress: Progress) -> Answer:

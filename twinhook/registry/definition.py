@@ -192,7 +192,9 @@ FIXES = RecordShape(
         "cwd": Key(FilePath(), "Where it runs. Default: the registry's folder."),
         "tests": Key(_GLOBS, "Tests, their helpers and their data. Default: the usual names in each language."),
         "source": Key(_GLOBS, "What the hooks call source. Default: code in the tests' language."),
-        "message": Key(Regex(), "Which commit subjects claim a fix. Default: the word fix, fixes or fixed."),
+        "message": Key(
+            Regex(), "Which commit subjects claim a fix. Default: fix, fixes or fixed, unless it is upkeep."
+        ),
         "raises": Key(_NAMES, "Exception types that count as a catch; `source` is any from the project's own code."),
         "weak": Key(_POLICY, "New tests that pass without the change. Default `block`."),
         "untested": Key(_POLICY, "A claimed fix with no candidate. Default `warn`."),

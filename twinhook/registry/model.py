@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from twinhook.git.message import CLAIM
 from twinhook.languages.shell.calls import Command
 from twinhook.mutations.edits import Edit, Patch
 from twinhook.verdict.facts import Accepted, Expect, Trial
@@ -113,7 +114,7 @@ class Fixes:
     cwd: str = "."
     tests: tuple[str, ...] = ()
     source: tuple[str, ...] = ()
-    message: str = r"(?i)\bfix(e[sd])?\b"
+    message: str = CLAIM
     raises: tuple[str, ...] = ()
     weak: Policy = "block"
     untested: Policy = "warn"

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from twinhook.registry.model import Control, Position
 from twinhook.reports import advice
 from twinhook.reports.advice import Advice
 from twinhook.verdict.facts import Observation, Trial
@@ -67,6 +68,22 @@ def _mutation(twin: TwinResult, mutation: MutationResult) -> Case:
         ended = f"It was accepted until {trial.accepted.until}: {trial.accepted.why}"
         return replace(case, advice=replace(found, actions=(ended, *found.actions)))
     return case
+
+
+def declared_at(case: Case, control: Control) -> Position:
+    worlds = control.neutrals if case.kind == "neutral" else control.mutations
+    return next((world.position for world in worlds if world.id == case.id), control.position)
+
+
+def place_of(case: Case, control: Control) -> Position:
+    """Give the line that a case's edit changes, else that of its entry."""
+    return (case.trial and edited_line(case.trial)) or declared_at(case, control)
+
+
+def edited_line(trial: Trial) -> Position | None:
+    """A file that the mutation creates is not there to be pointed at."""
+    is_created = "\nnew file mode " in trial.diff.partition("\n@@")[0]
+    return Position(trial.file, trial.line or 1) if trial.file and not is_created else None
 
 
 def owner(twin: TwinResult, trial: Trial | None) -> str | None:

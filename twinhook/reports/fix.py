@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from twinhook.locate import NAME
 from twinhook.reports import text
 from twinhook.reports.advice import Advice, escape
 from twinhook.reports.document import SCHEMA
 from twinhook.reports.text import printable, styled
-from twinhook.verdict.facts import Problem
 from twinhook.verdict.fix import SOURCE, CandidateResult, FixResult, TestOutcome, red_base_runs, through_source
 
 _SHOWN = 12
@@ -30,6 +30,7 @@ def document(result: FixResult) -> dict[str, Any]:
         "schema": SCHEMA,
         "verdict": result.verdict,
         "reason": result.reason,
+        "waiver": result.waiver,
         "tests": [_entry(test) for test in result.tests],
         "worlds": {name: getattr(facts.worlds, name) for name in ("before", "after", "neutral")},
         "commands": list(facts.commands),
@@ -70,6 +71,8 @@ def terminal(result: FixResult, in_hook: bool = False) -> str:
     lines += [f"  {printable(line)}" for line in (*result.facts.notes, *found.actions)]
     if found.log:
         lines.append(styled(f"  Log: {printable(text.path(found.log))}", dim=True))
+    if result.waiver and result.verdict != "verified":
+        lines.append(f"{styled('waived', 'yellow')} by the commit's trailer. No-Twin: {printable(result.waiver)}")
     return "\n".join(lines)
 
 
@@ -130,8 +133,8 @@ def _not_caught(result: FixResult, in_hook: bool) -> Advice:
     tests, reasons = result.tests, {test.reason for test in result.tests}
     log = _log(tests, lambda test: test.verdict == "unattributed") or _log(tests, lambda test: True)
     if "crash" in reasons:
-        thrown = [p for test in tests for seen in test.on_old[:1] for p in seen.problems if p.raises]
-        actions = ("An exception is no catch by itself. Assert the right result.", *_offers(thrown, result, in_hook))
+        offers = [] if in_hook else _offers(result, "on the command line", "--raises")
+        actions = ("An exception is no catch by itself. Assert the right result.", *offers)
         return Advice("on the old code, the tests fail only by an exception", (), actions, log)
     if "broken" in reasons:
         action = "Any test of a new name fails that way. Test the behaviour through names that the old code has too."
@@ -150,19 +153,27 @@ def _not_caught(result: FixResult, in_hook: bool) -> Advice:
     return Advice("no candidate was run both with and without the fix", (), (action,), log)
 
 
-def _offers(thrown: list[Problem], result: FixResult, in_hook: bool) -> tuple[str, ...]:
-    if not thrown:
-        return ()
+def trailer_offers(result: FixResult) -> list[str]:
+    """Name the trailer and the setting that accept an exception, if that is all that a commit's tests lack."""
+    offers = _offers(result, "in a trailer of the message", "Raises:") if result.reason == "not-caught" else []
+    if offers:
+        offers.append(f"To accept those in every commit, put this in {NAME}:  fixes: {{raises: [{SOURCE}]}}")
+    return [f"  {printable(line)}" for line in offers]
+
+
+def _offers(result: FixResult, where: str, say: str) -> list[str]:
+    thrown = [p for test in result.tests for seen in test.on_old[:1] for p in seen.problems if p.raises]
+    if not thrown or all(test.reason != "crash" for test in result.tests):
+        return []
     inside = [problem for problem in thrown if through_source(problem, result.facts)]
-    kind, say = (inside or thrown)[0].raises[0], "Raises:" if in_hook else "--raises"
-    where = "in a trailer of the message" if in_hook else "on the command line"
+    kind = (inside or thrown)[0].raises[0]
     scope = "any exception from the project's own code" + ("" if inside else ", which this one is not")
     width = max(len(kind), len(SOURCE))
-    return (
+    return [
         f"If the exception is the bug, say so {where}:",
         f"  {say} {kind:{width}}  accepts this type",
         f"  {say} {SOURCE:{width}}  accepts {scope}",
-    )
+    ]
 
 
 def _is_red_elsewhere(test: CandidateResult) -> bool:

@@ -16,8 +16,10 @@ from twinhook.evidence.ledger import Record
 from twinhook.evidence.portable import Portable
 from twinhook.output import log
 from twinhook.reports import text
+from twinhook.reports.annotations import annotations
 from twinhook.reports.cases import Case, cases, caught, gaps, score, tally, worst_first
 from twinhook.reports.markup import visible
+from twinhook.verdict.review import ReviewResult
 from twinhook.verdict.twin import RunResult
 
 _ALL_EXCERPTS = 12_000_000
@@ -27,7 +29,12 @@ _DIFF_LINES = {"+": "added", "-": "removed", "@": "hunk"}
 
 
 def render(
-    result: RunResult, coverage: Coverage, history: Mapping[str, Sequence[Record]], root: Path, source: Source | None
+    result: RunResult,
+    coverage: Coverage,
+    history: Mapping[str, Sequence[Record]],
+    root: Path,
+    source: Source | None,
+    review: ReviewResult | None = None,
 ) -> str:
     """`history` has each twin's records, newest first."""
     twins = [(twin, cases(twin)) for twin in worst_first(result)]
@@ -55,6 +62,8 @@ def render(
     style, script = (loader.get_source(pages, name)[0] for name in ("report.css", "report.js"))
     return pages.get_template("report.html").render(
         result=result,
+        review=review,
+        notes=list(annotations(review)) if review else [],
         twins=twins,
         tally=tally(result),
         coverage=coverage,

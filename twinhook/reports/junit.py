@@ -1,17 +1,25 @@
 """JUnit XML: a suite for each twin, and a test case for each mutation."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from twinhook.reports.cases import Case, cases
 from twinhook.reports.markup import visible
 from twinhook.verdict.twin import RunResult, TwinResult
 
+if TYPE_CHECKING:
+    from twinhook.reports.annotations import Annotation
+
 _REJECTIONS = ("survived", "unattributed", "red")
 
 
-def render(result: RunResult) -> str:
+def render(result: RunResult, notes: Sequence["Annotation"] | None = None) -> str:
+    """`notes` are those of a review, which gets a suite of its own."""
     root = Element("testsuites", name="twinhook")
     root.extend(_suite(twin) for twin in result.twins)
+    if notes is not None:
+        root.append(_review(notes))
     if result.attention:
         tree = SubElement(root, "testsuite", name="twinhook")
         case = SubElement(tree, "testcase", classname="twinhook", name="(tree)", time="0")
@@ -21,6 +29,18 @@ def render(result: RunResult) -> str:
         element.attrib |= {name: str(len(list(element.iter(tag)))) for name, tag in counted.items()}
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _review(notes: Sequence["Annotation"]) -> Element:
+    suite = Element("testsuite", name="review")
+    for note in notes:
+        case = SubElement(suite, "testcase", classname="review", name=visible(note.title), time="0")
+        if note.file:
+            case.attrib |= {"file": visible(note.file), "line": str(note.line)}
+        _explain(case, "failure" if note.level == "error" else "skipped", note.rule, note.title, note.text)
+    if not notes:
+        SubElement(suite, "testcase", classname="review", name="nothing blocks the change", time="0")
+    return suite
 
 
 def _suite(twin: TwinResult) -> Element:

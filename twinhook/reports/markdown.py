@@ -6,7 +6,7 @@ from twinhook.reports import fix, text
 from twinhook.reports.cases import cases, caught, counted, gaps, worst_first
 from twinhook.reports.markup import block, code
 from twinhook.verdict.fix import FixResult
-from twinhook.verdict.twin import RunResult
+from twinhook.verdict.twin import RunResult, TwinResult
 
 TITLE = "# twinhook: "
 _CUT = "\n\nCut short to fit. `twinhook run --html FILE` writes it all.\n"
@@ -31,6 +31,10 @@ def of_twins(result: RunResult) -> Iterator[str]:
         yield "\n## Accepted gaps\n\n"
     for twin, case in remarks:
         yield f"- {code(f'{twin.control}:{case.id}')} {case.verdict}: {code(case.remark or '')}\n"
+    yield from twin_table(twins)
+
+
+def twin_table(twins: Sequence[TwinResult]) -> Iterator[str]:
     if twins:
         yield "\n## Twins\n\n| Control | Verdict | Caught | Time |\n|---|---|--:|--:|\n"
     for twin in twins:

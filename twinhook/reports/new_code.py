@@ -72,6 +72,11 @@ def advice(result: NewCodeResult) -> str:
     return "Call the project's code, and assert the very result that it gives."
 
 
+def explanation(result: NewCodeResult, test: AddedTest) -> str:
+    """Say what one survivor did, and what to do about it."""
+    return "\n".join([*_explained(test), f"  {advice(result)}"])
+
+
 def _explained(test: AddedTest) -> list[str]:
     defect = shown_defect(test)
     word = text.styled(test.verdict.ljust(12), "red" if test.verdict == "survived" else "yellow")

@@ -8,9 +8,12 @@ from typing import Any
 from urllib.parse import quote
 
 from twinhook import __version__
+from twinhook.locate import NAME
 from twinhook.registry.model import Control, Position
-from twinhook.reports.cases import Case, cases
+from twinhook.reports.annotations import Annotation, fingerprinted
+from twinhook.reports.cases import Case, cases, declared_at, place_of
 from twinhook.reports.markup import visible
+from twinhook.reports.review import TITLES
 from twinhook.verdict.twin import RunResult
 
 _RULES = {
@@ -40,17 +43,32 @@ def render(result: RunResult, controls: Sequence[Control]) -> str:
             if case.advice or case.is_accepted_gap
         ],
     }
+    return _log(run)
+
+
+def of_review(notes: Sequence[Annotation]) -> str:
+    rules = [{"id": id, "shortDescription": {"text": title}} for id, title in TITLES.items()]
+    results = [
+        {
+            "ruleId": note.rule,
+            "level": note.level,
+            "message": _message(note.text),
+            "locations": [_location(Position(note.file or NAME, note.line))],
+            "partialFingerprints": {"twinhook/v1": fingerprint},
+        }
+        for fingerprint, note in fingerprinted(notes)
+    ]
+    return _log({"tool": {"driver": {"name": "twinhook", "version": __version__, "rules": rules}}, "results": results})
+
+
+def _log(run: dict[str, Any]) -> str:
     schema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
 def _result(control: Control, case: Case) -> dict[str, Any]:
     rule = case.verdict if case.verdict in _RULES else "inconclusive"
-    worlds = control.neutrals if case.kind == "neutral" else control.mutations
-    entry = place = next((world.position for world in worlds if world.id == case.id), control.position)
-    # A file that the mutation creates is not there to be pointed at.
-    if case.trial and case.trial.file and "\nnew file mode " not in case.trial.diff.partition("\n@@")[0]:
-        place = Position(case.trial.file, case.trial.line or 1)
+    entry, place = declared_at(case, control), place_of(case, control)
     name = f"{control.id}:{case.label}"
     suppression = {"kind": "external", "status": "accepted", "justification": visible(case.remark or "")}
     return {

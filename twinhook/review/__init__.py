@@ -1,1 +1,1 @@
-"""The policy on a change: which twins it affects."""
+"""The policy on a change: its fixes, its added tests, the twins that it affects or weakens, and its waivers."""

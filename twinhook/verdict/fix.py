@@ -150,10 +150,12 @@ class FixResult:
     verdict: Verdict
     reason: FixReason
     tests: tuple[CandidateResult, ...]
+    waiver: str | None = None
+    """The reason in the commit's `No-Twin` trailer. The verdict stays the true one, but does not fail the command."""
 
     @property
     def exit(self) -> Exit:
-        return EXITS[self.verdict]
+        return Exit.VERIFIED if self.waiver else EXITS[self.verdict]
 
     @property
     def weak(self) -> bool:

@@ -1,0 +1,48 @@
+"""Find the commit that a branch is compared with."""
+
+import contextlib
+import json
+import os
+import shlex
+from pathlib import Path
+
+from twinhook.errors import UsageError
+from twinhook.git.history import History
+
+_USUAL_DEFAULTS = ("origin/HEAD", "origin/main", "origin/master")
+_GITLAB = ("CI_MERGE_REQUEST_TARGET_BRANCH_SHA", "CI_MERGE_REQUEST_DIFF_BASE_SHA")
+"""The first is set where the pipeline runs on the merged result, and the second in any merge request's."""
+
+
+def default_base(history: History) -> str:
+    """Name the target of the pull or merge request in CI, else the remote's default branch, else HEAD."""
+    if branch := os.environ.get("GITHUB_BASE_REF"):
+        return f"origin/{branch}"
+    if commit := _of_merge_queue() or next(filter(None, map(os.environ.get, _GITLAB)), None):
+        return commit
+    return next(filter(history.has, _USUAL_DEFAULTS), "HEAD")
+
+
+def fork_point(history: History, base: str, tip: str) -> str:
+    """Give the commit at which `tip` left `base`. Where the clone lacks it, name the command that fetches it."""
+    try:
+        return history.merge_base(base, tip)
+    except UsageError:
+        branch = base.removeprefix("origin/")
+        is_missing_branch = branch != base and not history.has(base)
+        if not (history.is_shallow or is_missing_branch):
+            raise
+    fetch = ["git", "fetch", *(["--unshallow"] if history.is_shallow else []), "origin"]
+    fetch += [f"+refs/heads/{branch}:refs/remotes/{base}"] if is_missing_branch else []
+    if history.is_shallow:
+        cause = f"This clone is shallow, and lacks the commit at which the branch left {base}."
+        settings = "`fetch-depth: 0` on GitHub or `GIT_DEPTH: 0` on GitLab"
+        raise UsageError(f"{cause} Check out with {settings}, or run:  {shlex.join(fetch)}")
+    raise UsageError(f"Unknown revision `{base}`. Check the spelling, or run:  {shlex.join(fetch)}")
+
+
+def _of_merge_queue() -> str | None:
+    if os.environ.get("GITHUB_EVENT_NAME") == "merge_group":
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+            return str(json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())["merge_group"]["base_sha"])
+    return None
