@@ -2,6 +2,8 @@
 
 import pytest
 
+from twinhook.tools.launch import Part
+
 from project import replace, require
 
 FEE = "def fee(total):\n    return 5 if total < 50 else 0\n"
@@ -112,3 +114,13 @@ def test_pytest_3_finds_a_fixs_test_in_a_class(project):
         "test_fee.py::TestFee::()::test_fee[1]": "caught",
         "test_fee.py::TestFee::()::test_fee[99]": "survived",
     }
+
+
+@pytest.mark.parametrize("runner", ["pytest", "unittest"])
+def test_the_floor_of_a_later_coverage_report_does_not_fail_a_run_of_some_tests(bench, runner):
+    test = "import unittest\nclass Case(unittest.TestCase):\n    def test_it(self):\n        import {}\n"
+    bench.write({"a.py": "A = 1\n", "b.py": "B = 1\n", "test_a.py": test.format("a"), "test_b.py": test.format("b")})
+    command = f"python -m coverage run --source=. -m {runner} && python -m coverage report --fail-under=100"
+    assert bench.see(command, part=Part(("test_a.py",))).outcome == "pass"
+    bench.write({"untested.py": "C = 1\n"})
+    assert bench.see(command).outcome == "failure"

@@ -12,13 +12,19 @@ if TYPE_CHECKING:
     from typing import Any
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
+_INSTALLERS = {
+    "unittest": ("twinhook_unittest", "install"),
+    "django.test.runner": ("twinhook_unittest", "install_in_django"),
+    "coverage.cmdline": ("twinhook_coverage", "lift_floor"),
+}
+"""For each module, the probe and its function that is called with it once it has loaded."""
 
 
 class _WhenUnittestLoads:
     """An import hook. Most programs never load unittest, and importing it here would slow them all."""
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        spec: Any = PathFinder.find_spec(name, path) if name in ("unittest", "django.test.runner") else None
+        spec: Any = PathFinder.find_spec(name, path) if name in _INSTALLERS else None
         if spec is None or spec.loader is None:
             return None
         load = spec.loader.exec_module
@@ -27,12 +33,10 @@ class _WhenUnittestLoads:
             load(module)
             folders = [_HERE, os.path.join(_HERE, os.pardir, os.pardir, "probes")]
             sys.path += folders
-            probe = __import__("twinhook_unittest")
+            probe_name, function = _INSTALLERS[name]
+            probe = __import__(probe_name)
             del sys.path[-len(folders) :]
-            if name == "unittest":
-                probe.install()
-            else:
-                probe.install_in_django(module)
+            getattr(probe, function)(module)
 
         spec.loader.exec_module = load_and_install
         return spec

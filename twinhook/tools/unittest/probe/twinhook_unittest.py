@@ -22,9 +22,9 @@ _FAILED = ("addFailure", "addError", "addSubTest")
 _HEARD = ("startTest", "addSuccess", "addUnexpectedSuccess", *_FAILED)
 
 
-def install() -> None:
+def install(module: Any) -> None:
     """Report the outermost suite that is run. Every runner calls one, whatever its own class and its results are."""
-    suites: Any = unittest.BaseTestSuite
+    suites = module.BaseTestSuite
     call = suites.__call__
 
     def reported_call(suite: Any, result: Any, *args: Any, **options: Any) -> Any:
