@@ -71,6 +71,7 @@ RUST = {
         #[test] fn equal() { assert_eq!(1, 2); }
         #[test] fn worded() { let _é = 1; assert!(false, "too many"); }
         #[test] fn unwraps() { "x".parse::<i32>().unwrap(); }
+        #[test] fn misuses_the_library() { (1..2).step_by(0).count(); }
         #[test] fn panics() { panic!("who knows"); }
         #[test] #[should_panic] fn stays_calm() {}
         #[test] fn errs() -> Result<(), String> { Err("no".into()) }
@@ -84,7 +85,7 @@ def test_cargo_reads_the_source_of_a_panic_and_says_when_it_cannot_tell(bench):
     wanted = {
         "passes": "pass",
         **dict.fromkeys(("equal", "worded", "stays_calm"), "failure"),
-        **dict.fromkeys(("unwraps", "errs"), "crash"),
+        **dict.fromkeys(("unwraps", "errs", "misuses_the_library"), "crash"),
         "panics": "failure?",
     }
     doctest = {"src/lib.rs - take (line 1)": "failure"}

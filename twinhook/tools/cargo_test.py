@@ -1,11 +1,13 @@
 """`cargo test`. Its stable output is text, and an assertion is a panic like any other, so the source has to tell."""
 
 import re
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from twinhook.languages.outline import Wanted
+from twinhook.languages.rust import is_inline_test_line
 from twinhook.languages.shell.calls import without
 from twinhook.tools.launch import Launch
 from twinhook.tools.project import ProjectFiles, UsualCommand, join
@@ -27,8 +29,27 @@ _AFTER_MESSAGE = ("note: ", "stack backtrace:", "---- ", "failures:", "test ", "
 _ASSERTS = re.compile(r"([\w:]+::)?(debug_|prop_)?assert\w*!|(unwrap|expect)_err\(")
 _ON_PURPOSE = re.compile(r"[\w:]+!")
 _NEVER_ASSERTS = ("todo!", "unimplemented!", "unreachable!")
+_STANDARD_LIBRARY = ("/rustc/", "library/")
+"""Where its files seem to lie. It guards its own arguments with `assert!`."""
 _KEPT = 20_000
 _DOC, _KEEP_GOING = "--doc", "--no-fail-fast"
+_QUIET = ("-q", "--quiet")
+"""They hide the names of the tests that pass."""
+_IN_A_SCRIPT = """
+PATH=${{PATH#"${{0%/*}}":}}
+for word; do case $word in [+-]*) ;; *) break ;; esac; done
+case $word in test | t)
+    split=
+    for word; do
+        shift
+        case $word in {dropped}) continue ;; --) set -- "$@" {own}; split=yes ;; esac
+        set -- "$@" "$word"
+    done
+    [ -n "$split" ] || set -- "$@" {own} --
+    set -- "$@" {filters}
+esac
+"""
+"""Edits a call of cargo that a script makes. It first leaves PATH, so a cargo that a test starts is not edited."""
 
 
 class CargoTest(Runner):
@@ -89,24 +110,36 @@ class CargoTest(Runner):
         self._program: _Program | None = None
         self._next_target = ""
         self._ends_early = False
-        self.edit_arguments(self._arguments)
+        if not self.edit_arguments(self._arguments):
+            # A script may call cargo for several targets in turn, so those are left to it.
+            own = [_KEEP_GOING] if self._is_partial else []
+            edits = {"dropped": " | ".join([*_QUIET, *own]), "own": shlex.join(own)}
+            launch.intercept("cargo", _IN_A_SCRIPT.format(**edits, filters=shlex.join(self._filters())))
+
+    @property
+    def _is_partial(self) -> bool:
+        return bool(self.part.files or self.part.tests)
 
     def _arguments(self, args: list[str]) -> list[str]:
-        args = without(args, ("-q", "--quiet"))  # They hide the names of the tests that pass.
+        args = without(args, _QUIET)
         end = args.index("--") if "--" in args else len(args)
         own, for_tests = args[:end], args[end + 1 :]
-        if not (self.part.files or self.part.tests):
+        if not self._is_partial:
             # A test program cannot be stopped half-way, but by default cargo starts no other after a red one.
             self._ends_early = self.part.stop_at is not None and _KEEP_GOING in own
             return [*without(own, (_KEEP_GOING,)), *args[end:]] if self._ends_early else args
         if targets := self._targets():
             own = [*without(own, ("--lib", "--bins", "--tests", "--all-targets", _DOC), ("--test",)), *targets]
+        return [*without(own, (_KEEP_GOING,)), _KEEP_GOING, "--", *for_tests, *self._filters()]
+
+    def _filters(self) -> list[str]:
+        """Give the arguments with which a test program runs only the part."""
         # rustdoc splits a filter at its spaces, so an example cannot be chosen by its id.
         if self.part.tests and not any(" " in test for test in self.part.tests):
-            for_tests += ["--exact", *self.part.tests]
-        elif self.part.wanted and all(wanted.names for wanted in self.part.wanted):
-            for_tests += ["::".join(wanted.names) for wanted in self.part.wanted]
-        return [*without(own, (_KEEP_GOING,)), _KEEP_GOING, "--", *for_tests]
+            return ["--exact", *self.part.tests]
+        if self.part.wanted and all(wanted.names for wanted in self.part.wanted):
+            return ["::".join(wanted.names) for wanted in self.part.wanted]
+        return []
 
     def _targets(self) -> list[str]:
         """Name the test programs that hold the part. If one is not known, name none, and all are built."""
@@ -151,22 +184,26 @@ class CargoTest(Runner):
         if test not in program.panics:
             return Problem(test, "crash", message=said.strip() or "it failed without a panic")
         place, message = program.panics[test][0], "\n".join(program.panics[test][1])
-        file, code = self._source(place[2], int(place[3]), int(place[4]))
-        frames = (file,) if file else ()
-        if message.startswith("assertion ") or _ASSERTS.match(code or ""):
+        frames, code = self._source(place[2], int(place[3]), int(place[4]))
+        if not code and place[2].startswith(_STANDARD_LIBRARY):
+            return Problem(test, "crash", "test", message, ("panic",))
+        if message.startswith("assertion ") or _ASSERTS.match(code):
             return Problem(test, "failure", "test", message, ("panic",), frames)
         # `panic!` is how a test says "fail" and also how code gives up, and another macro may hide either.
         unknown = _ON_PURPOSE.match(code) and not code.startswith(_NEVER_ASSERTS) if code else place[2][0] != "/"
         return Problem(test, "failure" if unknown else "crash", "test", message, ("panic",), frames, not unknown)
 
-    def _source(self, name: str, line: int, column: int) -> tuple[str | None, str]:
-        """Find the file that panicked, and its text from that place on. Its name starts at the workspace."""
+    def _source(self, name: str, line: int, column: int) -> tuple[tuple[str, ...], str]:
+        """Give the frames of a panic, and the code from its place on. The file's name starts at the workspace."""
         root = self.launch.root
         for folder in (self.launch.cwd, *self.launch.cwd.parents):
             if (path := Path(folder, name)).is_relative_to(root) and path.is_file():
-                lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
-                return str(path.relative_to(root)), "".join(lines[line - 1 : line])[column - 1 :]
-        return None, ""
+                data = path.read_bytes()
+                lines = data.decode("utf-8-sig", errors="replace").split("\n")
+                # A test's own `unwrap` must not pass for a panic of the source that shares its file.
+                frames = () if is_inline_test_line(data, line) else (str(path.relative_to(root)),)
+                return frames, "".join(lines[line - 1 : line])[column - 1 :]
+        return (), ""
 
     def read(self, exit: int | None) -> Reading | None:
         if not self._programs:

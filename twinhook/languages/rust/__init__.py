@@ -122,6 +122,12 @@ def items(block: Node) -> Iterator[Item]:
             attributes = []
 
 
+def is_inline_test_line(data: bytes, line: int) -> bool:
+    """Say whether a line of a source file, counted from 1, lies in its test code."""
+    nodes = (item.node for item in _test_items(_GRAMMAR.tree(data)))
+    return any(node.start_point[0] <= line - 1 <= node.end_point[0] for node in nodes)
+
+
 def _test_items(block: Node) -> Iterator[Item]:
     for item in items(block):
         if item.is_test_code:
