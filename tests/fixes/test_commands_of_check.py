@@ -84,6 +84,24 @@ def test_rusts_inline_tests_stay_while_the_code_around_them_is_put_back(project,
     assert [(test["id"], test["verdict"]) for test in tests] == [("a::tests::six", verdict)]
 
 
+@pytest.mark.parametrize(("old", "verdict"), [("None", "unattributed"), ("Some([1][n])", "caught")])
+def test_a_panic_in_an_inline_test_is_not_one_of_the_source_around_it(project, old, verdict):
+    require("cargo")
+    code = "pub fn at(n: usize) -> Option<u8> { %s }\n"
+    project.commit({**CRATE, "src/lib.rs": code % old})
+    project.commit({"src/lib.rs": code % "Some(n as u8)" + "#[test]\nfn far() { at(5).unwrap(); }\n"})
+    assert verdicts(project, "HEAD", "--raises", "source", exit=int(verdict != "caught")) == [verdict]
+
+
+def test_a_quiet_cargo_behind_make_runs_the_candidates_and_names_them(project):
+    require("cargo")
+    slow = "#[test]\nfn slow() { loop {} }\n"
+    project.commit({**CRATE, "Makefile": b"test:\n\tcargo test -q --no-fail-fast -- -q\n", "tests/a.rs": slow})
+    project.commit({"src/lib.rs": "pub const N: u8 = 1;\n"})
+    project.commit({"src/lib.rs": "pub const N: u8 = 2;\n#[test]\nfn two() { assert_eq!(N, 2); }\n"})
+    assert verdicts(project, "HEAD", "--run", "make test") == ["caught"]
+
+
 WRITES_JUNIT = """
     #!/bin/bash
     for case in tests/*.case; do
@@ -117,6 +135,20 @@ def test_a_script_is_a_proof_only_by_the_text_that_the_old_code_alone_causes(pro
     project.commit({"app.conf": "limit = 10\n", "check.sh": f"#!/bin/bash\n{line}\n"})
     asked = ("HEAD", "--run", "./check.sh", "--expect", "too high")
     assert verdicts(project, *asked, exit=int(verdict != "caught")) == [verdict]
+
+
+def test_the_script_of_the_registry_that_the_fix_changed_is_its_proof(project):
+    project.registry({"links": {"run": "true"}, "limit": {"run": "./check.sh"}})
+    project.commit({"app.conf": "limit = 99\n", "check.sh": "#!/bin/bash\n"})
+    project.commit({"app.conf": "limit = 10\n", "check.sh": "#!/bin/bash\n! grep 99 app.conf\n"})
+    assert verdicts(project, "HEAD", "--expect", "= 99") == ["caught"]
+
+
+def test_among_scripts_that_are_equally_likely_none_is_guessed(project):
+    project.registry({"links": {"run": "true"}, "limit": {"run": "! grep 99 app.conf"}})
+    project.commit({"app.conf": "limit = 99\n"})
+    project.commit({"app.conf": "limit = 10\n"})
+    assert "links, limit" in project.twinhook("check", "HEAD", "--expect", "= 99", exit=2).text
 
 
 def test_a_subprocess_that_runs_the_users_own_code_is_an_escape_and_no_survivor(project):

@@ -30,6 +30,12 @@ class FixChange:
     def entries(self) -> dict[str, TreeEntry]:
         return trees.entries(self.root, self.fixed)
 
+    def keep(self, paths: Collection[str]) -> None:
+        """Leave more files as the fix has them, as if they were tests."""
+        self.named = {*self.named, *paths}
+        for derived in ("put_back", "paths", "notes", "test_code", "changed_tests"):
+            vars(self).pop(derived, None)
+
     def is_test(self, path: str) -> bool:
         return path in self.named or self.kinds.is_test(path)
 

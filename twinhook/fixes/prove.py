@@ -79,10 +79,8 @@ class FixProver:
             raise self._refusals[0]
 
     def _begin_script(self, suites: Suites, text: str) -> None:
-        control = suites.given()
-        if control is None:
-            raise UsageError("--expect is the text that a script prints on the old code. Name the script with --run.")
-        self.change.named = {*self.change.named, *resolve(control, ProjectFiles(self._worker.root)).named}
+        control = suites.script()
+        self.change.keep(resolve(control, ProjectFiles(self._worker.root)).named)
         self._start(ScriptProof(self._worker, Suite(None, (), (control,)), self._policy.timeout, text))
 
     def _start(self, runs: SuiteRuns) -> None:

@@ -75,6 +75,21 @@ class Suites:
         fixes = self._registry.fixes
         return Control(NAME, fixes.run, cwd=fixes.cwd, wrap=self._registry.wrap) if fixes.run else None
 
+    def script(self) -> Control:
+        """Find the script that is to prove the fix: the given one, else the registry's that has most to do with it."""
+        if given := self.given():
+            return given
+        resolved = {control: resolve(control, self._files) for control in self._own_controls()}
+        scripts = [control for control, found in resolved.items() if not found.runners]
+        changed = {*self._change.paths, *self._change.changed_tests}
+        rewritten = [control for control in scripts if not changed.isdisjoint(resolved[control].executed)]
+        reading = [control for control in scripts if any(globs.matches(path, control.inputs) for path in changed)]
+        likely = rewritten or reading or scripts
+        if len(likely) == 1:
+            return _as_check(likely[0])
+        cause = f"It could be {', '.join(each.id for each in likely[:5])}" if likely else "The registry has none"
+        raise UsageError(f"Which script is to print the expected text? {cause}. Name it with --run or `fixes.run`.")
+
     def type_checker(self, file: str) -> Control | None:
         """Find the command that checks the types of a test file."""
         folder = self._project_folder(file)

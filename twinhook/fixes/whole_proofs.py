@@ -21,7 +21,7 @@ class ScriptProof(SuiteRuns):
 
     def __init__(self, worker: Worker, suite: Suite, timeout: float | None, text: str) -> None:
         super().__init__(worker, suite, 0, timeout)
-        self.control = replace(self.control, timeout=timeout)
+        self.control = replace(self.control, timeout=timeout or self.control.timeout)
         self._expect = Expect(output=text)
         self._id = TestId(spelled(self.control.run or ()))
         self.candidates[self._id] = Candidate(self._id, "", added=True)

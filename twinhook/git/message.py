@@ -54,6 +54,12 @@ class Message:
         return found[1].strip() if found else None
 
     @property
+    def expect(self) -> str | None:
+        """The text of its `Twin-Expect:` trailer, which a check script must print on the old code alone."""
+        found = re.search(r"(?im)^Twin-Expect:[ \t]*(\S.*)", self._body)
+        return found[1].strip() if found else None
+
+    @property
     def raises(self) -> tuple[str, ...]:
         """The types of its `Raises:` trailers. A sentence that only starts with that word is no trailer."""
         lists = re.findall(r"(?im)^Raises:[ \t]*([\w.]+(?:,[ \t]*[\w.]+)*)[ \t]*$", self._body)
