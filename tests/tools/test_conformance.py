@@ -180,6 +180,29 @@ RUST = {
     """,
 }
 RUST_EDITS = PYTHON_EDITS | {"exception": ("> left", "> vec![0][left as usize]"), "setup": ("Some(())", "None")}
+RSPEC = {
+    "lib/stock.rb": """
+        READY = true
+
+        def take(left, wanted)
+          wanted > left ? left : left - wanted
+        end
+
+        def hang()
+          File.write(ENV["OUTSIDE"] + "/hanging", "")
+          sleep 300
+        end
+    """,
+    "spec/stock_spec.rb": """
+        require "stock"
+
+        describe "stock" do
+          before { expect(READY).to be true }
+          it("oversells") { expect(take(1, 2)).to eq 1 }
+        end
+    """,
+}
+RSPEC_EDITS = JS_EDITS | {"exception": ("> left", "> self.lfet")}
 BATS = {
     "stock.sh": """
         READY=yes
@@ -286,6 +309,10 @@ TOOLS = {
     "cargo": Tool(
         "cargo-test", "cargo test --offline", RUST, "src/lib.rs", RUST_EDITS,
         "cargo test --offline none", "oversells", ("cargo",),
+    ),
+    "rspec": Tool(
+        "rspec", "rspec", RSPEC, "lib/stock.rb", RSPEC_EDITS,
+        "rspec -e none", "spec/stock_spec.rb::stock oversells", ("rspec",),
     ),
     "ruff": Tool(
         "ruff", "ruff check -n --select F,W", TYPED, "stock.py",

@@ -24,5 +24,9 @@ class Ruby(Language):
     test_names = r"(?:[^/]*_(?:spec|test)|test_[^/]*)\.rb"
     traceback_reader = _RubyTracebacks
     project_files = ("Gemfile", ".rspec")
+    missing_name_errors = frozenset({"NameError", "LoadError"})
+    lacks_name = (
+        r"^(LoadError|NameError|NoMethodError: (?!.* for nil))|^ArgumentError: (wrong number of|unknown keyword)"
+    )
     interpreter = "ruby"
     throw_statement = 'raise "NAME" if ARMED > 0'

@@ -19,6 +19,7 @@ RUNNERS = {
     "playwright": ("playwright",),
     "go-test": ("go",),
     "cargo-test": ("cargo",),
+    "rspec": ("rspec", "rake"),
     "tap": ("bats", "ava"),
     "junit": (),
     "ruff": ("ruff",),

@@ -67,7 +67,7 @@ def accidents(root: Path, cwd: Path, scripts: Collection[str] = ()) -> Accidents
 
 def quoted_source_filter() -> QuotedSourceFilter:
     """Make a filter of the source code that any language or tool quotes."""
-    return QuotedSourceFilter([_PytestQuotes()])
+    return QuotedSourceFilter([_PytestQuotes(), _RspecQuotes()])
 
 
 class _PytestQuotes(QuoteReader):
@@ -85,3 +85,16 @@ class _PytestQuotes(QuoteReader):
         elif self.busy and re.match(r"-+ Captured .* -+$|_+ .* _+$", line):
             self._in_traceback = line[0] == "_"
         return self._in_traceback and line[0] in " >"
+
+
+class _RspecQuotes(QuoteReader):
+    """RSpec prints the failed expression after `Failure/Error:`, or below it if it has several lines."""
+
+    signs = ("Failure/Error:",)
+
+    def is_quote(self, line: str) -> bool:
+        if line.lstrip().startswith("Failure/Error:"):
+            self.busy = line.strip() == "Failure/Error:"
+            return True
+        self.busy &= bool(line.strip())
+        return self.busy
