@@ -84,6 +84,14 @@ def test_rusts_inline_tests_stay_while_the_code_around_them_is_put_back(project,
     assert [(test["id"], test["verdict"]) for test in tests] == [("a::tests::six", verdict)]
 
 
+def test_inline_tests_are_found_beside_valid_rust_that_the_grammar_rejects(project):
+    require("cargo")
+    code = "pub fn twice(text: &str) -> Result<i32, std::num::ParseIntError> { Ok(try!(text.parse::<i32>()) * %d) }\n"
+    project.commit({**CRATE, "Cargo.toml": '[package]\nname = "old"\n', "src/lib.rs": code % 3})
+    project.commit({"src/lib.rs": code % 2 + '#[test]\nfn six() { assert_eq!(twice("3"), Ok(6)); }\n'})
+    assert verdicts(project, "HEAD") == ["caught"]
+
+
 @pytest.mark.parametrize(("old", "verdict"), [("None", "unattributed"), ("Some([1][n])", "caught")])
 def test_a_panic_in_an_inline_test_is_not_one_of_the_source_around_it(project, old, verdict):
     require("cargo")

@@ -58,9 +58,8 @@ def _changes_only_tests(change: Change, kinds: FileKinds) -> bool:
         return language is not None
     if not (language.has_inline_tests and change.before and change.after):
         return False
-    return language.same_code(
-        change.path, language.with_tests_of(change.before.data, change.after.data), change.after.data
-    )
+    with_new_tests = language.with_tests_of(change.before.data, change.after.data)
+    return with_new_tests == change.after.data or language.same_code(change.path, with_new_tests, change.after.data)
 
 
 def failed_in(changes: Changes, attempts: Iterable[Observation]) -> tuple[TestId, ...]:

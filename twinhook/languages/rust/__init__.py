@@ -86,7 +86,7 @@ class Rust(Language):
 
     def with_tests_of(self, code: bytes, tested: bytes) -> bytes:
         old, new = _GRAMMAR.tree(code), _GRAMMAR.tree(tested)
-        if old.has_error or new.has_error:
+        if not (_has_whole_items(old) and _has_whole_items(new)):
             return code
         edits = list(_test_edits(old, new, tested, end=len(code)))
         for begin, end, replacement in reversed(edits):
@@ -104,8 +104,8 @@ class Rust(Language):
         return RustSuggester(_GRAMMAR, data)
 
     def outline(self, path: str, data: bytes) -> Outline | None:
-        root = _GRAMMAR.parse(data)
-        if root is None:
+        root = _GRAMMAR.plain_tree(data)
+        if not _has_whole_items(root):
             return None
         found = Outline()
         _read(root, (), self.is_test_file(path), found)
@@ -120,6 +120,11 @@ def items(block: Node) -> Iterator[Item]:
         else:
             yield Item(node, tuple(attributes))
             attributes = []
+
+
+def _has_whole_items(root: Node) -> bool:
+    """Say whether any syntax error lies inside an item. The grammar rejects some valid code, such as `try!(...)`."""
+    return not any(node.is_error for node in (root, *root.children))
 
 
 def is_inline_test_line(data: bytes, line: int) -> bool:
