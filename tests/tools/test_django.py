@@ -60,6 +60,8 @@ SITE = {
 PROJECT = {"manage.py": MANAGE, **SITE}
 COUNTS_ALL = replace("orders/models.py", "filter(paid=False)", "all()")
 MISSPELT = replace("orders/models.py", "paid=False", "piad=False")
+TOX = "[testenv]\n%s\ncommands = coverage run -m django test %s {posargs}\n"
+SETS_MODULE = "set_env = DJANGO_SETTINGS_MODULE = settings"
 SPAWNING = 'import multiprocessing\nmultiprocessing.set_start_method("spawn", force=True)\n'
 
 
@@ -129,6 +131,8 @@ def test_check_finds_the_command_by_itself(project, folder):
         (PROJECT, "python3 manage.py test"),
         ({**SITE, "runtests.py": RUNTESTS}, "python3 runtests.py"),
         ({f"web/{name}": text for name, text in PROJECT.items()}, "cd web && python3 manage.py test"),
+        ({**SITE, "tox.ini": TOX % ("", "--settings=settings")}, "python3 -m django test --settings=settings"),
+        ({**SITE, "tox.ini": TOX % (SETS_MODULE, "orders")}, "python3 -m django test orders --settings=settings"),
         ({**PROJECT, "requirements.txt": "pytest\n"}, "python3 manage.py test"),
         ({**PROJECT, "requirements.txt": "pytest-django\n"}, "python3 -m pytest orders/tests.py"),
     ],

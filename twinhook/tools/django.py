@@ -5,11 +5,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from twinhook.languages.shell.calls import calls
 from twinhook.tools.project import ProjectFiles, join, upwards
+from twinhook.tools.tox.config import ToxConfig
+from twinhook.tools.wrappers import unwrap
 
 _MANAGE = "manage.py"
 _OWN_SCRIPTS = ("runtests.py", "run_tests.py", "tests/runtests.py")
 _READY_FOR_PYTEST = re.compile(r"pytest[-_]django|django\.setup\(|settings\.configure\(|DJANGO_SETTINGS_MODULE|--ds\b")
+_SETTINGS_MODULE = re.compile(r"""DJANGO_SETTINGS_MODULE["']?\s*=\s*["']?([\w.]+)""")
 _PYTEST_SETTINGS = ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini")
 _REQUIREMENTS = ("requirements*.txt", "requirements/*.txt", "Pipfile")
 
@@ -26,10 +30,31 @@ def command_for(folder: str, tests: Sequence[str], files: ProjectFiles) -> Djang
     above_tests = upwards(posixpath.dirname(tests[0]) or ".") if tests else ()
     homes = [home for home in dict.fromkeys([folder, *above_tests]) if folder in upwards(home)]
     for home in homes:
-        for script in (*_OWN_SCRIPTS, _MANAGE):
-            words = (script, "test") if script == _MANAGE else (script,)
-            if test_labels(script, files.text(join(home, script)), words[1:]) is not None:
-                return None if _uses_pytest({folder, home}, tests, files) else DjangoCommand(home, words)
+        if words := _own_script(home, files) or _call_in_tox(home, files):
+            return None if _uses_pytest({folder, home}, tests, files) else DjangoCommand(home, words)
+    return None
+
+
+def _own_script(home: str, files: ProjectFiles) -> tuple[str, ...] | None:
+    for script in (*_OWN_SCRIPTS, _MANAGE):
+        words = (script, "test") if script == _MANAGE else (script,)
+        if test_labels(script, files.text(join(home, script)), words[1:]) is not None:
+            return words
+    return None
+
+
+def _call_in_tox(home: str, files: ProjectFiles) -> tuple[str, ...] | None:
+    """Find `django-admin test` among tox's commands. A reusable app often names its settings only there."""
+    config = ToxConfig.find(files, home)
+    scripts = (script for name in config.default_environments for script in config.scripts(name, ()))
+    for call in (call for script in scripts if script.folder == home for call in calls(script.command)):
+        words = unwrap(call.words)[1]
+        if words[:2] not in (("django", "test"), ("django-admin", "test")) or any("{" in word for word in words):
+            continue
+        if any(word.startswith("--settings") for word in words):
+            return ("-m", "django", *words[1:])
+        if settings := _SETTINGS_MODULE.search(files.text(config.file)):
+            return ("-m", "django", *words[1:], f"--settings={settings[1]}")
     return None
 
 
