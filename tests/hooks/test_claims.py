@@ -123,3 +123,25 @@ def test_a_message_is_read_as_git_will_keep_it(project, monkeypatch, text, claim
     (project.outside / "message").write_bytes(text.encode())
     message = Message(edited_message(project.root, project.outside / "message"))
     assert (message.claims_a_fix(Fixes.message), message.raises, message.waiver) == (claims, raises, waiver)
+
+
+@pytest.fixture
+def fix_with_script(hooked):
+    hooked.registry({"limit": {"run": "./check.sh"}})
+    hooked.commit({"app.conf": "limit = 99\n", "check.sh": "#!/bin/bash\n"})
+    hooked.stage({"app.conf": "limit = 10\n", "check.sh": "#!/bin/bash\n! grep 99 app.conf\n"})
+    return hooked
+
+
+def test_a_trailer_makes_a_script_the_proof_of_a_fix(fix_with_script):
+    assert "verified" in fix_with_script.commits("-m", "Fix the limit\n\nTwin-Expect: limit = 99")
+    assert fix_with_script.json("check", "HEAD")["verdict"] == "verified"
+    assert fix_with_script.json("review", "HEAD~1")["fixes"][0]["verdict"] == "verified"
+
+
+def test_a_script_that_does_not_print_the_trailers_text_blocks_the_fix(fix_with_script):
+    assert "does not print" in fix_with_script.commits("-m", "Fix the limit\n\nTwin-Expect: other", lands=False)
+
+
+def test_an_untested_fix_is_told_of_the_trailer_where_there_is_a_script(fix_with_script):
+    assert "Twin-Expect" in fix_with_script.commits("-m", "Fix the limit")

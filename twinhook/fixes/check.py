@@ -65,7 +65,7 @@ def check(request: CheckRequest, progress: Progress | None = None) -> FixResult:
         tests=tuple(named_tests.from_root(text, folder, change) for text in request.tests),
         base_tests=tuple(named_tests.from_root(text, folder, change) for text in request.base_tests),
         test_globs=fixes.tests,
-        expect=request.expect,
+        expect=message.expect if request.expect is None else request.expect,
     )
     if request.run:
         registry = replace(registry, fixes=replace(fixes, run=request.run, cwd=folder))

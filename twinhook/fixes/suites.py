@@ -10,7 +10,7 @@ from pathlib import Path
 
 from twinhook import globs, tools
 from twinhook.commands.affecting import test_places
-from twinhook.commands.resolve import resolve
+from twinhook.commands.resolve import Resolved, resolve
 from twinhook.errors import UsageError
 from twinhook.fixes.change import FixChange
 from twinhook.languages import language_of
@@ -79,12 +79,11 @@ class Suites:
         """Find the script that is to prove the fix: the given one, else the registry's that has most to do with it."""
         if given := self.given():
             return given
-        resolved = {control: resolve(control, self._files) for control in self._own_controls()}
-        scripts = [control for control, found in resolved.items() if not found.runners]
+        scripts = script_controls(self._registry, self._files)
         changed = {*self._change.paths, *self._change.changed_tests}
-        rewritten = [control for control in scripts if not changed.isdisjoint(resolved[control].executed)]
+        rewritten = [control for control, resolved in scripts.items() if not changed.isdisjoint(resolved.executed)]
         reading = [control for control in scripts if any(globs.matches(path, control.inputs) for path in changed)]
-        likely = rewritten or reading or scripts
+        likely = rewritten or reading or list(scripts)
         if len(likely) == 1:
             return _as_check(likely[0])
         cause = f"It could be {', '.join(each.id for each in likely[:5])}" if likely else "The registry has none"
@@ -169,6 +168,14 @@ class Suites:
 
     def _control(self, usual: UsualCommand, folder: str) -> Control:
         return Control(NAME, usual.run, cwd=folder, env=usual.env, wrap=self._registry.wrap)
+
+
+def script_controls(registry: Registry, files: ProjectFiles) -> dict[Control, Resolved]:
+    """Find the controls that start no test runner, and so prove a fix only by what they print."""
+    resolved = {
+        control: resolve(control, files) for control in registry.controls if control.run and not control.rewrites
+    }
+    return {control: found for control, found in resolved.items() if not found.runners}
 
 
 def _as_check(control: Control) -> Control:

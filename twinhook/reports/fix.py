@@ -99,7 +99,10 @@ def advice(result: FixResult, in_hook: bool = False) -> Advice:
         caught = sum(test.verdict == "caught" for test in tests)
         return Advice(f"{caught} of {text.count(len(tests), 'candidate')} failed without the fix and passed with it")
     if result.reason == "no-candidate":
-        actions = ("Add a test that fails without the fix. If one exists, name it:  --test FILE",)
+        actions = (
+            "Add a test that fails without the fix. If one exists, name it:  --test FILE",
+            "If a script shows the bug, give what it prints on the old code:  --run SCRIPT --expect TEXT",
+        )
         return Advice("no test was added or changed", actions=actions)
     if result.reason == "base-test":
         run = red_base_runs(result.facts)[0]

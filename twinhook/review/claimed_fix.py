@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from twinhook.errors import UsageError
-from twinhook.fixes.suites import Unsupported
+from twinhook.fixes.suites import Unsupported, script_controls
 from twinhook.git.message import Message
 from twinhook.languages import language_of
 from twinhook.languages.files import is_code
@@ -13,11 +13,13 @@ from twinhook.reports.text import printable
 from twinhook.review.change import ReviewedChange
 from twinhook.review.policy import exit_under, told_under
 from twinhook.review.tested_change import TestedChange
+from twinhook.tools.project import ProjectFiles
 from twinhook.verdict.fix import FixResult
 from twinhook.verdict.review import ClaimedFix, Finding, FixVerdict, Remark
 from twinhook.workspace.copies import Snapshot
 
 _UNTESTED = "The subject claims a fix, but no test was added or changed.\n  Add one that fails without the fix."
+_BY_SCRIPT = "\n  If a check script shows it, give what that prints on the old code in a trailer:  Twin-Expect: TEXT"
 _WAIVE = "  If no test can show this fix, say why in a trailer:  No-Twin: REASON"
 
 SecondLook = Callable[[TestedChange, FixResult], FixResult]
@@ -30,13 +32,13 @@ class FixRule:
         """None if the commit changes no code, as the fix of a typo in a page does not."""
         self._change = change
         self._message = message
-        self._tested = TestedChange(change, before, after, message.raises)
+        self._tested = TestedChange(change, before, after, message.raises, expect=message.expect)
 
     def judge(self, second_look: SecondLook = lambda _, result: result) -> Iterator[Finding]:
         if self._message.waiver:
             self._note("waived")
             return
-        if not self._tested.source:
+        if not (self._tested.source or self._message.expect):
             yield from self._unjudged_code()
             return
         try:
@@ -51,7 +53,7 @@ class FixRule:
             self._note("untested", result)
             policy = self._change.fixes.untested
             if policy != "off":
-                text = told_under(policy, self._headed(_UNTESTED))
+                text = told_under(policy, self._headed(_UNTESTED + self._offer_of_a_script()))
                 remark = Remark(self._tested.source[0], 1, self._message.subject, text)
                 yield Finding("fix", text, exit_under(policy), (remark,), _WAIVE)
             return
@@ -63,6 +65,9 @@ class FixRule:
             first = result.tests[0]
             remark = self._tested.remark(first.candidate.file, first.id, text)
             yield Finding("fix", text, result.exit, (remark,), "\n".join([*fix.trailer_offers(result), _WAIVE]))
+
+    def _offer_of_a_script(self) -> str:
+        return _BY_SCRIPT if script_controls(self._change.registry, ProjectFiles(self._change.root)) else ""
 
     def _not_checked(self, error: Exception) -> Finding:
         if isinstance(error, OutOfTime):

@@ -32,14 +32,14 @@ def second_look(fix: TestedChange, result: FixResult) -> FixResult:
 
 def _with_last_tests(fix: TestedChange, result: FixResult) -> FixResult:
     """Take the fix out of the branch's last tree. If later work stands in the way, bring the last tests to the fix."""
-    whole, files = fix.whole, fix.files
+    whole, files, policy = fix.whole, fix.files, result.facts.policy
     before, after = files.other, whole.snapshot
     if without_fix := _reverted(files, after.tree):
         before = _with_tests_of(files, without_fix, files.other)  # So all tests since then are candidates.
     else:
         after = Snapshot(_with_tests_of(files, files.fixed, after.tree), fix.after.head)
     try:
-        return TestedChange(whole, before, after, result.facts.policy.raises).run()
+        return TestedChange(whole, before, after, policy.raises, expect=policy.expect).run()
     except UsageError:
         return result
 

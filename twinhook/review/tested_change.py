@@ -14,14 +14,20 @@ from twinhook.workspace.copies import Snapshot
 
 class TestedChange:
     def __init__(
-        self, whole: ReviewedChange, before: str, after: Snapshot, raises: tuple[str, ...] = (), attempts: int = 2
+        self,
+        whole: ReviewedChange,
+        before: str,
+        after: Snapshot,
+        raises: tuple[str, ...] = (),
+        attempts: int = 2,
+        expect: str | None = None,
     ) -> None:
-        """`whole` gives the policy. `raises` are the types that trailers accept beside the policy's."""
+        """`whole` gives the policy. Trailers give `raises`, beside the policy's, and the `expect` of a script."""
         self.whole = whole
         self.after = after
         self.files = FixChange(whole.root, before, after.tree, whole.kinds)
         accepted = tuple(dict.fromkeys((*whole.fixes.raises, *raises)))
-        self._policy = FixPolicy(attempts=attempts, raises=accepted, test_globs=whole.fixes.tests)
+        self._policy = FixPolicy(attempts=attempts, raises=accepted, test_globs=whole.fixes.tests, expect=expect)
 
     @cached_property
     def prover(self) -> FixProver:
