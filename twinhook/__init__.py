@@ -9,17 +9,8 @@ else:
 
     def __getattr__(name: str) -> object:
         """Import the API only when it is used, because a hook with nothing to do must not pay for the engine."""
-        if name[0].isupper() or name in (
-            "load",
-            "run",
-            "dry_run",
-            "status",
-            "check",
-            "coverage",
-            "mine",
-            "review_branch",
-            "__all__",
-        ):
+        functions = ("load", "run", "dry_run", "status", "check", "coverage", "mine", "suggest", "review_branch")
+        if name[0].isupper() or name in (*functions, "__all__"):
             import twinhook.api
 
             return getattr(twinhook.api, name)

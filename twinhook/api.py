@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from twinhook.authoring.mined_fix import MinedFix
+from twinhook.authoring.suggest.result import Suggested, SuggestResult
 from twinhook.commands import coverage as covering
 from twinhook.commands.coverage import Coverage, Covered
 from twinhook.engine import run as running
@@ -40,6 +41,8 @@ __all__ = [
     "ReviewResult",
     "RunResult",
     "Shard",
+    "SuggestResult",
+    "Suggested",
     "TreeError",
     "TwinResult",
     "TwinStatus",
@@ -53,6 +56,7 @@ __all__ = [
     "review_branch",
     "run",
     "status",
+    "suggest",
 ]
 
 
@@ -176,3 +180,28 @@ def mine(
     chosen = default_control(registry) if control is None else control_named(registry, control)
     with Prover(registry, options or Options(), progress or Progress()) as prover:
         return Mine(prover, chosen, MineOptions(limit, since, write, fresh), on_result or (lambda _: None)).run()
+
+
+def suggest(
+    registry: Registry,
+    control: str,
+    paths: Sequence[str | os.PathLike[str]] = (),
+    *,
+    since: str | None = None,
+    limit: int = 10,
+    write: bool = False,
+    options: Options | None = None,
+    progress: Progress | None = None,
+    on_result: Callable[[Suggested], None] | None = None,
+) -> SuggestResult:
+    """Derive small defects for a control, in `paths` or wherever it looks, and see which it catches."""
+    from twinhook.authoring.prove import Prover
+    from twinhook.authoring.suggest.suggest import Suggest, SuggestOptions
+    from twinhook.authoring.target import target_named
+
+    if not 1 <= limit <= 500:
+        raise UsageError(f"A limit of {limit} suggestions cannot be met. Give one from 1 to 500.")
+    target = target_named(registry, control)
+    asked = SuggestOptions([Path(path) for path in paths], since, limit, write)
+    with Prover(target.registry, options or Options(), progress or Progress()) as prover:
+        return Suggest(prover, target, asked, on_result or (lambda _: None)).run()

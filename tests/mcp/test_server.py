@@ -60,12 +60,15 @@ def test_the_registrys_controls_run_in_private_copies(project):
 
     async def conversation(client):
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-        assert set(tools) == {"coverage", "status", "run", "check", "try_mutation"}
+        assert set(tools) == {"coverage", "status", "run", "check", "review", "try_mutation", "suggest"}
         assert (await answer(client, "run", names=["check"]))["verdict"] == "verified"
         assert (await answer(client, "status"))["twins"][0]["verdict"] == "verified"
         assert (await answer(client, "coverage"))["totals"]["twinned"] == 1
         learned = await answer(client, "try_mutation", mutation=replace("a.txt", "good", "x"))
         assert learned["entry"]["expect"] == {"output": "not good"}
+        suggested = await answer(client, "suggest", paths=["a.txt"], limit=1)
+        assert [(each["verdict"], each["written"]) for each in suggested["suggestions"]] == [("caught", False)]
+        assert "no control" in await refusal(client, "suggest", control="a.txt")
         survivor = await answer(client, "try_mutation", mutation=replace("a.txt", "good", "goods"))
         assert (survivor["verdict"], survivor["exit"]) == ("survived", 1)
         assert "leaves the project" in await refusal(client, "try_mutation", mutation=replace("../a", "a", "b"))
@@ -115,7 +118,7 @@ def test_the_sandbox_is_passed_on_to_every_tool_that_runs_a_control(project):
     project.env["PATH"] = str(tools)
 
     async def conversation(client):
-        calls = {"run": {}, "check": {}, "try_mutation": {"mutation": replace("shop.py", ">", "<")}}
+        calls = {"run": {}, "suggest": {}, "check": {}, "try_mutation": {"mutation": replace("shop.py", ">", "<")}}
         for tool, arguments in calls.items():
             assert "bubblewrap" in await refusal(client, tool, **arguments)
 

@@ -4,6 +4,7 @@ import itertools
 import posixpath
 import re
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -69,6 +70,12 @@ def slug(text: str, longest: int = 40) -> str:
     words = re.findall("[a-z0-9]+", unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower())
     joined = "-".join(words)
     return joined if len(joined) <= longest else joined[: longest + 1].rpartition("-")[0] or joined[:longest]
+
+
+def free_id(words: str, taken: Collection[str]) -> str:
+    stem = slug(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", words)) or "defect"
+    ids = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    return next(id for id in ids if id not in taken)
 
 
 def free_patch_name(registry: Registry, control: Control, id: str) -> str:

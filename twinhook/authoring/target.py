@@ -6,8 +6,11 @@ import posixpath
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from twinhook import locate
 from twinhook.authoring import save
 from twinhook.authoring.control_entry import task_entry
+from twinhook.authoring.find_controls import find_controls
+from twinhook.authoring.init import detected, write_registry
 from twinhook.authoring.proposal import Proposal, RegistryEntry
 from twinhook.commands.discovery import discovered, is_named_by, task_id
 from twinhook.commands.identity import FILE
@@ -15,7 +18,7 @@ from twinhook.commands.resolve import resolve
 from twinhook.engine.selection import control_named
 from twinhook.errors import UsageError
 from twinhook.registry import writer
-from twinhook.registry.load import load_file
+from twinhook.registry.load import load, load_file
 from twinhook.registry.model import Control, Registry
 from twinhook.spelling import choices
 from twinhook.tools.project import ProjectFiles, Task
@@ -29,12 +32,26 @@ class Target:
     entry: RegistryEntry | None = None
     """What declares the control, if the registry's file does not."""
 
+    @property
+    def is_new(self) -> bool:
+        """The project has no registry yet. This one is what `init` would write."""
+        return not os.path.lexists(self.registry.root / self.registry.files[0])
+
     def write(self, proposal: Proposal, root: Path | None = None) -> None:
         """Add a mutation to the user's registry, or to that of a private copy at `root`."""
+        file = (root or self.registry.root) / self.registry.files[0]
+        if not os.path.lexists(file):
+            write_registry(file.parent, find_controls((self.registry.root / self.registry.files[0]).parent))
         registry = load_file(root or self.registry.root, self.registry.files[0])
         if self.entry and all(control.id != self.control.id for control in registry.controls):
             registry = writer.add_control(registry, self.control.id, self.entry)
         save.add(registry, self.control, proposal)
+
+
+def registry_or_detected(path: str | Path | None) -> Registry:
+    """Load the registry. A project that has none gets the one that `init` would write, in memory."""
+    found = path or locate.find(Path.cwd())
+    return load(Path(found)) if found else detected(Path.cwd())
 
 
 def target_named(registry: Registry, name: str) -> Target:

@@ -18,7 +18,7 @@ from twinhook.reports.text import printable
 COMMANDS = (
     *("init", "run", "coverage", "status", "show", "doctor", "recover", "clean"),
     *("check", "review", "hook", "install", "uninstall"),
-    *("add", "mine", "repair"),
+    *("suggest", "add", "mine", "repair"),
     *("replay", "merge", "schema", "mcp", "demo"),
 )
 

@@ -3,14 +3,14 @@
 import contextlib
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from twinhook.git import worktree
 from twinhook.git.command import GitError
 from twinhook.locate import work_tree
-from twinhook.mutations.changes import Stale
+from twinhook.mutations.changes import Read, Stale
 from twinhook.mutations.plan import touched
 from twinhook.output import log
 from twinhook.output.search import Search
@@ -35,9 +35,11 @@ class IgnoredFiles:
         self._root = root
         self._known: dict[str, bool] = {}
 
-    def mutated_by(self, control: Control) -> frozenset[str]:
-        edits = [edit for mutation in (*control.mutations, *control.neutrals) for edit in mutation.edits]
-        names = touched(edits, files.reader(self._root))
+    def mutated_by(self, control: Control, read: Read) -> frozenset[str]:
+        """`read` gives its patches, which may not be written yet."""
+        return self.among(touched(control.edits, read))
+
+    def among(self, names: Collection[str]) -> frozenset[str]:
         if new := [name for name in names if name not in self._known]:
             ignored = self._ask_git(new)
             self._known |= {name: name in ignored for name in new}

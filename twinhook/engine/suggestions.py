@@ -2,16 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import get_args
 
-from twinhook.engine.trace import Hits, Trace, trace
-from twinhook.engine.worker import Worker
-from twinhook.engine.world import World
+from twinhook.engine.trace import Hits, Trace
 from twinhook.languages.defect import Defect, DefectKind
 from twinhook.mutations.changes import Blob, Change, Changes
-from twinhook.registry.model import Control
 
 ChangedLines = Mapping[str, Collection[int]]
 """For each file, the numbers of its lines that are new or altered, from 1."""
@@ -43,18 +40,11 @@ class Suggestion:
         return self.defect.mark is not None and self.defect.fits(hits.get((self.file, self.defect.mark), set()))
 
 
-def suggestions_for(
-    worker: Worker, control: Control, files: Sequence[str], changed_lines: ChangedLines, limit: int
-) -> list[Suggestion]:
-    """Run the whole control once with marks in `files`, and give the first suggestions in the code that it executes.
-
-    The worker must be in a private copy. Files in a language with no suggestions are passed over. A suggestion that
-    turns out not to compile is no gap: drop it, and ask for a few more than are needed.
-    """
-    traced = trace(worker, control, World("traced"), files)
+def in_executed_code(traced: Trace, changed_lines: ChangedLines) -> list[Suggestion]:
+    """List the suggestions for a trace of a whole control. One that turns out not to compile is no gap: drop it."""
     # Any test may name a constant, so all of them count.
     names = {defect.definition for file in traced.files.values() for defect in file.defects if not defect.mark}
-    return in_order(traced, changed_lines, names, constants_only=True)[:limit]
+    return in_order(traced, changed_lines, names, constants_only=True)
 
 
 def in_order(

@@ -37,7 +37,7 @@ class TwinRun:
         self._control = control = chosen.control
         self._workers = pool.workers_for(control)
         self._touched = touched(control.edits, self._workers[0].read) if control.pre_commit else ()
-        self._ignored = self._workers[0].ignored_files.mutated_by(control)
+        self._ignored = self._workers[0].ignored_files.mutated_by(control, self._workers[0].read)
         self._shortcuts: Callable[[Observation], Shortcuts] | None = None
 
     def allow_shortcuts(self, records: Records, warm: WarmRunners) -> None:

@@ -58,6 +58,12 @@ class Language:
     """One line that throws an exception whose message is NAME if ARMED is 1, and does nothing if it is 0."""
     throw_in_expression: ClassVar[str] = ""
     """What to write for a function's BODY that is one expression, so that the statement THROW runs before it."""
+    never_run: ClassVar[str] = "LINE"
+    """Where to put a LINE that a check forbids, if running that could do harm."""
+    start_statement: ClassVar[str] = ""
+    """One line that starts the shell script at PATH, with this file's own path as its argument."""
+    preamble: ClassVar[str] = "(?!)"
+    """A regex of the statements that have to stay first in a file."""
 
     def __init__(self) -> None:
         self._test_name = re.compile(self.test_names)

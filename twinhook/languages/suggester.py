@@ -21,7 +21,9 @@ _NOT_WORTH_PINNING = re.compile(
     r"(?i)(^|[._:])(log|logger|logging|slog|console|warnings|tracing|metrics)(\.|::)\w+$"
     r"|(^|[._:])(log|debug|warn|e?print(ln|f)?|sleep|panic|errorf)$"
 )
-_PROSE_OR_TUNING = re.compile(r"(?i)^__\w+__$|(^|_|\b)(help|description|message|msg|timeout|stacklevel|version)$")
+_PROSE_OR_TUNING = re.compile(
+    r"(?i)^__\w+__$|(^|_|\b)(help|description|message|msg|timeout|stacklevel|version|type_checking)$"
+)
 
 
 class Edit(NamedTuple):

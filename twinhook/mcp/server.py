@@ -87,6 +87,17 @@ def server(registry: str | None, sandbox: bool) -> MCPServer:
         """See whether a control catches one defect. Nothing is written; `entry` is what to add to the twin."""
         return await answer(context, "try_mutation", mutation=mutation, control=control)
 
+    @app.tool(annotations=_RUNS)
+    async def suggest(
+        context: Context,
+        control: Annotated[str | None, Field(description="An id from `coverage`. Default: the test runner.")] = None,
+        paths: Annotated[tuple[str, ...], Field(description="Files or folders for the defects. Default: all.")] = (),
+        since: Annotated[str | None, Field(description="A revision. Only in files changed since then.")] = None,
+        limit: Annotated[int, Field(description="How many defects.")] = 10,
+    ) -> Document:
+        """Try small defects that twinhook derives. Each `survived` is a missing assertion. Nothing is written."""
+        return await answer(context, "suggest", control=control, paths=paths, since=since, limit=limit)
+
     return app
 
 

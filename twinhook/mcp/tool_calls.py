@@ -1,14 +1,14 @@
 """Answer one call of one MCP tool, through the Python API. This runs in the worker."""
 
-from pathlib import Path
 from typing import Any
 
-from twinhook import api, locate
+from twinhook import api
 from twinhook.authoring.add import tried
-from twinhook.authoring.init import detected
 from twinhook.authoring.mine import default_control
 from twinhook.authoring.proposal import Proposal
 from twinhook.authoring.prove import Prover
+from twinhook.authoring.suggest import report as suggestions
+from twinhook.authoring.target import registry_or_detected
 from twinhook.engine.progress import Progress
 from twinhook.engine.selection import control_named
 from twinhook.errors import Exit
@@ -29,6 +29,7 @@ def answer(call: ToolCall, progress: Progress) -> Answer:
         "check": _check,
         "review": _review,
         "try_mutation": _try_mutation,
+        "suggest": _suggest,
     }
     return tools[call.tool](call, progress)
 
@@ -63,8 +64,7 @@ def _review(call: ToolCall, progress: Progress) -> Answer:
 
 def _try_mutation(call: ToolCall, progress: Progress) -> Answer:
     """With no registry, the controls are those that `init` would find."""
-    path, name = call.registry or locate.find(Path.cwd()), call.arguments["control"]
-    registry = api.load(path) if path else detected(Path.cwd())
+    registry, name = registry_or_detected(call.registry), call.arguments["control"]
     control = default_control(registry) if name is None else control_named(registry, name)
     with Prover(registry, api.Options(sandbox=call.sandbox), progress) as prover:
         proposal, proof = tried(prover, control, Proposal("proposed", call.arguments["mutation"]))
@@ -80,3 +80,14 @@ def _try_mutation(call: ToolCall, progress: Progress) -> Answer:
         "entry": proposal.entry,
     }
     return document, proof.exit
+
+
+def _suggest(call: ToolCall, progress: Progress) -> Answer:
+    """Unlike the command, it takes no path of a script: a client may start only what the project calls a control."""
+    registry, arguments = registry_or_detected(call.registry), dict(call.arguments)
+    name = arguments.pop("control")
+    control = default_control(registry) if name is None else control_named(registry, name)
+    result = api.suggest(
+        registry, control.id, **arguments, options=api.Options(sandbox=call.sandbox), progress=progress
+    )
+    return suggestions.document(result), result.exit

@@ -1,7 +1,10 @@
 """What the tools that report findings have in common."""
 
+from typing import ClassVar
+
 from twinhook.tools.launch import Launch
 from twinhook.tools.reading import Reading
+from twinhook.tools.ready_defect import ReadyDefect
 from twinhook.tools.tool import Tool
 from twinhook.verdict.facts import Problem
 from twinhook.verdict.test_id import TestId
@@ -12,6 +15,8 @@ class Linter(Tool):
 
     listens = True
     quotes_accidents = False
+    defects: ClassVar[tuple[ReadyDefect, ...]] = ()
+    """What `suggest` tries, best first. A run shows which of their rules a project has switched on."""
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from twinhook.languages.shell.calls import option_values, without
+
 _CHECKERS = re.compile(
     r"(flake8|pyflakes|pycodestyle|pydocstyle|(based)?pyright|pyre|pytype|bandit|vulture|deptry|interrogate|codespell"
     r"|typos|cspell|vale|lychee|htmlproofer|gitleaks|trufflehog|detect-secrets-hook|semgrep|knip|xo|standard|mocha"
@@ -24,6 +26,8 @@ _READERS = re.compile(
     r"|echo|printf|exit|return|true|false|:|set|shopt|cd|read|mapfile|local|declare|readonly|export|shift|continue|break)"
     r"( |$)"
 )
+_SEARCH_OPTIONS = ("-e", "--regexp", "-m", "-A", "-B", "-C", "-g", "-t", "--include", "--exclude", "--exclude-dir")
+"""Those that take a value."""
 
 
 def is_checker(words: Sequence[str]) -> bool:
@@ -38,3 +42,21 @@ def is_never_a_check(words: Sequence[str]) -> bool:
 def only_looks(words: Sequence[str]) -> bool:
     """Say whether a call can do no more than read files, print, and steer its script."""
     return _READERS.match(" ".join(words)) is not None
+
+
+def searched_patterns(words: Sequence[str]) -> list[str]:
+    """List what a call looks for in files. A search of another program's output, or an inverted one, gives nothing."""
+    program, args = (words[1], words[2:]) if tuple(words[:2]) == ("git", "grep") else (words[0], words[1:])
+    switches = "".join(word for word in args if re.fullmatch("-[a-zA-Z]+", word))
+    if not re.fullmatch("[ef]?grep|rg", program) or "v" in switches:
+        return []
+    named = option_values(args, "-e", "--regexp")
+    rest = without(args, valued=_SEARCH_OPTIONS)
+    end = rest.index("--") if "--" in rest else len(rest)
+    operands = [*(word for word in rest[:end] if not word.startswith("-")), *rest[end + 1 :]]
+    reads_files = len(operands) > (0 if named else 1) or "r" in switches.lower() or words[0] in ("git", "rg")
+    return (named or operands[:1]) if reads_files and not option_values(args, "-f", "--file") else []
+
+
+def only_prints(words: Sequence[str]) -> bool:
+    return words[0] in ("echo", "printf")

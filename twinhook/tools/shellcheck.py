@@ -6,16 +6,27 @@ from twinhook.tools.events import parsed
 from twinhook.tools.launch import Launch
 from twinhook.tools.linter import Linter
 from twinhook.tools.reading import Reading
+from twinhook.tools.ready_defect import ready
 
 _UNPARSED = (1070, 1071, 1072, 1073, 1088, 1089)
 _UNREADABLE = re.compile(r".*: (open|with)BinaryFile: ")
 _NO_FILES = "No files specified."
+_DEFECTS = {
+    "SC2086": "NAME() {\n  ls $1\n}",
+    "SC2164": 'NAME() {\n  cd "$1"\n  ls\n}',
+    "SC2046": "NAME() {\n  ls $(cat list)\n}",
+    "SC2034": "NAME() {\n  twin_unused=1\n}",
+    "SC2154": 'NAME() {\n  echo "$twin_unassigned"\n}',
+    "SC2068": "NAME() {\n  ls $@\n}",
+    "SC2006": 'NAME() {\n  ls "`pwd`"\n}',
+}
 
 
 class Shellcheck(Linter):
     name = "shellcheck"
     settings = (".shellcheckrc", "shellcheckrc")
     reshapes = True
+    defects = ready((".sh", ".bash"), _DEFECTS)
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)

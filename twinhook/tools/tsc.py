@@ -8,6 +8,7 @@ from twinhook.tools.linter import Linter
 from twinhook.tools.node import programs_on_path, script_calls
 from twinhook.tools.npm import Package, packages_upwards
 from twinhook.tools.project import ProjectFiles, UsualCommand
+from twinhook.tools.ready_defect import ready
 
 _DIAGNOSTIC = re.compile(r"(?:(?P<file>\S.*?)(?:\(\d+,\d+\):|:\d+:\d+ -) )?error TS(?P<code>\d+): (?P<message>.*)")
 _SYNTAX = (range(1000, 2000), range(17000, 18000))
@@ -17,11 +18,23 @@ _MISSING_MODULE = (2307, 2688, 2792, 2882)
 _MISSING_NAME = (2304, 2305, 2614, 2724, 2554)
 """Code that uses a name or an argument which does not exist."""
 _NO_INPUTS = 18003
+_DEFECTS = {
+    "TS2322": "void ((size: number): string => size);",
+    "TS7006": "void ((size) => size);",
+    "TS18048": "void ((text?: string): number => text.length);",
+    "TS2532": "void ((texts: string[]): number => texts[0].length);",
+    "TS6133": "void ((): void => {\n  const unused = 1;\n});",
+    "TS7030": "void ((size: number) => {\n  if (size > 0) {\n    return size;\n  }\n});",
+    "TS2339": "void ((size: number): unknown => size.missing);",
+    "TS2345": "void ((text: string): number => Math.abs(text));",
+}
+"""After the first come those of noImplicitAny, strictNullChecks, and other settings that are off by default."""
 
 
 class Tsc(Linter):
     name = "tsc"
     settings = ("tsconfig.json", "tsconfig.base.json")
+    defects = ready((".ts", ".tsx", ".mts", ".cts"), _DEFECTS)
 
     @classmethod
     def type_check_command(

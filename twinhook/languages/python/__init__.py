@@ -49,6 +49,8 @@ class Python(Language):
     )
     throw_statement = 'ARMED and (_ for _ in ()).throw(type("NAME", (Exception,), {})("NAME"))'
     throw_in_expression = "(THROW) or (BODY)"
+    start_statement = '__import__("subprocess").call(["sh", "PATH", __file__])'
+    preamble = r"[rRuU]?[\"']|from __future__ "
     traceback_reader = PythonTracebacks
     quote_reader = PythonQuotes
 

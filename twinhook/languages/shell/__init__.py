@@ -17,6 +17,8 @@ class Shell(Language):
     interpreter = "bash"
     only_scripts = True
     throw_statement = '[ ARMED = 0 ] || : "${NAME?}"'
+    never_run = "if false; then\n  LINE\nfi"
+    start_statement = 'sh "PATH" "$0"'
     accident_lines = ACCIDENT_LINES
     quote_reader = ShellQuotes
 

@@ -8,8 +8,30 @@ from twinhook.tools.launch import Launch
 from twinhook.tools.linter import Linter
 from twinhook.tools.node import CONFIG_ENDINGS, preload
 from twinhook.tools.reading import Reading
+from twinhook.tools.ready_defect import ready
 
 _ERROR = 2
+_DEFECTS = {
+    "no-unused-vars": "const twinUnused = 1;",
+    "no-undef": "void (() => twinUndefined);",
+    "eqeqeq": "void ((a, b) => a == b);",
+    "no-debugger": "void (() => {\n  debugger;\n});",
+    "no-console": "void (() => console.log(1));",
+    "no-var": "void (() => {\n  var size = 1;\n  return size;\n});",
+    "prefer-const": "void (() => {\n  let size = 1;\n  return size;\n});",
+    "no-eval": "void ((text) => eval(text));",
+    "no-empty": "void ((size) => {\n  if (size) {}\n});",
+    "no-dupe-keys": "void {size: 1, size: 2};",
+    "no-unreachable": "void ((size) => {\n  return size;\n  size();\n});",
+    "no-self-compare": "void ((size) => size === size);",
+}
+_TYPED_DEFECTS = {
+    "no-explicit-any": "void ((value: any): unknown => value);",
+    "no-floating-promises": "void ((): void => {\n  Promise.resolve(1);\n});",
+    "no-non-null-assertion": "void ((text?: string): number => text!.length);",
+}
+"""Of typescript-eslint. A rule is known by its last part, since a plugin may offer it under its own name."""
+_TYPED = (".ts", ".tsx", ".mts", ".cts")
 
 
 class Eslint(Linter):
@@ -19,6 +41,7 @@ class Eslint(Linter):
         *(f"{stem}.{ending}" for stem in ("eslint.config", ".eslintrc") for ending in CONFIG_ENDINGS),
     )
     listens = False
+    defects = (*ready(_TYPED, _TYPED_DEFECTS), *ready((".js", ".jsx", ".mjs", ".cjs", *_TYPED), _DEFECTS))
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)

@@ -1,0 +1,1 @@
+"""`suggest`: give a control with no history its twin."""
