@@ -82,7 +82,11 @@ class Shortcuts:
         return seen if is_green(seen) and all_ran else None
 
     def _spawn(self, worker: Worker, changes: Changes) -> Spawn:
-        """A warm runner has read its settings already, and any file but code may be one of them."""
+        """A warm runner has read its settings already, and any file but code may be one of them.
+
+        It has also found out which files there are.
+        """
         languages = (language_of(change.path) for change in changes)
         only_code = all(language and language.name == self._runner.language for language in languages)
-        return self._warm.spawner(worker, self._control, self._runner) if only_code else spawn
+        same_files = all(change.before and change.after for change in changes)
+        return self._warm.spawner(worker, self._control, self._runner) if only_code and same_files else spawn

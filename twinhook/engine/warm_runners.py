@@ -1,4 +1,4 @@
-"""Keep one fork server of a test runner for each worker, so that a part need not pay for the runner's start."""
+"""Keep one server of a test runner for each worker, so that a part need not pay for the runner's start."""
 
 import contextlib
 import time
@@ -9,6 +9,7 @@ from twinhook.engine.worker import Worker
 from twinhook.languages.shell.calls import plain_words
 from twinhook.process.fork_server import ForkServer
 from twinhook.process.group import Spawn, Start, spawn
+from twinhook.process.relay_server import RelayServer
 from twinhook.registry.model import Control
 from twinhook.tools.launch import ServerSettings
 from twinhook.tools.tool import Runner
@@ -23,7 +24,7 @@ class WarmRunners:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._cache = session.state.folder / "warm"
-        self._warm: dict[Worker, ForkServer] = {}
+        self._warm: dict[Worker, ForkServer | RelayServer] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -36,7 +37,7 @@ class WarmRunners:
                 if time.time() - entry.stat().st_mtime > _CACHE_KEPT:
                     entry.unlink()
 
-    def begin(self, worker: Worker, control: Control, runner: type[Runner]) -> ForkServer | None:
+    def begin(self, worker: Worker, control: Control, runner: type[Runner]) -> ForkServer | RelayServer | None:
         """Have the control's server running on a worker, without waiting for it."""
         server = self._server(worker, control, runner)
         if server is None:
@@ -46,13 +47,14 @@ class WarmRunners:
         if worker not in self._warm:
             with contextlib.suppress(OSError):
                 self._cache.mkdir(exist_ok=True)
-            self._warm[worker] = ForkServer(server, self._session.guardian, self._session.stop)
+            kind = RelayServer if runner.relay_server else ForkServer
+            self._warm[worker] = kind(server, self._session.guardian, self._session.stop)
         return self._warm[worker]
 
     def spawner(self, worker: Worker, control: Control, runner: type[Runner]) -> Spawn:
         """Give the way to start a part: from the server if there is one, and else as any command."""
         warm = self.begin(worker, control, runner)
-        return warm.fork if warm and warm.ready() else spawn
+        return warm.spawn if warm and warm.ready() else spawn
 
     def settle(self, worker: Worker) -> None:
         """Wait for a server that is still starting. Call it before a mutation is applied."""
@@ -60,12 +62,15 @@ class WarmRunners:
             self._warm[worker].ready()
 
     def _server(self, worker: Worker, control: Control, runner: type[Runner]) -> Start | None:
-        words = plain_words(control.run or ())
         # What `setup` builds or starts may be what the runner loads as it starts.
-        if not words or control.setup or worker.isolation(control) in ("sandbox", "wrap"):
+        if control.setup or worker.isolation(control) in ("sandbox", "wrap"):
+            return None
+        if runner.relay_server:
+            return worker.start(control, runner.relay_server, scratch=worker.root)
+        words = plain_words(control.run or ())
+        if not words:
             return None
         cold = worker.start(control, words, scratch=worker.root)
-        argv = runner.fork_server(
-            words, cold.cwd, cold.env, ServerSettings(worker.root, self._session.root, self._cache)
-        )
+        settings = ServerSettings(worker.root, self._session.root, self._cache)
+        argv = runner.fork_server(words, cold.cwd, cold.env, settings)
         return Start(argv, cold.cwd, cold.env) if argv else None

@@ -29,7 +29,7 @@ class ForkServer:
         ours, theirs = socket.socketpair()
         self._channel = self._held.enter_context(ours)
         with theirs, contextlib.suppress(OSError):  # It then never says that it is ready.
-            group.start(server, theirs.fileno(), _serve)
+            group.start(server, theirs.fileno(), start_on_channel)
 
     def close(self) -> None:
         self._held.close()
@@ -42,7 +42,7 @@ class ForkServer:
             self._usable, self._fork = self._await() is not None, None
         return self._usable
 
-    def fork(self, start: Start, output: int) -> Child:
+    def spawn(self, start: Start, output: int) -> Child:
         """A `Spawn` for the command that the server stands for."""
         if self.ready():
             request = json.dumps(start.env).encode()
@@ -76,7 +76,8 @@ class _Fork:
         return self._status
 
 
-def _serve(server: Start, channel: int) -> Child:
+def start_on_channel(server: Start, channel: int) -> Child:
+    """Start a server with no input or output, but for one socket."""
     argv = [str(channel) if word == "{channel}" else word for word in server.argv]
     null = subprocess.DEVNULL
     return subprocess.Popen(

@@ -6,7 +6,7 @@ import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from twinhook.languages.outline import Wanted
@@ -101,9 +101,12 @@ class GoTest(Runner):
         self._heard = False
         self._verbose = True
         self._doubt: str | None = None
+        # It stops at any failure, so it is of no use where one certain test has to fail.
+        self._fails_fast = self.part.stop_at is not None and self.part.stop_at.test is None and not self.part.tests
+        self._asked = (*_ASKED, "-failfast") if self._fails_fast else _ASKED
         if not self.edit_arguments(self._arguments):
             part = shlex.join([*self._chosen_packages(), *self._chosen_tests()])
-            launch.intercept("go", f'[ "$1" != test ] || {{ shift; set -- test {" ".join(_ASKED)} "$@" {part}; }}')
+            launch.intercept("go", f'[ "$1" != test ] || {{ shift; set -- test {" ".join(self._asked)} "$@" {part}; }}')
 
     def _arguments(self, args: list[str]) -> list[str]:
         after = args.index("test") + 1
@@ -113,7 +116,7 @@ class GoTest(Runner):
         self._verbose = "-v" in own or "-json" in own
         if packages := self._chosen_packages():
             own = [*packages, *_options(own), *self._chosen_tests()]
-        return [*args[:after], *_ASKED, *own, *args[end:]]
+        return [*args[:after], *self._asked, *own, *args[end:]]
 
     def _chosen_packages(self) -> list[str]:
         folders = [os.path.dirname(self.launch.root / file) for file in self.part.files]
@@ -225,7 +228,8 @@ class GoTest(Runner):
         found = [*self._found, *(each for name, package in unfinished for each in self._problems(name, package, exit))]
         doubt = self._doubt or ("the events of go test stop early" if unfinished else None)
         said = "".join(self._held_back(package) for _, package in unfinished)
-        return Reading.of_tests(found, None if exit is None else doubt, said)
+        reading = Reading.of_tests(found, None if exit is None else doubt, said)
+        return replace(reading, stopped=self._fails_fast and bool(exit))
 
 
 def _id(package: str, test: str = "") -> TestId:

@@ -112,6 +112,8 @@ class Runner(Tool):
     """It builds all test files of a folder as one, so a file cannot be run apart from a broken neighbour."""
     passes_over_files: ClassVar[bool] = False
     """Its settings may leave out a file that it is asked for, which another command of the project then runs."""
+    relay_server: ClassVar[tuple[str, ...]] = ()
+    """The argv of a `RelayServer` to which its probe can hand a run, if it has one."""
     valued_options: ClassVar[tuple[str, ...]] = ("--config", "-c")
     """Options whose next word is their value, and so not a place to look for tests."""
 

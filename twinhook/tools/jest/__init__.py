@@ -50,7 +50,7 @@ class Jest(NodeRunner):
             return None
         results: dict[str, list[Passed | Problem]] = defaultdict(list)
         running: set[TestId] = set()
-        was_red = False
+        was_red = stopped = False
         for event in events(self._report):
             file = self.id_in(event.get("file", "."))
             test = self.id_in(event.get("file", "."), event.get("names", ()))
@@ -61,6 +61,8 @@ class Jest(NodeRunner):
                     results[test].append(self._result(test, event))
                 case "exit":
                     was_red |= bool(event["code"])
+                case "stopped":
+                    stopped = True
                 case "retry":
                     results[test].pop()
                 case "end":
@@ -72,7 +74,7 @@ class Jest(NodeRunner):
         reading = Reading.of_tests(found)
         if exit and not reading.problems and not self._explained and (was_red or not found):
             return Reading(not_understood="jest failed outside its tests, as it does on a bad configuration")
-        return reading
+        return replace(reading, stopped=stopped)
 
     def _result(self, test: TestId, event: dict[str, Any]) -> Passed | Problem:
         problems = [self._problem(test, error) for error in event["errors"]]

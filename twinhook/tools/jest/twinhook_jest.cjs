@@ -12,7 +12,9 @@ function namesOf(entry) {
   return entry.parent ? [...namesOf(entry.parent), entry.name] : [];
 }
 
+/** Report the tests of one file. Gives those at which the run may stop, as they come. */
 function follow(environment, file) {
+  const stopping = new Set();
   const thrown = new Map();
   const fromHooks = new Set();
   const note = (test, error, inBody) => thrown.set(test, [...(thrown.get(test) ?? []), { error, inBody }]);
@@ -21,12 +23,11 @@ function follow(environment, file) {
     const added = test.errors.map((each) => (Array.isArray(each) ? (each[0] ?? each[1]) : each));
     const errors = thrown.get(test) ?? added.map((error) => ({ error, inBody: !fromHooks.has(error) }));
     thrown.delete(test);
-    emit("result", {
-      file,
-      names: namesOf(test),
-      seconds: (test.duration ?? 0) / 1000,
-      errors: test.errors.length ? errors.map(({ error, inBody }) => ({ ...shared.describe(error), inBody })) : [],
-    });
+    const place = { file, names: namesOf(test) };
+    const described = test.errors.length ? errors.map(({ error, inBody }) => ({ ...shared.describe(error), inBody })) : [];
+    emit("result", { ...place, seconds: (test.duration ?? 0) / 1000, errors: described });
+    stopping.delete(test); // Only its last try counts.
+    if (described.some((error) => shared.stopsAt(request, place, error, error.inBody))) stopping.add(test);
   };
   let inHook = false;
   const own = environment.handleTestEvent;
@@ -40,22 +41,35 @@ function follow(environment, file) {
     if (event.name === "test_retry") emit("retry", { file, names: namesOf(event.test) });
     return own?.call(this, event, state);
   };
+  return stopping;
 }
 
 function watched(runFile) {
   return async function (globalConfig, config, environment, runtime, file, ...rest) {
     shared.leave(__filename);
     delete environment.global.process?.env.TWINHOOK_JEST;
-    follow(environment, file);
+    const stopping = follow(environment, file);
     emit("begin", { file });
     try {
       const result = await runFile(globalConfig, config, environment, runtime, file, ...rest);
       emit("end", { file, loaded: true, error: result.testExecError && shared.describe(result.testExecError) });
-      return result;
+      return stopping.size ? Object.assign(result, { twinhookStops: true }) : result;
     } catch (error) {
       emit("end", { file, loaded: false, error: shared.describe(error) });
       throw error;
     }
+  };
+}
+
+/** Start no more files after a catch. `--bail` would also stop at a crash, and exit before other files clean up. */
+function stoppable(runTests) {
+  return function (tests, watcher, ...rest) {
+    this.on?.("test-file-success", ([, result]) => {
+      if (!result.twinhookStops) return;
+      emit("stopped", {});
+      watcher.isInterrupted = () => true;
+    });
+    return runTests.call(this, tests, watcher, ...rest);
   };
 }
 
@@ -74,6 +88,10 @@ function choose(files) {
 if (request) {
   shared.afterLoading(/\/jest-circus\/(build\/)?runner\.js$/, (runner) => {
     runner.exports = watched(runner.exports.default ?? runner.exports);
+  });
+  shared.afterLoading(/\/jest-runner\/build\/index\.js$/, (runner) => {
+    const { prototype } = runner.exports.default ?? runner.exports;
+    prototype.runTests = stoppable(prototype.runTests);
   });
   shared.afterLoading(/\/jest-cli\/build\/index\.js$/, () => {
     emit("session", {});

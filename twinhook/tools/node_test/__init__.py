@@ -51,6 +51,7 @@ class NodeTest(NodeRunner):
         super().__init__(launch)
         self._report = launch.scratch / "node-test.jsonl"
         self._last_error: dict[str, str] = {}
+        self._is_stopped = False
         if self.retries > 1:
             return
         launch.env.pop("NODE_TEST_CONTEXT", None)  # Left by a node:test that runs twinhook itself.
@@ -65,7 +66,7 @@ class NodeTest(NodeRunner):
         found = [each for top in tops for each in self._top(top, tops)]
         if unfinished and exit is not None and not any(isinstance(each, Problem) for each in found):
             found.append(cut_short(TestId("node:test"), exit))
-        return Reading.of_tests(found)
+        return replace(Reading.of_tests(found), stopped=self._is_stopped)
 
     def _trees(self) -> tuple[list[_Node], set[int]]:
         """Nest the results. They come in the order of the source, so `nesting` alone says where each belongs."""
@@ -86,6 +87,8 @@ class NodeTest(NodeRunner):
                     path[event["nesting"]].result = event
                 case "stderr" if re.match(r"\w*Error\b", event["message"]):
                     self._last_error[os.path.basename(event["file"])] = event["message"].strip()
+                case "stopped":
+                    self._is_stopped = True
                 case "finish":
                     unfinished.discard(pid)
         return tops, unfinished

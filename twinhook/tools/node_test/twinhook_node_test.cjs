@@ -3,13 +3,14 @@
 "use strict";
 
 const EventEmitter = require("node:events");
-const { describe, emitter, filesToRun, leave, requestIn } = require("../probes/twinhook_node.cjs");
+const { describe, emitter, filesToRun, leave, requestIn, stopsAt } = require("../probes/twinhook_node.cjs");
 
 const request = requestIn("TWINHOOK_NODE_TEST");
 const emit = emitter(request?.report);
 const insideATest = ["NODE_TEST_CONTEXT", "JEST_WORKER_ID", "VITEST"].some((name) => process.env[name]);
 const isRunner = process.execArgv.includes("--test");
 let heard = null;
+let isStopped = false;
 
 function result({ name, nesting, file, skip, todo, details }) {
   const error = details?.error;
@@ -25,6 +26,20 @@ function result({ name, nesting, file, skip, todo, details }) {
   };
 }
 
+/** After a catch, each file that is yet to start ends at once. Those that are running still get to clean up. */
+function stopAtCatch(stream) {
+  const names = [];
+  stream.on("test:start", ({ name, nesting }) => names.splice(nesting, Infinity, name));
+  stream.on("test:fail", (data) => {
+    const { file, nesting, counts, failure, error } = result(data);
+    const place = { file, names: names.slice(0, nesting + 1) };
+    if (isStopped || !counts || !error || !stopsAt(request, place, error, failure === "testCodeFailure")) return;
+    isStopped = true;
+    emit("stopped", {});
+    process.env.NODE_OPTIONS = `--import=data:text/javascript,process.exit() ${process.env.NODE_OPTIONS ?? ""}`;
+  });
+}
+
 function listen(stream) {
   if (stream.constructor?.name !== "TestsStream" || heard?.has(stream) || (heard && !isRunner)) return;
   (heard ??= new WeakSet()).add(stream);
@@ -35,6 +50,7 @@ function listen(stream) {
   stream.on("test:fail", (data) => emit("result", result(data)));
   stream.on("test:stderr", ({ file, message }) => /Error\b/.test(message) && emit("stderr", { file, message }));
   stream.on("test:plan", ({ nesting }) => nesting === 0 && emit("finish", {}));
+  if (isRunner && process.allowedNodeEnvironmentFlags.has("--import")) stopAtCatch(stream);
 }
 
 function focus() {

@@ -12,6 +12,7 @@ from twinhook.tools.reading import Reading
 from twinhook.verdict.facts import Passed, Problem
 from twinhook.verdict.test_id import TestId
 
+_HERE = Path(__file__).resolve().parent
 _TIMEOUT = re.compile(r"(Test|Hook) timed out in \d+")
 _COUNTED = re.compile(r"expected (number of assertions|any number of assertion)")
 _FIXTURE = re.compile(r"at (async )?(resolveFixture|callFixtureCleanup|callCleanupHooks|callTestHooks)")
@@ -35,17 +36,17 @@ class Vitest(NodeRunner):
     )
     last_lines = r" +Duration  .*"
     passes_over_files = True
+    relay_server = ("node", str(_HERE / "twinhook_vitest_server.cjs"), "{channel}", "{mark}")
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
         self._report = launch.scratch / "vitest.jsonl"
-        here = Path(__file__).resolve().parent
         # Versions differ in what they put between the titles that a pattern is matched against.
         titles = ["(?: | > )".join(map(escaped, test.names)) for test in self.part.tests]
         request = self.request(self._report)
-        request["reporter"] = str(here / "twinhook_vitest_reporter.mjs")
+        request["reporter"] = str(_HERE / "twinhook_vitest_reporter.mjs")
         request["pattern"] = f"^(?:{'|'.join(titles)})$" if titles else None
-        preload(launch, here / "twinhook_vitest.cjs", request)
+        preload(launch, _HERE / "twinhook_vitest.cjs", request)
 
     def read(self, exit: int | None) -> Reading | None:
         run = RunEvents(self.name)

@@ -2,11 +2,13 @@
 "use strict";
 
 const shared = require("../probes/twinhook_node.cjs");
+const { handOver } = require("../probes/twinhook_relay.cjs");
 
 const SWITCHES = /^--(run|coverage(\.enabled)?|silent|globals|passWithNoTests|no-.*|)$/;
 const SUBCOMMANDS = ["run", "watch", "dev"];
-const request = shared.requestIn("TWINHOOK_VITEST");
-const emit = shared.emitter(request?.report);
+let request = shared.requestIn("TWINHOOK_VITEST");
+let emit = null;
+let isReported = false;
 
 // vitest hands over plain copies of errors. Those of snapshots and added matchers are not AssertionErrors.
 function describe(error) {
@@ -25,8 +27,35 @@ function report(task, file, names) {
   for (const child of task.tasks ?? []) report(child, file, [...names, child.name]);
 }
 
-module.exports = class Reporter {
-  #reported = false;
+function namesOf(task) {
+  return task.suite ? [...namesOf(task.suite), task.name] : [task.name];
+}
+
+class Reporter {
+  #vitest = null;
+
+  /** Start the report of a run. A warm server has one after another. */
+  static begin(asked) {
+    request = asked;
+    emit = shared.emitter(request.report);
+    isReported = false;
+    emit("session", {});
+  }
+
+  onInit(vitest) {
+    this.#vitest = vitest;
+  }
+
+  // From vitest 3 on. It comes after the test's last retry.
+  onTestCaseResult({ task }) {
+    const { state, errors = [], hooks = {} } = task.result ?? {};
+    const place = { file: task.file.filepath, names: namesOf(task) };
+    const inBody = !Object.values(hooks).includes("run");
+    const stops = state === "fail" && errors.some((error) => shared.stopsAt(request, place, describe(error), inBody));
+    if (!stops || request.files) return;
+    emit("stopped", {});
+    this.#vitest.cancelCurrentRun("test-failure");
+  }
 
   onTestRunEnd(modules, errors) {
     this.onFinished(modules.map((module) => module.task), errors);
@@ -34,13 +63,15 @@ module.exports = class Reporter {
 
   // The only one before vitest 3, which calls both.
   onFinished(files = [], errors = []) {
-    if (this.#reported) return;
-    this.#reported = true;
+    if (isReported) return;
+    isReported = true;
     for (const file of files) report(file, file.filepath, []);
     for (const error of errors) emit("unhandled", { error: describe(error) });
     emit("finish", {});
   }
-};
+}
+
+module.exports = Reporter;
 
 if (request && shared.isProgram("vitest")) {
   shared.leave(__filename);
@@ -50,11 +81,12 @@ if (request && shared.isProgram("vitest")) {
     shared.dropSwitches(/^--(no-)?(coverage(\.enabled)?|passWithNoTests)(=.*)?$/);
     shared.addArguments("--coverage.enabled=false", "--passWithNoTests");
   }
-  emit("session", {});
   if (request.pattern) {
     shared.takeOption("-t", "--testNamePattern");
     shared.addArguments(`--testNamePattern=${request.pattern}`);
   }
   const own = shared.takeOption("--reporter");
   shared.addArguments(...[...(own.length ? own : ["default"]), request.reporter].map((name) => `--reporter=${name}`));
+  handOver(request);
+  Reporter.begin(request);
 }
