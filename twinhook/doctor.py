@@ -14,7 +14,8 @@ from twinhook.engine import trials
 from twinhook.engine.engine import Engine
 from twinhook.engine.worker import Worker, outputs_of
 from twinhook.engine.world import World
-from twinhook.hooks.install import installed
+from twinhook.hooks.idle import IDS
+from twinhook.hooks.install import runner_of, trouble
 from twinhook.languages.shell.calls import calls, spelled
 from twinhook.locate import git_dir
 from twinhook.mutations.plan import touched
@@ -138,9 +139,8 @@ def _hooks(root: Path) -> Iterator[DoctorNote]:
     if not git_dir(root):
         yield DoctorNote("hooks", "ok", "not a git repository, so there are none")
         return
-    for stage, there in installed(root).items():
-        if there:
-            yield DoctorNote("hooks", "ok", f"{stage} is installed")
+    for stage in IDS:
+        if fault := trouble(root, stage):
+            yield DoctorNote("hooks", "warning", fault)
         else:
-            advice = f"`twinhook install`, or `pre-commit install --hook-type {stage}`"
-            yield DoctorNote("hooks", "warning", f"{stage} is not installed; run {advice}")
+            yield DoctorNote("hooks", "ok", f"{stage} is installed, and {runner_of(root, stage)} runs it")

@@ -1,22 +1,29 @@
 """`twinhook hook`"""
 
+import os
+import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from twinhook.cli import options
 from twinhook.cli.progress import Console
 from twinhook.engine.engine import Engine
-from twinhook.errors import Exit
+from twinhook.errors import Exit, TwinhookError
 from twinhook.git.staged import work_tree
-from twinhook.hooks import idle, stages
+from twinhook.hooks import idle, launcher, stages
+from twinhook.process.environment import ACTIVE
 from twinhook.verdict.review import Finding, exit_of
+
+if TYPE_CHECKING:
+    from twinhook.hooks.agents.messages import AgentEvent
 
 
 @click.group("hook")
 def command() -> None:
-    """Judge the commit that is being made. git or pre-commit calls this.
+    """Judge the commit that is being made, or a coding agent's work. git or the agent's client calls this.
 
     \b
     Example:
@@ -53,12 +60,49 @@ def commit_msg(file: str) -> int:
     return _judge("commit-msg", lambda engine: stages.commit_msg(engine, file))
 
 
+@command.command("agent")
+@click.option("--client", default="", metavar="NAME", help="Whose settings hold this hook. `install` sets it.")
+def agent(client: str) -> int:
+    """Review a coding agent's work when it stops. It reads the client's JSON, and always exits 0.
+
+    \b
+    Example:
+      twinhook install --agent claude
+    """
+    from twinhook.hooks.agents import messages
+
+    try:
+        answer = _answer(messages.read_event(sys.stdin.buffer), client)
+    except Exception as error:  # To a client, an exit code means something else, and a traceback nothing.
+        cause = str(error) if isinstance(error, TwinhookError) else f"This is a bug in twinhook: {error!r}"
+        answer = messages.let_stop(f"twinhook could not review the agent's work. {cause}")
+    if "systemMessage" in answer:
+        click.echo(answer["systemMessage"], err=True)
+    options.print_json(answer)
+    return Exit.VERIFIED
+
+
+def _answer(event: "AgentEvent", client: str) -> dict[str, str]:
+    from twinhook.hooks.agents.gate import AgentGate
+
+    if event.kind == "other" or os.environ.get(ACTIVE):
+        return {}
+    root = work_tree(event.folder)
+    launcher.restore_environment(root)
+    options.own_the_process()
+    with Engine(root) as engine:
+        gate = AgentGate(engine, event, client)
+        return gate.start() if event.kind == "start" else gate.stop()
+
+
 def _judge(stage: str, rules: Callable[[Engine], Iterator[Finding]]) -> int:
     if idle.is_off(stage):
         return Exit.VERIFIED
+    root = work_tree(Path.cwd())
+    launcher.restore_environment(root)
     options.own_the_process()
     findings = []
-    with Console(to_stderr=True) as console, Engine(work_tree(Path.cwd()), console) as engine:
+    with Console(to_stderr=True) as console, Engine(root, console) as engine:
         for finding in rules(engine):
             findings.append(finding)
             console.say(finding.whole_text)

@@ -5,17 +5,24 @@ from pathlib import Path
 import click
 
 from twinhook.git.staged import work_tree
+from twinhook.hooks.agents.clients import CLIENTS
+from twinhook.hooks.agents.install import AgentSetup
 from twinhook.hooks.install import install
 from twinhook.reports.text import printable
 
 
 @click.command("install")
-def command() -> None:
-    """Set up the pre-commit and commit-msg hooks, and keep those that are there.
+@click.option(
+    "--agent", type=click.Choice(list(CLIENTS)), help="Set up this client's stop hook, the skill and the MCP server."
+)
+def command(agent: str | None) -> None:
+    """Set up the git hooks, or with --agent the gate of a coding agent. What is there is kept.
 
     \b
     Example:
       twinhook install
+      twinhook install --agent claude
     """
-    for line in install(work_tree(Path.cwd())):
+    root = work_tree(Path.cwd())
+    for line in AgentSetup(root, agent).install() if agent else install(root):
         click.echo(printable(line))

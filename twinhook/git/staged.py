@@ -70,3 +70,10 @@ def setting(root: Path, name: str) -> str:
 def hooks_folder(root: Path) -> Path:
     """It follows core.hooksPath, and is the same for all linked worktrees."""
     return root / line(git(root, "rev-parse", "--git-path", "hooks"))
+
+
+def common_folder(root: Path) -> Path:
+    """The git dir that all linked worktrees share."""
+    folder = git_folder(root)
+    note = folder / "commondir"
+    return (folder / os.fsdecode(note.read_bytes()).strip()).resolve() if note.is_file() else folder

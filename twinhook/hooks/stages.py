@@ -71,11 +71,11 @@ def _added_tests(commit: StagedCommit) -> "AddedTestRules":
 
 def _must_need_source(commit: StagedCommit) -> bool:
     """Say whether tests that all pass on the old code block this commit now. Its message may excuse them."""
-    from twinhook.hooks.install import installed
+    from twinhook.hooks.install import runner_of
 
     if message := commit.given_message:
         return not (message.is_upkeep or message.waiver)
-    if installed(commit.root)["commit-msg"]:
+    if runner_of(commit.root, "commit-msg") and not idle.is_off("commit-msg"):
         commit.leave_open()
         return False
     return True

@@ -13,7 +13,7 @@ from twinhook.languages.python import INTERPRETER
 from twinhook.languages.shell.calls import spelled
 from twinhook.tools.project import ProjectFiles, UsualCommand, join
 
-_ENVIRONMENTS = (".venv", "venv")
+ENVIRONMENTS = (".venv", "venv")
 INSTALL_ADVICE = "install the project with `pip install -e`, or set PYTHONPATH in `env`"
 # It imports none of the modules that it is asked about.
 _PRINT_OUTSIDERS = """
@@ -35,7 +35,7 @@ def portable_command(words: Sequence[str], folder: str, files: ProjectFiles) -> 
 def own_programs_first(program: str, folder: str, files: ProjectFiles) -> tuple[tuple[str, str], ...]:
     """Give the `env` that finds a program in the project's environment, and on a machine without one, on PATH."""
     active = os.environ.get("VIRTUAL_ENV")
-    for name in _ENVIRONMENTS:
+    for name in ENVIRONMENTS:
         is_passed_over = active and Path(active).resolve() != (files.root / folder / name).resolve()
         if files.is_file(join(folder, f"{name}/bin/{program}")) and not is_passed_over:
             return (("PATH", f"{name}/bin{os.pathsep}$PATH"),)
@@ -66,7 +66,7 @@ def possible_commands(
 ) -> Iterator[UsualCommand]:
     """List the ways to run `python WORDS` here: in the project's own environment, then with whatever is on PATH."""
     src = src_on_path(folder, files, env)
-    for path in dict.fromkeys(join(base, name) for base in (folder, ".") for name in _ENVIRONMENTS):
+    for path in dict.fromkeys(join(base, name) for base in (folder, ".") for name in ENVIRONMENTS):
         if files.is_file(f"{path}/bin/python"):
             home = (files.root / path).resolve()
             search_path = os.pathsep.join([str(home / "bin"), *os.get_exec_path(env)])

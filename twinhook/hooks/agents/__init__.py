@@ -1,0 +1,1 @@
+"""The gate at which a coding agent stops, and its installer."""
