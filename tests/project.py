@@ -53,7 +53,7 @@ class Project:
         self.outside = base
         self.root = base / name
         self.root.mkdir(parents=True)
-        foreign = ("GIT_", "PYTEST_", "PYTHON", "TWINHOOK", "PRE_COMMIT", "GITHUB_", "MAKE", "NO_COLOR", "SKIP")
+        foreign = ("GIT_", "PYTEST_", "PYTHON", "TWINHOOK", "PRE_COMMIT", "GITHUB_", "CI_", "MAKE", "NO_COLOR", "SKIP")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
         self.env |= {
             "PATH": search_path(),

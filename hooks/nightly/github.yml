@@ -25,7 +25,7 @@ jobs:
       matrix:
         shard: [1, 2, 3, 4]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - name: Install twinhook
         run: |
           python3 -m venv "$RUNNER_TEMP/twinhook"
@@ -33,7 +33,7 @@ jobs:
 
       # Set up what your controls need here, as in your test job.
 
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v6
         with:
           path: ${{ runner.temp }}/ledger
           key: twinhook-ledger-${{ github.run_id }}-${{ github.run_attempt }}
@@ -44,7 +44,7 @@ jobs:
         run: |
           export TWINHOOK_LEDGER=$RUNNER_TEMP/ledger/ledger.sqlite
           "$RUNNER_TEMP/twinhook/bin/twinhook" run --shard "$SHARD" --out "$RUNNER_TEMP/shard" --html "$RUNNER_TEMP/shard/twins.html"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: shard-${{ matrix.shard }}
@@ -56,17 +56,17 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - name: Install twinhook
         run: |
           python3 -m venv "$RUNNER_TEMP/twinhook"
           "$RUNNER_TEMP/twinhook/bin/pip" install --quiet "${TWINHOOK_SOURCE:?Set it at the top of this workflow}"
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v6
         with:
           path: ${{ runner.temp }}/ledger
           key: twinhook-ledger-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: twinhook-ledger-
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           path: ${{ runner.temp }}/shards
@@ -74,14 +74,15 @@ jobs:
         run: |
           export TWINHOOK_LEDGER=$RUNNER_TEMP/ledger/ledger.sqlite
           report=$RUNNER_TEMP/report
-          "$RUNNER_TEMP/twinhook/bin/twinhook" merge "$RUNNER_TEMP"/shards/*/manifest.json \
+          shopt -s globstar  # An only shard is downloaded without a folder of its own.
+          "$RUNNER_TEMP/twinhook/bin/twinhook" merge "$RUNNER_TEMP"/shards/**/manifest.json \
             --out "$report" --html "$report/twins.html" --junit "$report/twins.xml" --sarif "$report/twins.sarif"
-      - uses: actions/cache/save@v4
+      - uses: actions/cache/save@v6
         if: ${{ !cancelled() }}
         with:
           path: ${{ runner.temp }}/ledger
           key: twinhook-ledger-${{ github.run_id }}-${{ github.run_attempt }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: twins

@@ -74,7 +74,7 @@ def test_twins_past_the_budget_are_named_and_slow_ones_are_left_to_run(hooked):
     hooked.registry(controls, **{"hook-budget": 0.3})
     hooked.stage({"app.conf": "10"})
     said = hooked.commits("-m", "Start")
-    assert "twinhook run slow" in said and "nightly" not in said
+    assert "twinhook run slow\n" in said and "dead" not in said
 
 
 def test_a_broken_registry_blocks_only_the_commit_that_breaks_it(guarded):

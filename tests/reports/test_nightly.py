@@ -5,33 +5,23 @@ import re
 import shlex
 import shutil
 import sqlite3
-import subprocess
 
 import pytest
+from ci_steps import shell, without_pip
 from results import LIMIT, RAISED
 from ruamel.yaml import YAML
 
-from project import CHECKOUT, TWINHOOK, require
+from project import CHECKOUT, require
 
 NIGHTLY = CHECKOUT / "hooks/nightly"
-VENV = f"""#!/bin/bash
-bin=${{@: -1}}/bin; mkdir -p "$bin"; ln -sf "$(type -P true)" "$bin/pip"
-echo {shlex.quote(f'#!/bin/sh{chr(10)}exec {shlex.join(TWINHOOK)} "$@"')} >"$bin/twinhook"; chmod +x "$bin/twinhook"
-"""
 
 
 @pytest.fixture
 def origin(project):
     project.registry({id: {"run": f"./{id}.sh", "twin": {"raised": RAISED}} for id in ("one", "two")})
     project.commit({"my app.conf": "limit = 10\n", "one.sh": LIMIT, "two.sh": LIMIT})
-    project.write({"../tools/python3": VENV.encode()})
-    project.env["PATH"] = f"{project.outside / 'tools'}{os.pathsep}{project.env['PATH']}"
+    without_pip(project)
     return project
-
-
-def shell(origin, script, folder, env):
-    env = origin.env | env | {"TWINHOOK_SOURCE": str(CHECKOUT), "TMPDIR": str(origin.outside)}
-    return subprocess.run(["bash", "-ec", script], cwd=folder, env=env, capture_output=True, text=True)
 
 
 def clone(origin, name):
@@ -72,8 +62,9 @@ def github_job(origin, night, job, shard=0, shards=2):
             case "actions/upload-artifact":
                 carry(values["path"], store / night / values["name"])
             case "actions/download-artifact":
-                for artifact in (store / night).glob(values["pattern"]):
-                    carry(artifact, f"{values['path']}/{artifact.name}")
+                artifacts = list((store / night).glob(values["pattern"]))
+                for artifact in artifacts:
+                    carry(artifact, f"{values['path']}/{artifact.name if artifacts[1:] else ''}")
     return exits
 
 

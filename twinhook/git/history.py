@@ -28,6 +28,13 @@ class History:
     def is_shallow(self) -> bool:
         return Path(self.repo.common_dir, "shallow").exists()
 
+    def is_cut_off(self, base: str, tip: str) -> bool:
+        """Say whether a shallow clone lacks some of the commits that lead from `base` to `tip`."""
+        if not self.is_shallow:
+            return False
+        edges = set(Path(self.repo.common_dir, "shallow").read_text().split())
+        return not edges.isdisjoint(self.repo.git.rev_list(self.commit(tip), f"^{base}", "--").split())
+
     def has(self, revision: str) -> bool:
         try:
             self.commit(revision)
@@ -58,7 +65,8 @@ class History:
         try:
             return str(self.repo.git.merge_base(self.commit(one), self.commit(other)))
         except GitCommandError:
-            raise UsageError(f"{one} and {other} have no common ancestor. {self._hint()}") from None
+            advice = _DEEPEN if self.is_shallow else "Name a revision of the same history."
+            raise UsageError(f"{one} and {other} have no common ancestor. {advice}") from None
 
     def span(self, revision: str) -> tuple[str, str]:
         """Before and after, for `REV`, `A..B` or `A...B`. As in `git log`, a range starts where B left A."""

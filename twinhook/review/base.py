@@ -25,17 +25,19 @@ def default_base(history: History) -> str:
 
 def fork_point(history: History, base: str, tip: str) -> str:
     """Give the commit at which `tip` left `base`. Where the clone lacks it, name the command that fetches it."""
+    branch = base.removeprefix("origin/")
+    is_missing_branch = branch != base and not history.has(base)
     try:
-        return history.merge_base(base, tip)
+        commit = history.merge_base(base, tip)
+        if not history.is_cut_off(commit, tip):
+            return commit
     except UsageError:
-        branch = base.removeprefix("origin/")
-        is_missing_branch = branch != base and not history.has(base)
         if not (history.is_shallow or is_missing_branch):
             raise
     fetch = ["git", "fetch", *(["--unshallow"] if history.is_shallow else []), "origin"]
     fetch += [f"+refs/heads/{branch}:refs/remotes/{base}"] if is_missing_branch else []
     if history.is_shallow:
-        cause = f"This clone is shallow, and lacks the commit at which the branch left {base}."
+        cause = f"This clone is shallow, and lacks the history since the branch left {base}."
         settings = "`fetch-depth: 0` on GitHub or `GIT_DEPTH: 0` on GitLab"
         raise UsageError(f"{cause} Check out with {settings}, or run:  {shlex.join(fetch)}")
     raise UsageError(f"Unknown revision `{base}`. Check the spelling, or run:  {shlex.join(fetch)}")

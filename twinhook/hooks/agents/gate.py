@@ -1,7 +1,6 @@
 """Note the work tree when an agent starts, and at each stop review what has changed since."""
 
 import time
-from pathlib import Path
 
 from twinhook.engine.engine import Engine
 from twinhook.errors import Exit
@@ -28,10 +27,9 @@ _PASS_ON = "Change nothing more. Pass this message on to your user, word for wor
 class AgentGate:
     def __init__(self, engine: Engine, event: AgentEvent, client: str) -> None:
         self._engine = engine
-        self._root: Path = engine.root
+        self._root = engine.root
         self._event = event
         self._file = SessionFile(engine.state, client, event.session)
-        self._unnamed = SessionFile(engine.state, client, "")
 
     def start(self) -> dict[str, str]:
         """A session that is resumed or compacted starts again under its old id, and still answers for all its work."""
@@ -41,7 +39,7 @@ class AgentGate:
         return {}
 
     def stop(self) -> dict[str, str]:
-        session = self._file.read() or self._unnamed.read() or self._from_head()
+        session = self._file.read() or self._from_head()
         answer = self._answer(session, Snapshot(whole_work_tree(self._engine), worktree.head(self._root)))
         self._file.write(session)
         return answer
