@@ -176,3 +176,9 @@ def test_other_languages(hooked, program, is_good):
     hooked.commit(base)
     said = adds(hooked, {**source, file: test % (good if is_good else hollow)}, lands=is_good)
     assert ("warning" not in said) if is_good else ("survived" in said and "ips" in said)
+
+
+def test_a_script_that_no_test_runs_holds_no_defect_that_they_missed(shop):
+    script = "for size in (200, 500):\n    total = size * 2\n    half = size / 2\n"
+    test = "import prices\n\ndef test_ten():\n    assert prices.price(10).real == 90\n"
+    assert "survived" not in adds(shop, {"bench.py": script, "test_ten.py": test}, lands=True, message="test: ten")

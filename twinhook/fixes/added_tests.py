@@ -88,7 +88,7 @@ class SuggestionRuns:
     def _names_in(self, test: Added) -> set[str]:
         outline = self._change.test_code[test.facts.file].outline
         own = (each for each in (outline.tests if outline else ()) if each.names == test.wanted.names)
-        return {word for each in own for use in each.code.uses for word in use.split(".")}
+        return {word for each in own for use in each.code.uses for word in use.split(".") if word}
 
     def _reaches(self, test: Added, suggestion: Suggestion, traced: Trace) -> bool:
         hits = traced.by_test.get((test.facts.file, test.body)) if test.body else None
