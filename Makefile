@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint review twins bench soak
+.PHONY: demo test lint hooks review twins bench soak
 
 demo: $(VENV)/ready
 	$(BIN)/twinhook demo
@@ -15,6 +15,9 @@ lint: $(VENV)/ready
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+hooks: $(VENV)/ready
+	$(BIN)/pre-commit install
 
 review: $(VENV)/ready
 	PATH="$(CURDIR)/$(BIN):$$PATH" twinhook review $(BASE)

@@ -14,6 +14,9 @@ from twinhook.engine import trials
 from twinhook.engine.engine import Engine
 from twinhook.engine.worker import Worker, outputs_of
 from twinhook.engine.world import World
+from twinhook.hooks import launcher
+from twinhook.hooks.agents.clients import CLIENTS
+from twinhook.hooks.agents.install import has_gate
 from twinhook.hooks.idle import IDS
 from twinhook.hooks.install import runner_of, trouble
 from twinhook.languages.shell.calls import calls, spelled
@@ -144,3 +147,9 @@ def _hooks(root: Path) -> Iterator[DoctorNote]:
             yield DoctorNote("hooks", "warning", fault)
         else:
             yield DoctorNote("hooks", "ok", f"{stage} is installed, and {runner_of(root, stage)} runs it")
+    for name in (name for name in CLIENTS if has_gate(root, name)):
+        if launcher.is_found(root):
+            yield DoctorNote("hooks", "ok", f"{name} has the stop gate")
+        else:
+            advice = command("install", "--agent", name)
+            yield DoctorNote("hooks", "warning", f"{name}'s stop gate cannot find twinhook; run `{advice}`")

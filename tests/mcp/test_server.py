@@ -131,3 +131,15 @@ def test_without_the_sdk_the_extra_is_named_and_the_skill_is_still_there(project
     assert (done.returncode, done.stdout) == (2, "") and ".[mcp]" in done.stderr
     skill = project.run(sys.executable, "-c", hidden, "mcp", "--skill").stdout
     assert skill == (CHECKOUT / "skills/twinhook/SKILL.md").read_text()
+
+
+def test_review_finds_a_control_that_the_agent_has_weakened(project):
+    project.control("sh check.sh", replace("a.txt", "good", "bad", output="not good"))
+    project.commit({"a.txt": "good\n", "check.sh": 'grep -q good a.txt || { echo "not good"; exit 1; }\n'})
+    project.write({"check.sh": "true\n", "twinhook.yaml": None})
+
+    async def conversation(client):
+        reviewed = await answer(client, "review", base="main")
+        assert (reviewed["exit"], reviewed["weakened"][0]["id"]) == (1, "m1")
+
+    served(project, conversation)

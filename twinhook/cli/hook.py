@@ -44,6 +44,7 @@ def pre_commit() -> int:
         from twinhook.cli.review import judge_and_tell
         from twinhook.review.branch import ReviewRequest
 
+        launcher.restore_environment(work_tree(Path.cwd()))
         return judge_and_tell(ReviewRequest(Path.cwd(), *span)).exit
     return _judge("pre-commit", stages.pre_commit)
 

@@ -68,9 +68,10 @@ class SettingsFiles:
         self.put(path, (BOM if old.startswith(BOM) else "") + _with_line_ends_of(old, text) if table else "")
 
     def append(self, path: Path, block: str) -> None:
-        """Add whole tables at the end of a TOML file."""
+        """Add whole tables at the end of a file. TOML gets a blank line before them."""
         old = self.text(path)
-        gap = "" if not old else "\n" if old.endswith("\n") else "\n\n"
+        gap = "\n" if old and not old.endswith("\n") else ""
+        gap += "\n" if old and path.suffix == ".toml" else ""
         self.put(path, old + _with_line_ends_of(old, gap + block))
         self.parsed(path)  # An inline table cannot be extended like this.
 

@@ -76,7 +76,8 @@ class YamlFile:
     def _without(self, parent: Collection, index: int, count: int) -> str:
         first, last, rest = parent.items[index], parent.items[index + count - 1], parent.items[index + count :]
         if not parent.flow:
-            span = self._line_start(first.start), min(self._line_end(self._end(last)) + 1, len(self._text.plain))
+            start, end = self._line_start(first.start), self._line_end(self._end(last))
+            span = (start - 1, end) if start else (start, min(end + 1, len(self._text.plain)))
         elif index:
             span = self._end(parent.items[index - 1]), self._end(last)
         else:
