@@ -77,3 +77,16 @@ def test_a_bad_call_names_its_cause(shop):
     for name, cause in causes.items():
         with pytest.raises(UsageError, match=cause):
             typed_edit.changes(registry, [shop.root / name])
+
+
+def test_a_script_that_no_control_names_is_declared_with_its_first_mutation(shop):
+    shop.registry({}, discover=["*.sh"])
+    shop.write({"my rules.conf": "a = bad_a\n"})
+    shop.twinhook("add", "guard.sh", "a", "--from-edit", "my rules.conf", writes=True)
+    assert shop.verdicts() == ["caught"]
+
+
+def test_a_defect_that_the_control_would_find_in_the_registry_is_not_written(shop):
+    shop.control("! grep -r --exclude-dir=.git 'bad[_]a' .")
+    shop.write({"my rules.conf": "a = bad_a\n"})
+    assert "Not written" in shop.twinhook("add", "check", "a", "--from-edit", "my rules.conf", exit=1).stdout

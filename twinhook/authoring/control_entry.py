@@ -29,7 +29,7 @@ def task_entry(task: Task, files: ProjectFiles, home: str = ".") -> RegistryEntr
         programs = (word for call in calls(task.run) for word in call.words if not ASSIGNMENT.match(word))
         usual = UsualCommand(task.run, (*python.own_programs_first(next(programs), task.folder, files), *task.env))
     elif task.kind == FILE:
-        usual = _script_command(task.name, home, files)
+        usual = script_command(task.name, home, files)
     else:
         usual = tools.tool_named(task.kind).task_command(task, files)
     cwd = "." if task.kind == FILE else _relative(task.folder, home)
@@ -40,7 +40,7 @@ def entry_of(usual: UsualCommand) -> RegistryEntry:
     return {"run": usual.run, **({"env": dict(usual.env)} if usual.env else {})}
 
 
-def _script_command(path: str, home: str, files: ProjectFiles) -> UsualCommand | None:
+def script_command(path: str, home: str, files: ProjectFiles) -> UsualCommand | None:
     name = _relative(path, home)
     first_line, language = files.text(path).partition("\n")[0], language_of(path)
     named = first_line.removeprefix("#!").split() if first_line.startswith("#!") else []

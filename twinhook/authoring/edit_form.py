@@ -28,7 +28,7 @@ def propose(
     patches = (Proposal(id, patch, encode(diff.unified(spelled))) for spelled in (changes, nearby))
     for proposal in itertools.chain(edits, patches):
         with suppress(Stale):
-            if _effect(proposal.changes(registry, control, read)) == _effect(changes):
+            if effect(proposal.changes(registry, control, read)) == effect(changes):
                 return proposal
     files = ", ".join(change.path for change in changes)
     raise UsageError(f"The change to {files} cannot be written as an edit or a patch. Declare it by hand.")
@@ -59,6 +59,6 @@ def _replacements(before: list[str], after: list[str]) -> Iterator[tuple[str, st
         yield old, new
 
 
-def _effect(changes: Changes) -> set[tuple[str, bytes | None, int]]:
+def effect(changes: Changes) -> frozenset[tuple[str, bytes | None, int]]:
     """Of a mode, a patch knows only whether the file is executable."""
-    return {(c.path, c.after.data, c.after.mode & 0o100) if c.after else (c.path, None, 0) for c in changes}
+    return frozenset((c.path, c.after.data, c.after.mode & 0o100) if c.after else (c.path, None, 0) for c in changes)

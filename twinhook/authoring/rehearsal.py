@@ -1,4 +1,4 @@
-"""Prove a mutation again with its own entry in the registry, for a control that reads that file too.
+"""Prove a mutation again with its own entry in the registry, because a script may read that file too.
 
 A search for a forbidden word would find it there and be red for good. A search for a required one would stay green.
 """
@@ -8,7 +8,9 @@ from dataclasses import replace
 from twinhook.authoring.proposal import Overlay, Proposal
 from twinhook.authoring.prove import Proof, Prover
 from twinhook.authoring.target import Target
+from twinhook.commands.resolve import resolve
 from twinhook.reports.advice import Advice
+from twinhook.tools.project import ProjectFiles
 
 _PIECES = 3
 
@@ -20,6 +22,9 @@ class Rehearsal:
 
     def harmless_spelling(self, proposal: Proposal) -> Proposal | Advice:
         """Give a spelling that the control still catches once it is written, or else say why there is none."""
+        resolved = resolve(self._target.control, ProjectFiles(self._prover.root))
+        if resolved.runners or (resolved.tool and not resolved.tool.wraps):
+            return proposal  # Tests and linters do not search the registry, and may be slow.
         for spelling in filter(None, (proposal, _in_pieces(proposal))):
             if self._holds(spelling):
                 return spelling

@@ -43,6 +43,14 @@ def written(control: Control, proposal: Proposal) -> str:
     return printable(f"Written to {control.position.file}{patch}:\n  {entry}")
 
 
+def from_script(script: str, tried: int, new: int, written: int) -> str:
+    known = f", {tried - new} already in the twin" if tried > new else ""
+    tally = f"\n{script} tries {text.count(tried, 'defect')}: {written} written{known}"
+    if written < new:
+        return f"{tally}, {new - written} not. Keep the script until the twin has them all."
+    return f"{tally}. `twinhook run` now does its work."
+
+
 def mined_line(one: MinedFix) -> str:
     expect = f"  expect: {YamlStyle().flow(one.expect)}" if one.expect else ""
     reason = f"  ({one.reason})" if one.reason and one.verdict != "survived" else ""

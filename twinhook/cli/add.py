@@ -5,28 +5,38 @@ from pathlib import Path
 
 import click
 
-from twinhook.authoring import add, edit_form, report, save, typed_edit
+from twinhook.authoring import add, edit_form, from_script, report, typed_edit
 from twinhook.authoring.learn import guesses
 from twinhook.authoring.past_fix import CheckedFiles, PastFix
-from twinhook.authoring.prove import Guess, Prover
+from twinhook.authoring.proposal import Proposal
+from twinhook.authoring.prove import Guess, Proof, Prover
+from twinhook.authoring.rehearsal import Rehearsal
+from twinhook.authoring.target import Target, target_named
 from twinhook.cli import options
 from twinhook.cli.progress import Console
 from twinhook.engine.run import Options
-from twinhook.engine.selection import control_named
 from twinhook.errors import Exit, UsageError
 from twinhook.git.commits import Commits
 from twinhook.mutations.changes import Changes, Stale
 from twinhook.registry.load import load
-from twinhook.reports import text
+from twinhook.reports import terminal, text
+from twinhook.reports.advice import Advice
 from twinhook.workspace import files
 
 
 @click.command("add")
 @click.argument("name", metavar="CONTROL")
-@click.argument("id", metavar="ID")
+@click.argument("id", metavar="[ID]", required=False)
 @click.argument("paths", nargs=-1, metavar="[FILE]...", type=click.Path(path_type=Path))
 @click.option("--from-commit", metavar="REV", help="Put back the defect that this commit fixed.")
 @click.option("--from-edit", is_flag=True, help="Take the defect that you have typed into the FILEs.")
+@click.option(
+    "--from-script",
+    "script",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="Take each defect that this script tries on the control. It needs no ID.",
+)
 @click.option("--why", help="Where the defect came from. Default: the commit's subject.")
 @click.option("--raises", metavar="TYPE", help="This exception is the defect, and counts as a catch.")
 @click.option("--keep", is_flag=True, help="Leave the FILEs as you typed them.")
@@ -34,29 +44,40 @@ from twinhook.workspace import files
 @options.registry
 def command(
     name: str,
-    id: str,
+    id: str | None,
     paths: tuple[Path, ...],
     from_commit: str | None,
     from_edit: bool,
+    script: Path | None,
     why: str | None,
     raises: str | None,
     keep: bool,
     sandbox: bool,
     registry_path: Path | None,
 ) -> int:
-    """Add one mutation to a twin, if the control catches it.
+    """Add a mutation to a twin, if the control catches it.
+
+    CONTROL is any name that `twinhook coverage` shows, or the path of a script.
 
     \b
     Example:
       twinhook add tests lock-removed --from-commit 4f2a9c1
       twinhook add contrast grey-on-sand --from-edit styles/theme.css
+      twinhook add contrast --from-script scripts/mutate-contrast.sh
     """
-    if from_edit == (from_commit is not None) or from_edit != bool(paths):
-        raise UsageError("Say where the defect is: either --from-commit REV, or --from-edit FILE...")
-    registry = load(registry_path)
-    control = control_named(registry, name)
-    add.require_free(control, id)
+    if [from_edit, from_commit is not None, script is not None].count(True) != 1 or from_edit != bool(paths):
+        raise UsageError(
+            "Say where the defect is: either --from-commit REV, --from-edit FILE..., or --from-script FILE."
+        )
+    target = target_named(load(registry_path), name)
+    registry, control = target.registry, target.control
     options.own_the_process()
+    if script is not None:
+        with Console() as console, Prover(registry, Options(sandbox=sandbox), console) as prover:
+            return _from_script(prover, console, target, script, id, why, raises)
+    if id is None:
+        raise UsageError(f"Give the mutation an id, as in:  {text.command('add', name, 'lock-removed')} ...")
+    add.require_free(control, id)
     guess: Guess = guesses
     with Console() as console, Prover(registry, Options(sandbox=sandbox), console) as prover:
         with prover.whole_tree("copying"):
@@ -79,12 +100,60 @@ def command(
             left = f" {', '.join(map(str, paths))}: still as you typed it." if paths else ""
             console.say(f"{report.proof(control, proof)}\n\nNothing was written.{text.printable(left)}")
             return proof.exit
-        save.add(registry, control, proposal)
-        console.say(f"{report.proof(control, proof)}\n{report.written(control, proposal)}")
+        if not _written(prover, console, target, proposal, proof):
+            return Exit.REJECTED
         if from_edit:
             with prover.whole_tree("restoring"):
                 console.say(text.printable("\n".join(_settled(registry.root, changes, keep))))
     return Exit.VERIFIED
+
+
+def _from_script(
+    prover: Prover,
+    console: Console,
+    target: Target,
+    file: Path,
+    prefix: str | None,
+    why: str | None,
+    raises: str | None,
+) -> int:
+    control = target.control
+    script, run = from_script.run_script(prover, target, file)
+    log = f"Log: {text.path(run.seen.log)}" if run.seen.log else ""
+    if not run.defects:
+        printed = (f"    {line}" for line in run.seen.lines)
+        console.say(text.printable("\n".join([from_script.why_nothing(script, control.id, run), *printed, log])))
+        return Exit.REJECTED
+    if run.seen.exit != 0:
+        console.notice(f"{script} ended red, so it may have stopped before its last defect. {log}")
+    with prover.whole_tree("copying"):
+        proposals = from_script.proposals(prover, target, run.defects, prefix)
+    proposals = [one.having(why=why or f"From {script}", expect=raises and {"raises": raises}) for one in proposals]
+    results: list[tuple[Proposal, Proof]] = []
+    prover.settle(control, proposals, guesses, lambda *result: results.append(result))
+    if dead := next((proof for _, proof in results if proof.verdict == "dead"), None):
+        console.say(f"{report.proof(control, dead)}\n\nNothing was written.")
+        return dead.exit
+    written = sum(_written(prover, console, target, *result) for result in results if result[1].holds)
+    missed = [proof for _, proof in results if not proof.holds]
+    for proof in missed:
+        console.say(report.proof(control, proof))
+    console.say(text.printable(report.from_script(script, len(run.defects), len(proposals), written)))
+    if written == len(proposals):
+        return Exit.VERIFIED
+    return min((proof.exit for proof in missed), default=Exit.REJECTED)
+
+
+def _written(prover: Prover, console: Console, target: Target, proposal: Proposal, proof: Proof) -> bool:
+    """Write a proposal that is caught, and say so."""
+    console.say(report.proof(target.control, proof))
+    kept = Rehearsal(prover, target).harmless_spelling(proposal)
+    if isinstance(kept, Advice):
+        console.say("\n".join(terminal.explained("Not written:", kept)))
+        return False
+    target.write(kept)
+    console.say(report.written(target.control, kept))
+    return True
 
 
 def _settled(root: Path, changes: Changes, keep: bool) -> list[str]:

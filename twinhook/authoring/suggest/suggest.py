@@ -67,7 +67,7 @@ class Suggest:
         shown = self._shown()
         if options.write:
             reads_registry = scout.opened is None or control.position.file in scout.opened or self._target.is_new
-            rehearsal = Rehearsal(prover, self._target) if reads_registry and not scout.resolved.runners else None
+            rehearsal = Rehearsal(prover, self._target) if reads_registry else None
             shown = [(proposal, self._written(proposal, result, rehearsal)) for proposal, result in shown]
         note = None if shown else _why_nothing(scout, scope)
         return SuggestResult(control.id, tuple(result for _, result in shown), note=note)
