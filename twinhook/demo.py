@@ -6,12 +6,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from twinhook import bundle
+from twinhook.errors import Exit
 from twinhook.git.command import git
 from twinhook.mutations.edits import Patch
 from twinhook.mutations.plan import plan
@@ -20,6 +21,7 @@ from twinhook.tools.user_environment import user_environment
 from twinhook.workspace import files
 
 Say = Callable[[str], None]
+_NO_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 
 
 @dataclass(frozen=True)
@@ -72,13 +74,14 @@ def play(say: Say) -> list[str]:
     """Gives the scenes whose verdicts were not the ones that they should be."""
     with tempfile.TemporaryDirectory(prefix="twinhook-demo-") as name:
         stage = _Stage(Path(name).resolve(), say)
-        return [*_shop(stage), *_fix(stage)]
+        return [*_feature(stage), *_script(stage), *_shop(stage), *_fix(stage)]
 
 
 class _Stage:
     def __init__(self, folder: Path, say: Say) -> None:
         self.folder = folder
         self.say = say
+        self._stories = 0
         # Nothing of the demo may reach the user's own ledger, cache or job summary.
         env = {k: v for k, v in user_environment().items() if not k.startswith(("TWINHOOK_", "GITHUB_STEP_"))}
         path = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path(env)])
@@ -88,21 +91,64 @@ class _Stage:
         source = bundle.folder("examples") / example
         return Path(shutil.copytree(source, self.folder / name, ignore=shutil.ignore_patterns("__pycache__")))
 
+    def begin(self, title: str) -> None:
+        self._stories += 1
+        self.say(styled(f"{self._stories}. {title}", "yellow"))
+
     def twinhook(self, project: Path, *arguments: str) -> dict[str, Any]:
+        """Run a command, and give its JSON."""
+        report: dict[str, Any] = json.loads(self.run(project, arguments, "--json").stdout or "{}")
+        return report
+
+    def run(self, project: Path, arguments: Sequence[str], *unshown: str) -> subprocess.CompletedProcess[str]:
         self.say(styled(f"$ twinhook {' '.join(arguments)}", "cyan"))
-        argv = [sys.executable, "-P", "-m", "twinhook", *arguments, "--json"]
+        argv = [sys.executable, "-P", "-m", "twinhook", *arguments, *unshown]
         done = subprocess.run(argv, cwd=project, env=self._env, capture_output=True, errors="replace", check=False)
         # The logs go with the folder.
-        self.say(
-            "".join(f"{line}\n" for line in done.stderr.splitlines() if line and not line.strip().startswith("Log"))
-        )
-        report: dict[str, Any] = json.loads(done.stdout or "{}")
-        return report
+        lines = [line for line in done.stderr.splitlines() if line and not line.strip().startswith("Log")]
+        self.say("".join(f"{line}\n" for line in lines))
+        return done
+
+
+def _start_history(project: Path) -> None:
+    identity = ("-c", "user.name=Demo", "-c", "user.email=demo@example.org")
+    for step in (("init", "-q"), ("add", "-A"), (*identity, "commit", "--allow-empty", "-qm", "Start")):
+        git(project, *step, env=_NO_SETTINGS)
+
+
+def _stage_test(project: Path, test: Path) -> None:
+    shutil.copy(test, project / "test_shipping.py")
+    git(project, "add", "-A", env=_NO_SETTINGS)
+
+
+def _feature(stage: _Stage) -> Iterator[str]:
+    stage.begin("A commit adds a function, and a green test that only asks whether it returns something.")
+    example, project = bundle.folder("examples") / "feature", stage.folder / "feature"
+    project.mkdir()
+    _start_history(project)
+    shutil.copy(example / "shipping.py", project)
+    _stage_test(project, example / "candidates/test_hollow.py")
+    if stage.run(project, ("hook", "pre-commit")).returncode != Exit.REJECTED:
+        yield "the hollow test"
+    stage.say(styled("Mended: The test asserts the price, so the hook has nothing to say.", "green"))
+    _stage_test(project, example / "candidates/test_exact.py")
+    if stage.run(project, ("hook", "pre-commit")).returncode != Exit.VERIFIED:
+        yield "the exact test"
+
+
+def _script(stage: _Stage) -> Iterator[str]:
+    stage.begin("A check script has never been seen to fail. twinhook finds its defects in the files that it reads.")
+    shop = stage.copy("shop", "script")
+    registry = "version: 1\ncontrols:\n  contrast:\n    run: [python3, scripts/check_contrast.py]\n"
+    (shop / "twinhook.yaml").write_text(registry, encoding="utf-8")
+    stage.twinhook(shop, "suggest", "contrast", "--limit", "3", "--write")
+    if stage.twinhook(shop, "run").get("verdict") != "verified":
+        yield "the script's new twin"
 
 
 def _shop(stage: _Stage) -> Iterator[str]:
-    for number, story in enumerate(STORIES, 1):
-        stage.say(styled(f"{number}. {story.title}", "yellow"))
+    for story in STORIES:
+        stage.begin(story.title)
         shop = stage.copy("shop", f"{story.control}-wrong")
         for change in plan([Patch(f"stories/{story.control}.patch")], files.reader(shop)):
             assert change.after
@@ -120,17 +166,13 @@ def _verdicts(report: dict[str, Any]) -> tuple[str, ...]:
 
 
 def _fix(stage: _Stage) -> Iterator[str]:
-    stage.say(styled(f"{len(STORIES) + 1}. One bug, one fix, and four regression tests that all pass on it.", "yellow"))
+    stage.begin("One bug, one fix, and four regression tests that all pass on it.")
     example, project = bundle.folder("examples") / "fix", stage.copy("fix/before", "fix")
-    alone = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-    identity = ("-c", "user.name=Demo", "-c", "user.email=demo@example.org")
-    for step in (("init", "-q"), ("add", "-A"), (*identity, "commit", "-qm", "Charge for shipping")):
-        git(project, *step, env=alone)
+    _start_history(project)
     shutil.copy(example / "after/shipping.py", project)
     for name, (what, verdict) in CANDIDATES.items():
         stage.say(f"A test that {what}:")
-        shutil.copy(example / f"candidates/test_{name}.py", project / "test_shipping.py")
-        git(project, "add", "-A", env=alone)
+        _stage_test(project, example / f"candidates/test_{name}.py")
         options = ("--attempts", "1", "--timeout", "3") if name == "hangs" else ()
         if stage.twinhook(project, "check", *options).get("verdict") != verdict:
             yield f"the {name} test"

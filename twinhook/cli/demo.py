@@ -19,5 +19,7 @@ def command() -> int:
     if wrong := play(click.echo):
         click.echo(f"These did not give the verdicts they should: {'; '.join(wrong)}. Their output is above.")
         return Exit.REJECTED
-    click.echo("Every story ended as it should. In your own project, start with `twinhook init`.")
+    click.echo(
+        "Every story ended as it should. In your own project, start with `twinhook install`, then `twinhook init`."
+    )
     return Exit.VERIFIED
