@@ -165,6 +165,22 @@ def test_a_mutation_of_its_own_witness_proves_nothing(project):
     assert project.verdicts(exit=1) == ["unattributed/self"]
 
 
+def test_a_mutation_of_a_test_that_its_witness_inherits_proves_nothing(project):
+    base = "class Shared:\n    def test_it(self):\n        assert 1 == 1\n"
+    project.commit({"tests/base.py": base, "tests/test_a.py": "from base import Shared\nclass TestA(Shared): pass\n"})
+    project.control("python -m pytest", replace("tests/base.py", "== 1", "== 2"))
+    assert project.verdicts(exit=1) == ["unattributed/self"]
+
+
+@pytest.mark.parametrize("runner", ["pytest --doctest-modules", "unittest"])
+def test_a_mutation_of_a_doctest_proves_nothing_and_one_of_its_code_does(project, runner):
+    loader = "import doctest, fees\ndef load_tests(*_):\n    return doctest.DocTestSuite(fees)\n"
+    project.commit({"fees.py": 'def fee():\n    """\n    >>> fee()\n    5\n    """\n    return 2 + 3\n'})
+    project.commit({"test_docs.py": loader})
+    project.control(f"python -m {runner}", replace("fees.py", "5", "6"), replace("fees.py", "2 +", "4 +"))
+    assert project.verdicts(exit=1) == ["unattributed/self", "caught"]
+
+
 def test_a_test_that_skips_itself_under_the_mutant_is_named(project):
     test = """
         import pytest, rate

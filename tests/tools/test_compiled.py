@@ -1,10 +1,11 @@
 """The traps of go test and cargo test."""
 
 from twinhook.tools.launch import Part
+from twinhook.verdict.test_id import TestId
 from twinhook.verdict.facts import Expect
 from twinhook.verdict.test_id import TestId
 
-from project import require
+from project import replace, require
 
 GO = {
     "go.mod": "module shop\ngo 1.20\n",
@@ -64,7 +65,7 @@ def test_go_honours_a_focus_and_is_read_under_make(bench):
 
 RUST = {
     "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n',
-    "src/lib.rs": "/// ```\n/// assert_eq!(1, 2);\n/// ```\npub fn take() {}\n",
+    "src/lib.rs": "/// ```\n/// assert_eq!(1, 2);\n/// ```\npub fn take() { panic!() }\n",
     "tests/stock.rs": """
         #[test] fn passes() {}
         #[test] #[ignore] fn ignored() {}
@@ -72,7 +73,10 @@ RUST = {
         #[test] fn worded() { let _é = 1; assert!(false, "too many"); }
         #[test] fn unwraps() { "x".parse::<i32>().unwrap(); }
         #[test] fn misuses_the_library() { (1..2).step_by(0).count(); }
-        #[test] fn panics() { panic!("who knows"); }
+        #[test] fn panics() { panic!("no such variant"); }
+        #[test] fn source_panics() { shop::take(); }
+        macro_rules! verify { ($x:expr) => { if !$x { panic!("who knows") } } }
+        #[test] fn hides() { verify!(false); }
         #[test] #[should_panic] fn stays_calm() {}
         #[test] fn errs() -> Result<(), String> { Err("no".into()) }
     """,
@@ -84,13 +88,28 @@ def test_cargo_reads_the_source_of_a_panic_and_says_when_it_cannot_tell(bench):
     bench.write(RUST)
     wanted = {
         "passes": "pass",
-        **dict.fromkeys(("equal", "worded", "stays_calm"), "failure"),
-        **dict.fromkeys(("unwraps", "errs", "misuses_the_library"), "crash"),
-        "panics": "failure?",
+        **dict.fromkeys(("equal", "worded", "stays_calm", "panics"), "failure"),
+        **dict.fromkeys(("unwraps", "errs", "misuses_the_library", "source_panics"), "crash"),
+        "hides": "failure?",
     }
     doctest = {"src/lib.rs - take (line 1)": "failure"}
     assert bench.results(bench.see("cargo test -q --offline --no-fail-fast")) == wanted | doctest
     uncaptured = "RUST_BACKTRACE=1 cargo test --offline --test stock -- --nocapture --test-threads=1"
     assert bench.results(bench.see(uncaptured)) == wanted
-    part = Part(("tests/stock.rs",), ("equal",))
+    part = Part(("tests/stock.rs",), (TestId("equal"),))
     assert bench.results(bench.see("cargo test --offline", part=part)) == {"equal": "failure"}
+
+
+def test_a_mutation_of_rusts_example_or_inline_test_proves_nothing(project):
+    require("cargo")
+    code = """
+        /// ```
+        /// assert_eq!(shop::FEE, 5);
+        /// ```
+        pub const FEE: u8 = 2 + 3;
+        #[test] fn it() { assert!(true) }
+    """
+    project.write({"Cargo.toml": RUST["Cargo.toml"], "src/lib.rs": code})
+    edits = [("5", "6"), ("true", "false"), ("2 +", "4 +")]
+    project.control("cargo test --offline", *(replace("src/lib.rs", *edit) for edit in edits))
+    assert project.verdicts(exit=1, writes=True) == ["unattributed/self", "unattributed/self", "caught"]

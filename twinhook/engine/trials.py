@@ -12,7 +12,7 @@ from twinhook.output import log
 from twinhook.registry.model import Mutation
 from twinhook.tools import messages
 from twinhook.verdict.attribution import attribute, news, witnesses
-from twinhook.verdict.facts import Expect, Observation, Staleness, Trial
+from twinhook.verdict.facts import Expect, Observation, Problem, Staleness, Trial
 from twinhook.verdict.test_id import TestId
 
 _GARBAGE = b") ] } ( [ { garbage @ ` ' \"\n"
@@ -56,8 +56,9 @@ def _changes_only_tests(change: Change, kinds: FileKinds) -> bool:
     language = language_of(change.path)
     if language is None or kinds.is_test(change.path):
         return language is not None
-    if not (language.has_inline_tests and change.before and change.after):
+    if not (change.before and change.after):
         return False
+    # In any language the examples in comments and docstrings may be run as tests.
     with_new_tests = language.with_tests_of(change.before.data, change.after.data)
     return with_new_tests == change.after.data or language.same_code(change.path, with_new_tests, change.after.data)
 
@@ -70,9 +71,15 @@ def failed_in(changes: Changes, attempts: Iterable[Observation]) -> tuple[TestId
         language = language_of(change.path)
         outline = language.outline(change.path, change.after.data) if language and change.after else None
         declared.update(test.names[-1] for test in (outline.tests if outline else ()))
-    failed = dict.fromkeys(problem.id for seen in attempts for problem in seen.problems if problem.kind == "test")
-    # Where a runner names no file, the test's own name has to tell.
-    return tuple(test for test in failed if (test.file in paths if test.file else not declared.isdisjoint(test.names)))
+    failed = (problem for seen in attempts for problem in seen.problems if problem.kind == "test")
+    return tuple(dict.fromkeys(problem.id for problem in failed if _is_written_in(problem, paths, declared)))
+
+
+def _is_written_in(problem: Problem, paths: set[str], declared: set[str]) -> bool:
+    test = problem.id
+    # Where a runner names no file, or that of the class which inherits the test, the test's own name has to tell.
+    may_be_there = not test.file or not paths.isdisjoint(problem.frames)
+    return test.file in paths or (may_be_there and not declared.isdisjoint(test.names))
 
 
 def for_record(seen: Observation, baseline: Observation, expect: Expect | None = None) -> Observation:

@@ -3,9 +3,11 @@
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
+from typing import Literal
 
+from twinhook.languages.files import FileKinds
 from twinhook.languages.outline import Wanted
 from twinhook.languages.rust import is_inline_test_line
 from twinhook.languages.shell.calls import without
@@ -27,8 +29,9 @@ _END = re.compile(r"test result: \w+\. (\d+) passed; (\d+) failed;")
 _UNBUILT = re.compile(r"error(\[E\d+\])?: ")
 _AFTER_MESSAGE = ("note: ", "stack backtrace:", "---- ", "failures:", "test ", "FAILED")
 _ASSERTS = re.compile(r"([\w:]+::)?(debug_|prop_)?assert\w*!|(unwrap|expect)_err\(")
-_ON_PURPOSE = re.compile(r"[\w:]+!")
-_NEVER_ASSERTS = ("todo!", "unimplemented!", "unreachable!")
+_MACRO = re.compile(r"(?:[\w:]+::)?(\w+)!")
+_NEVER_ASSERT = ("todo", "unimplemented", "unreachable")
+_EXAMPLE = re.compile(r"(.+?\.(?:rs|md)) - .*\(line \d+\)")
 _STANDARD_LIBRARY = ("/rustc/", "library/")
 """Where its files seem to lie. It guards its own arguments with `assert!`."""
 _KEPT = 20_000
@@ -143,9 +146,10 @@ class CargoTest(Runner):
 
     def _targets(self) -> list[str]:
         """Name the test programs that hold the part. If one is not known, name none, and all are built."""
-        files = ProjectFiles(self.launch.root)
-        of_files = [_target(PurePosixPath(file), files) for file in self.part.files]
-        targets = list(dict.fromkeys(of_files or [test.names[0] for test in self.part.tests]))
+        targets = [test.names[0] if test.names else "" for test in self.part.tests]
+        if not (targets and all(targets)):
+            targets = [_target(PurePosixPath(file), ProjectFiles(self.launch.root)) for file in self.part.files]
+        targets = list(dict.fromkeys(targets))
         can_be_mixed = _DOC not in targets or len(targets) == 1
         return targets if all(targets) and can_be_mixed else []
 
@@ -183,27 +187,24 @@ class CargoTest(Runner):
             return Problem(test, "broken", message="the example does not compile")
         if test not in program.panics:
             return Problem(test, "crash", message=said.strip() or "it failed without a panic")
-        place, message = program.panics[test][0], "\n".join(program.panics[test][1])
-        frames, code = self._source(place[2], int(place[3]), int(place[4]))
-        if not code and place[2].startswith(_STANDARD_LIBRARY):
-            return Problem(test, "crash", "test", message, ("panic",))
-        if message.startswith("assertion ") or _ASSERTS.match(code):
-            return Problem(test, "failure", "test", message, ("panic",), frames)
-        # `panic!` is how a test says "fail" and also how code gives up, and another macro may hide either.
-        unknown = _ON_PURPOSE.match(code) and not code.startswith(_NEVER_ASSERTS) if code else place[2][0] != "/"
-        return Problem(test, "failure" if unknown else "crash", "test", message, ("panic",), frames, not unknown)
+        found, message = program.panics[test][0], "\n".join(program.panics[test][1])
+        place = self._place(found[2], int(found[3]), int(found[4]))
+        # A test's own `unwrap` must not pass for a panic of the source that shares its file.
+        frames = (place.file,) if place and not place.in_test else ()
+        asserts = _asserts(message, place) if place else _asserts_elsewhere(message, found[2])
+        outcome: Literal["failure", "crash"] = "crash" if asserts is False else "failure"
+        return Problem(test, outcome, "test", message, ("panic",), frames, certain=asserts is not None)
 
-    def _source(self, name: str, line: int, column: int) -> tuple[tuple[str, ...], str]:
-        """Give the frames of a panic, and the code from its place on. The file's name starts at the workspace."""
+    def _place(self, name: str, line: int, column: int) -> "_Place | None":
+        """Find the project's code that panicked. The file's name starts at the workspace."""
         root = self.launch.root
         for folder in (self.launch.cwd, *self.launch.cwd.parents):
             if (path := Path(folder, name)).is_relative_to(root) and path.is_file():
-                data = path.read_bytes()
+                file, data = str(path.relative_to(root)), path.read_bytes()
                 lines = data.decode("utf-8-sig", errors="replace").split("\n")
-                # A test's own `unwrap` must not pass for a panic of the source that shares its file.
-                frames = () if is_inline_test_line(data, line) else (str(path.relative_to(root)),)
-                return frames, "".join(lines[line - 1 : line])[column - 1 :]
-        return (), ""
+                code = "".join(lines[line - 1 : line])[column - 1 :]
+                return _Place(file, code, FileKinds().is_test(file) or is_inline_test_line(data, line))
+        return None
 
     def read(self, exit: int | None) -> Reading | None:
         if not self._programs:
@@ -218,8 +219,40 @@ class CargoTest(Runner):
         return replace(reading, executed=executed, stopped=self._ends_early and bool(exit))
 
 
+@dataclass(frozen=True)
+class _Place:
+    """Where in the project a panic began."""
+
+    file: str
+    code: str
+    """The rest of that line."""
+    in_test: bool
+
+
+def _asserts(message: str, place: _Place) -> bool | None:
+    """Say whether a panic in the project is an assertion. Gives None if that cannot be told."""
+    if message.startswith("assertion ") or _ASSERTS.match(place.code):
+        return True
+    macro = _MACRO.match(place.code)
+    if not (place.in_test and macro) or macro[1] in _NEVER_ASSERT or message.startswith("called `"):
+        return False
+    # `panic!` is how a test says "fail". Another macro may hide an assertion or an accident.
+    return True if macro[1] == "panic" else None
+
+
+def _asserts_elsewhere(message: str, file: str) -> bool | None:
+    """The same for a panic whose source is not at hand. Only a dependency's path is absolute."""
+    if file.startswith(_STANDARD_LIBRARY):
+        return False
+    if message.startswith("assertion "):
+        return True
+    return False if file.startswith("/") else None
+
+
 def _id(text: str, target: str) -> TestId:
     """Make a test's id. Its first name is the option that chooses its test program, or is empty."""
+    if example := _EXAMPLE.match(text):
+        return TestId(text, example[1], [_DOC, text])
     return TestId(text, names=[target, *text.split("::")])
 
 

@@ -62,7 +62,8 @@ def _attribute(
         # A linter that itself exits 0 over a finding has only warned.
         lost = any(problem.kind == "test" or not seen.direct for problem in fresh if problem.kind != "script")
         return Attribution("survived", "swallowed" if lost else "weak")
-    accepted = [problem for problem in fresh if accepts and problem.outcome == "crash" and accepts(problem)]
+    thrown = (problem for problem in fresh if problem.outcome == "crash" or not problem.certain)
+    accepted = [problem for problem in thrown if accepts and accepts(problem)]
     by = tuple(dict.fromkeys(problem.id for problem in (*witnesses(seen, baseline, expect), *accepted)))
     if seen.outcome == "timeout":
         # A runner that has seen a test fail can no longer end green, whichever test hangs afterwards.

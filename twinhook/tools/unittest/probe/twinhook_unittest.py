@@ -150,12 +150,16 @@ class UnittestReporter:
 def _identity(test: Any) -> dict[str, Any]:
     """Give a test's id and its parts. The stand-in for a failed setUpClass has an id only."""
     module, id = type(test).__module__, test.id()
+    if hasattr(test, "_dt_test"):  # A doctest.
+        return {"id": id, "file": _file_of(test), "names": [id]}
     if not id.startswith(f"{module}."):
         return {"id": id}
     return {"id": id, "file": _file_of(test), "names": id[len(module) + 1 :].split(".")}
 
 
 def _file_of(test: Any) -> str | None:
+    if hasattr(test, "_dt_test"):
+        return str(test._dt_test.filename)
     return getattr(sys.modules.get(type(test).__module__), "__file__", None)
 
 
