@@ -1,7 +1,6 @@
 """The traps of go test and cargo test."""
 
 from twinhook.tools.launch import Part
-from twinhook.verdict.test_id import TestId
 from twinhook.verdict.facts import Expect
 from twinhook.verdict.test_id import TestId
 

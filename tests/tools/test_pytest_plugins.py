@@ -124,3 +124,24 @@ def test_the_floor_of_a_later_coverage_report_does_not_fail_a_run_of_some_tests(
     assert bench.see(command, part=Part(("test_a.py",))).outcome == "pass"
     bench.write({"untested.py": "C = 1\n"})
     assert bench.see(command).outcome == "failure"
+
+
+def test_a_fake_file_system_does_not_hide_unittests_report(bench):
+    tests = """
+        from pyfakefs.fake_filesystem_unittest import TestCase
+
+        class Faked(TestCase):
+            @classmethod
+            def setUpClass(cls):
+                cls.setUpClassPyfakefs()
+
+            def test_passes(self):
+                pass
+
+            def test_fails(self):
+                self.assertEqual(1, 2)
+    """
+    bench.write({"test_a.py": tests})
+    seen = bench.see("python -m unittest")
+    assert bench.results(seen) == {"test_a.Faked.test_passes": "pass", "test_a.Faked.test_fails": "failure"}
+    assert seen.problems[0].frames == ("test_a.py",)

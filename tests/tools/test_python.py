@@ -127,3 +127,30 @@ def test_an_unexpected_success_is_uncertain_under_pytest_and_does_not_end_the_ru
     bench.write({"test_a.py": tests})
     seen = bench.see("python -m pytest", part=Part(stop_at=Expect()))
     assert bench.results(seen) == {"test_a.py::T::test_a": "failure?", "test_a.py::T::test_b": "failure"}
+
+
+def test_an_installed_copy_of_the_source_counts_as_the_source_and_a_namesake_does_not(bench):
+    fees, rates = "import rates\ndef fee():\n    rates.rate()\n", "def rate():\n    return {}[1]\n"
+    installed = {"env/site-packages/fees.py": fees, "env/site-packages/rates.py": rates}
+    bench.write(
+        {**installed, "src/fees.py": fees, "src/rates.py": "", "test_a.py": "import fees\ndef test_a(): fees.fee()"}
+    )
+    seen = bench.see("python -m pytest -o pythonpath=env/site-packages test_a.py")
+    assert seen.problems[0].frames == ("test_a.py", "src/fees.py")
+
+
+@pytest.mark.parametrize("runner", ["pytest", "unittest"])
+def test_an_assertion_is_read_while_the_test_has_the_file_system_mocked(bench, runner):
+    tests = """
+        import unittest.mock
+
+        class Mocked(unittest.TestCase):
+            def test_it(self):
+                patch = unittest.mock.patch("os.path.realpath")
+                patch.start()
+                self.addCleanup(patch.stop)
+                self.fail()
+    """
+    bench.write({"test_a.py": tests})
+    (problem,) = bench.see(f"python -m {runner}").problems
+    assert (problem.outcome, problem.frames) == ("failure", ("test_a.py",))

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-import traceback
+from traceback import format_exception_only, walk_tb  # Bound now, because tests patch modules.
 from typing import Any
 
 _FIXTURE_CODE = {
@@ -15,18 +14,18 @@ _FIXTURE_METHODS |= {"_pre_setup", "_post_teardown"}  # Django's, which load and
 _LONGEST_MESSAGE = 20_000
 
 
-def describe(error: BaseException, root: str, in_body: bool) -> dict[str, Any]:
+def describe(error: BaseException, in_body: bool) -> dict[str, Any]:
     """The fields of a `Problem`, but for its id."""
     in_body = in_body and not _in_fixture(error)
     leaves = _leaves(error)
     leaf = next((each for each in leaves if _asserts(each)), leaves[0])
-    message = "".join(traceback.format_exception_only(type(leaf), leaf)).strip()
+    message = "".join(format_exception_only(type(leaf), leaf)).strip()
     timed_out = _is(leaf, "Failed") and str(leaf).startswith(("Timeout (>", "Timeout >"))
     return {
         "outcome": "timeout" if timed_out else "failure" if in_body and _asserts(leaf) else "crash",
         "message": message[:_LONGEST_MESSAGE],
         "raises": [kind.__name__ for kind in type(leaf).__mro__[:-1]],
-        "frames": _own_files(leaf, root),
+        "frames": _files(leaf),
         "certain": not _is_unexpected_success(leaf),
     }
 
@@ -52,7 +51,7 @@ def _asserts(error: BaseException) -> bool:
 
 def _is_unexpected_success(error: BaseException) -> bool:
     """pytest turns unittest's into a `pytest.fail` of its own."""
-    return any(frame.f_code.co_name == "addUnexpectedSuccess" for frame, _ in traceback.walk_tb(error.__traceback__))
+    return any(frame.f_code.co_name == "addUnexpectedSuccess" for frame, _ in walk_tb(error.__traceback__))
 
 
 def _leaves(error: Any) -> list[BaseException]:
@@ -65,15 +64,14 @@ def _leaves(error: Any) -> list[BaseException]:
 
 def _in_fixture(error: BaseException) -> bool:
     """unittest's setUp, and a fixture asked for late, fail in the same phase as the test's body."""
-    for frame, _ in traceback.walk_tb(error.__traceback__):
+    for frame, _ in walk_tb(error.__traceback__):
         package, function = str(frame.f_globals.get("__name__")).partition(".")[0], frame.f_code.co_name
         if function in _FIXTURE_METHODS or function in _FIXTURE_CODE.get(package, ()):
             return True
     return False
 
 
-def _own_files(error: BaseException, root: str) -> list[str]:
-    names = dict.fromkeys(frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__))
-    paths = (os.path.realpath(name) for name in names if not name.startswith("<"))
-    inside = (path[len(root) + 1 :] for path in paths if path.startswith(root + os.sep))
-    return [path for path in inside if "site-packages" not in path.split(os.sep)]
+def _files(error: BaseException) -> list[str]:
+    """twinhook finds out which are the project's, because a test may have replaced the file system here."""
+    names = dict.fromkeys(frame.f_code.co_filename for frame, _ in walk_tb(error.__traceback__))
+    return [name for name in names if not name.startswith("<")]

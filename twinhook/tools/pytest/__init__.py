@@ -14,9 +14,10 @@ from twinhook import globs
 from twinhook.languages.outline import Wanted
 from twinhook.languages.python import INTERPRETER
 from twinhook.tools import django, python
-from twinhook.tools.events import events, problem_of
+from twinhook.tools.events import events
 from twinhook.tools.launch import Launch, ServerSettings
 from twinhook.tools.project import ProjectFiles, UsualCommand, join
+from twinhook.tools.python_problems import PythonProblems
 from twinhook.tools.reading import Reading, cut_short
 from twinhook.tools.tool import Runner
 from twinhook.verdict.facts import Passed, Problem
@@ -95,6 +96,7 @@ class Pytest(Runner):
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
+        self._problems = PythonProblems(launch)
         self._report = launch.scratch / "pytest.jsonl"
         self._paths: dict[str, str] = {}
         if self.retries > 1:
@@ -148,7 +150,7 @@ class Pytest(Runner):
                 case "passed":
                     passed[event["id"]] = Passed(self._id(event), event["seconds"])
                 case "problem":
-                    problems.append(problem_of(self._id(event), event))
+                    problems.append(self._problems.of(self._id(event), event))
                 case "stopped":
                     stopped = True
                 case "finish":

@@ -12,9 +12,10 @@ from typing import Any
 
 from twinhook.languages.outline import Wanted
 from twinhook.tools import django, python
-from twinhook.tools.events import events, problem_of
+from twinhook.tools.events import events
 from twinhook.tools.launch import Launch
 from twinhook.tools.project import ProjectFiles, UsualCommand
+from twinhook.tools.python_problems import PythonProblems
 from twinhook.tools.reading import Reading, cut_short
 from twinhook.tools.tool import Runner
 from twinhook.verdict.facts import Passed, Problem
@@ -90,10 +91,10 @@ class Unittest(Runner):
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
+        self._problems = PythonProblems(launch)
         self._report = launch.scratch / "unittest.jsonl"
         request = {
             "report": str(self._report),
-            "root": str(launch.root),
             "files": [str(launch.root / file) for file in self.part.files],
             "only": self.part.tests,
             "stop": self.part.stop_at and asdict(self.part.stop_at),
@@ -120,7 +121,7 @@ class Unittest(Runner):
                 case "passed":
                     found.append(Passed(self._id(event), event["seconds"]))
                 case "problem":
-                    found.append(problem_of(self._id(event), event))
+                    found.append(self._problems.of(self._id(event), event))
                 case "stopped":
                     stopped = True
                 case "finish":

@@ -11,8 +11,9 @@ import shlex
 import sys
 from collections.abc import Generator
 from importlib import import_module
+from io import FileIO
 from json import dumps  # Bound now, because tests patch modules.
-from os import getpid, write
+from os import getpid
 from typing import Any
 
 import pytest
@@ -95,7 +96,7 @@ class Annotator:
     def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, None]:
         report = (yield).get_result()
         if report.failed and call.excinfo is not None:
-            report.twinhook = describe(call.excinfo.value, self._request["root"], in_body=call.when == "call")
+            report.twinhook = describe(call.excinfo.value, in_body=call.when == "call")
 
 
 def _without(entry: str, name: str, separator: str) -> str | None:
@@ -115,7 +116,8 @@ class PytestReporter:
 
     def __init__(self, request: dict[str, Any]) -> None:
         self._stop = request["stop"]
-        self._file = os.open(request["report"], os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        # pyfakefs replaces `os.write` in every module, but cannot reach an open file.
+        self._file = FileIO(request["report"], "a")
         self._pid = getpid()
         self._session: Any = None
         self._status = 0
@@ -124,7 +126,7 @@ class PytestReporter:
 
     def _emit(self, event: str, **facts: object) -> None:
         if getpid() == self._pid:
-            write(self._file, dumps({"event": event, "pid": self._pid, **facts}).encode() + b"\n")
+            self._file.write(dumps({"event": event, "pid": self._pid, **facts}).encode() + b"\n")
 
     def _id(self, nodeid: str) -> dict[str, str]:
         """Give the id as pytest prints it, and the absolute path of its file."""
@@ -180,4 +182,4 @@ class PytestReporter:
 
     def pytest_unconfigure(self) -> None:
         self._emit("finish", status=self._status)
-        os.close(self._file)
+        self._file.close()

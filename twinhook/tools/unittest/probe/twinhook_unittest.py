@@ -9,8 +9,9 @@ import unittest
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from io import FileIO
 from json import dumps  # Bound now, because tests patch modules.
-from os import getpid, write
+from os import getpid
 from time import perf_counter
 from typing import Any
 
@@ -93,20 +94,20 @@ class UnittestReporter:
         self._result = result
         self._stop = request["stop"]
         self._report = request["report"]
-        self._root = request["root"]
         self._files = request["files"]
-        self._file = os.open(self._report, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        # pyfakefs replaces `os.write` in every module, but cannot reach an open file.
+        self._file = FileIO(self._report, "a")
         self._pid = getpid()
         self._began = 0.0
         self.emit("begin", id="unittest")
 
     def emit(self, event: str, **facts: object) -> None:
         if getpid() == self._pid:
-            write(self._file, dumps({"event": event, "pid": self._pid, **facts}).encode() + b"\n")
+            self._file.write(dumps({"event": event, "pid": self._pid, **facts}).encode() + b"\n")
 
     def finish(self) -> None:
         self.emit("finish")
-        os.close(self._file)
+        self._file.close()
 
     def follow_workers(self, *_: object) -> None:
         """End a parallel run if a worker has met the failure to stop at."""
@@ -124,7 +125,7 @@ class UnittestReporter:
 
     def addError(self, test: Any, err: Any) -> None:
         # A failed setUpClass or setUpModule comes with a stand-in, which is no TestCase.
-        facts = describe(err[1], self._root, in_body=isinstance(test, unittest.TestCase))
+        facts = describe(err[1], in_body=isinstance(test, unittest.TestCase))
         if _failed_to_load(test):
             cause = facts["message"].rpartition("\n")[2]
             module = test._testMethodName
