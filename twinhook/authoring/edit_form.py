@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from twinhook.authoring.proposal import Proposal, RegistryEntry, free_patch_name, relative
+from twinhook.engine.ignored_lines import IgnoredFiles
 from twinhook.errors import UsageError
 from twinhook.mutations import diff
 from twinhook.mutations.changes import Change, Changes, Read, Stale
@@ -21,11 +22,17 @@ _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 def propose(
     registry: Registry, control: Control, id: str, changes: Changes, read: Read, patch_name: str | None = None
 ) -> Proposal:
-    """`read` gives the tree that `changes` start from. With a `patch_name`, the edit is that patch."""
+    """`read` gives the tree that `changes` start from. With a `patch_name`, the edit is that patch.
+
+    The edit will be committed, so of a file that git ignores it quotes only the lines that it changes.
+    """
+    ignored = IgnoredFiles(registry.root).changed_by(changes)
     nearby = tuple(replace(change, path=relative(control, change.path)) for change in changes)
-    edits = (Proposal(id, entry) for entry in (_edits(nearby[0]) if len(nearby) == 1 and not patch_name else ()))
+    entries = _edits(nearby[0], bool(ignored)) if len(nearby) == 1 and not patch_name else ()
+    edits = (Proposal(id, entry) for entry in entries)
     patch = {"patch": patch_name or free_patch_name(registry, control, id)}
-    patches = (Proposal(id, patch, encode(diff.unified(spelled))) for spelled in (changes, nearby))
+    spellings = ((changes, ignored), (nearby, {relative(control, path) for path in ignored}))
+    patches = (Proposal(id, patch, encode(diff.unified(*spelling))) for spelling in spellings)
     for proposal in itertools.chain(edits, patches):
         with suppress(Stale):
             if effect(proposal.changes(registry, control, read)) == effect(changes):
@@ -34,13 +41,15 @@ def propose(
     raise UsageError(f"The change to {files} cannot be written as an edit or a patch. Declare it by hand.")
 
 
-def _edits(change: Change) -> Iterator[RegistryEntry]:
+def _edits(change: Change, is_ignored: bool) -> Iterator[RegistryEntry]:
     if change.after is None:
         yield {"remove": {"file": change.path}}
         return
     before, after = (Text(decode(blob.data)).plain if blob else "" for blob in (change.before, change.after))
     for old, new in _replacements(split_lines(before), split_lines(after)) if change.before else [("", after)]:
         if max(old.count("\n"), new.count("\n")) > _MOST_LINES or _NOT_TEXT.search(old + new):
+            return
+        if is_ignored and not set(old.splitlines()).isdisjoint(new.splitlines()):
             return
         if change.before is None:
             yield {"create": {"file": change.path, "content": new}}

@@ -9,13 +9,11 @@ from twinhook.authoring.proposal import Proposal
 from twinhook.authoring.prove import Proof, Prover
 from twinhook.authoring.repair_edit import new_place
 from twinhook.engine import trials
+from twinhook.engine.ignored_lines import IgnoredFiles
 from twinhook.engine.selection import Chosen
 from twinhook.errors import UsageError
 from twinhook.git.commits import Commits
 from twinhook.locate import git_dir
-from twinhook.mutations import diff
-from twinhook.mutations.changes import Changes
-from twinhook.mutations.text import encode
 from twinhook.registry.model import Control, Mutation, Registry
 from twinhook.workspace import files
 
@@ -27,7 +25,7 @@ class Repair:
     cause: str
     """Why it is stale."""
     proposal: Proposal | None = None
-    changes: Changes = ()
+    diff: str = ""
     proof: Proof | None = None
     refusal: str | None = None
     """Why the registry could not be changed."""
@@ -36,22 +34,20 @@ class Repair:
     def mended(self) -> bool:
         return bool(self.proof and self.proof.holds and not self.refusal)
 
-    @property
-    def diff(self) -> str:
-        return encode(diff.unified(self.changes)).decode(errors="replace")
-
 
 def proposed(registry: Registry, chosen: Sequence[Chosen]) -> list[Repair]:
     """One for each stale mutation and neutral. Nothing is run or written."""
     read = functools.cache(files.reader(registry.root))
     past = Commits(registry.root) if git_dir(registry.root) else None
+    ignored = IgnoredFiles(registry.root)
     repairs = []
     for twin in chosen:
         for mutation in (*twin.mutations, *twin.neutrals):
             if stale := trials.planned(mutation, read)[0].stale:
                 found = new_place(registry, twin.control, mutation, read, past)
                 changes = found.changes(registry, twin.control, read) if found else ()
-                repairs.append(Repair(twin.control, mutation, stale.message, found, changes))
+                shown = trials.shown_diff(changes, ignored.changed_by(changes))
+                repairs.append(Repair(twin.control, mutation, stale.message, found, shown))
     return repairs
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from twinhook.engine.ignored_lines import IgnoredFiles
 from twinhook.errors import TreeError, UsageError
 from twinhook.git import staged, worktree
 from twinhook.git.commits import Commits
@@ -54,6 +55,8 @@ def _name(registry: Registry, path: Path) -> str:
         raise UsageError(f"{path} {cause}. Name a file in {registry.root}.")
     if name in registry.files:
         raise UsageError(f"{name} is the registry. Name the file that holds the defect.")
+    if IgnoredFiles(registry.root).among([name]):  # All of it would be taken for the defect, and be committed.
+        raise UsageError(f"git ignores {name}, so it has no original to compare with. Declare a `replace` by hand.")
     return name
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from twinhook.cli import options
+from twinhook.engine.ignored_lines import IgnoredFiles
 from twinhook.engine.selection import find
 from twinhook.errors import Exit
 from twinhook.mutations.changes import Stale
@@ -36,11 +37,13 @@ def command(name: str, as_json: bool, registry_path: Path | None) -> int:
     registry = load(registry_path)
     control, named = find(registry, name)
     require_no_mutation(State.of(registry.root))
+    ignored = IgnoredFiles(registry.root)
     entries = []
     for mutation in (named,) if named else (*control.mutations, *control.neutrals):
         entry = {"id": mutation.id, "why": mutation.why, "diff": None, "stale": None}
         try:
-            entry["diff"] = unified(plan(mutation.edits, reader(registry.root)))
+            changes = plan(mutation.edits, reader(registry.root))
+            entry["diff"] = unified(changes, ignored.changed_by(changes))
         except Stale as stale:
             entry["stale"] = str(stale)
         entries.append(entry)

@@ -10,7 +10,7 @@ from pathlib import Path
 from twinhook.git import worktree
 from twinhook.git.command import GitError
 from twinhook.locate import work_tree
-from twinhook.mutations.changes import Read, Stale
+from twinhook.mutations.changes import Changes, Read, Stale
 from twinhook.mutations.plan import touched
 from twinhook.output import log
 from twinhook.output.search import Search
@@ -38,6 +38,9 @@ class IgnoredFiles:
     def mutated_by(self, control: Control, read: Read) -> frozenset[str]:
         """`read` gives its patches, which may not be written yet."""
         return self.among(touched(control.edits, read))
+
+    def changed_by(self, changes: Changes) -> frozenset[str]:
+        return self.among([change.path for change in changes])
 
     def among(self, names: Collection[str]) -> frozenset[str]:
         if new := [name for name in names if name not in self._known]:

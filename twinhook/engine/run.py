@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from twinhook.engine import trials
 from twinhook.engine.engine import Engine
+from twinhook.engine.ignored_lines import IgnoredFiles
 from twinhook.engine.pool import needs_copy
 from twinhook.engine.progress import Progress
 from twinhook.engine.selection import Chosen
@@ -60,9 +61,10 @@ def run(registry: Registry, chosen: Sequence[Chosen], options: Options, progress
 def dry_run(registry: Registry, chosen: Sequence[Chosen]) -> list[Planned]:
     require_no_mutation(State.of(registry.root))
     read = files.reader(registry.root)
-    return [
-        Planned(
-            twin.control.id, *(tuple(trials.planned(m, read)[0] for m in ms) for ms in (twin.mutations, twin.neutrals))
-        )
-        for twin in chosen
-    ]
+    ignored = IgnoredFiles(registry.root)
+    planned = []
+    for twin in chosen:
+        private = ignored.mutated_by(twin.control, read)
+        groups = (tuple(trials.planned(m, read, private)[0] for m in ms) for ms in (twin.mutations, twin.neutrals))
+        planned.append(Planned(twin.control.id, *groups))
+    return planned

@@ -18,25 +18,31 @@ Block = tuple[int, int, int, int]
 """Old lines [0]:[1] become new lines [2]:[3]."""
 
 
-def unified(changes: Changes) -> str:
-    """The whole patch. Bytes that are not UTF-8 come as surrogate escapes; encode with `errors="surrogateescape"`."""
-    return "".join(piece for change in changes for piece in _section(change, CONTEXT, None))
+def unified(changes: Changes, ignored: Collection[str] = ()) -> str:
+    """The whole patch. Of the `ignored` files it shows only the lines that an edit changed.
+
+    Bytes that are not UTF-8 come as surrogate escapes; encode with `errors="surrogateescape"`.
+    """
+    return "".join(_pieces(changes, ignored, None))
 
 
 def for_reports(changes: Changes, most: int, ignored: Collection[str] = ()) -> str:
-    """The patch's first `most` characters. Of the `ignored` files it shows only the lines that an edit changed."""
+    """The patch's first `most` characters."""
+    shown = ""
+    for piece in _pieces(changes, ignored, _LARGEST_SHOWN):
+        shown += piece[:most]
+        if len(shown) >= most:
+            return shown[:most]
+    return shown
+
+
+def _pieces(changes: Changes, ignored: Collection[str], largest: int | None) -> Iterator[str]:
     # A file that is removed or moved has no mutated line, under its old name or its new one.
     hidden = any(change.path in ignored and change.after is None for change in changes)
-    shown = ""
     for change in changes:
         is_ignored = change.path in ignored
         is_whole = (change.before is None and hidden) or (change.after is None and is_ignored)
-        context = None if is_whole else 0 if is_ignored else CONTEXT
-        for piece in _section(change, context, _LARGEST_SHOWN):
-            shown += piece[:most]
-            if len(shown) >= most:
-                return shown[:most]
-    return shown
+        yield from _section(change, None if is_whole else 0 if is_ignored else CONTEXT, largest)
 
 
 def place(changes: Changes) -> tuple[str, int]:
