@@ -75,6 +75,8 @@ RUST = {
         #[test] fn panics() { panic!("no such variant"); }
         #[test] fn source_panics() { shop::take(); }
         macro_rules! verify { ($x:expr) => { if !$x { panic!("who knows") } } }
+        #[track_caller] fn assert_small(n: u8) { assert!(n < 2, "too large") }
+        #[test] fn helped() { assert_small(3); }
         #[test] fn hides() { verify!(false); }
         #[test] #[should_panic] fn stays_calm() {}
         #[test] fn errs() -> Result<(), String> { Err("no".into()) }
@@ -87,7 +89,7 @@ def test_cargo_reads_the_source_of_a_panic_and_says_when_it_cannot_tell(bench):
     bench.write(RUST)
     wanted = {
         "passes": "pass",
-        **dict.fromkeys(("equal", "worded", "stays_calm", "panics"), "failure"),
+        **dict.fromkeys(("equal", "worded", "stays_calm", "panics", "helped"), "failure"),
         **dict.fromkeys(("unwraps", "errs", "misuses_the_library", "source_panics"), "crash"),
         "hides": "failure?",
     }
@@ -112,3 +114,11 @@ def test_a_mutation_of_rusts_example_or_inline_test_proves_nothing(project):
     edits = [("5", "6"), ("true", "false"), ("2 +", "4 +")]
     project.control("cargo test --offline", *(replace("src/lib.rs", *edit) for edit in edits))
     assert project.verdicts(exit=1, writes=True) == ["unattributed/self", "unattributed/self", "caught"]
+
+
+def test_a_test_program_that_dies_is_a_crash_also_when_cargo_goes_on(bench):
+    require("cargo")
+    tests = {"src/lib.rs": "#[test] fn dies() { std::process::abort() }", "tests/later.rs": "#[test] fn later() {}"}
+    bench.write({"Cargo.toml": RUST["Cargo.toml"], **tests})
+    seen = bench.see("cargo test --offline --no-fail-fast")
+    assert (seen.outcome, bench.results(seen)) == ("crash", {"cargo test": "crash", "later": "pass"})
