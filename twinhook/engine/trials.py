@@ -13,7 +13,7 @@ from twinhook.registry.model import Mutation
 from twinhook.tools import messages
 from twinhook.verdict.attribution import attribute, news, witnesses
 from twinhook.verdict.facts import Expect, Observation, Problem, Staleness, Trial
-from twinhook.verdict.test_id import TestId
+from twinhook.verdict.test_id import TestId, renamed
 
 _GARBAGE = b") ] } ( [ { garbage @ ` ' \"\n"
 """Neither a program nor data in any language, and harmless if a shell is given it."""
@@ -90,8 +90,10 @@ def for_record(seen: Observation, baseline: Observation, expect: Expect | None =
     ids = {problem.id for problem in needed}
     kept = replace(seen, passed=(), problems=tuple(problem for problem in seen.problems if problem.id in ids))
     if seen.exit == 0 and not seen.selection and (seen.executed or 0) < (baseline.executed or 0):
-        ran = {*(test.id for test in seen.passed), *(problem.id for problem in seen.problems)}
-        kept = replace(kept, skipped=tuple(test.id for test in baseline.passed if test.id not in ran)[:_SKIPPED_KEPT])
+        usual = [test.id for test in baseline.passed]
+        ids_now = [*(test.id for test in seen.passed), *(problem.id for problem in seen.problems)]
+        ran = {*ids_now, *renamed(usual, ids_now).values()}
+        kept = replace(kept, skipped=tuple(test for test in usual if test not in ran)[:_SKIPPED_KEPT])
     if attribute(seen, baseline, expect).reason == "unexpected":
         return replace(kept, lines=_ends(new_lines(seen, baseline)))
     return kept

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from twinhook.engine.worker import Worker
-from twinhook.fixes.suite_runs import SuiteRuns, reported
+from twinhook.fixes.suite_runs import SuiteRuns, reported, with_ids
 from twinhook.fixes.suites import Suite
 from twinhook.languages.outline import Wanted
 from twinhook.tools.launch import Part
@@ -104,9 +104,7 @@ class ChosenTests(SuiteRuns):
 
     def _keep(self, world: FixWorld, attempt: int, tests: Group, seen: Observation) -> FixRun:
         first_id = self._first_ids_of(reported(seen), tests, failed={problem.id for problem in seen.problems})
-        passed = tuple(replace(test, id=first_id.get(test.id, test.id)) for test in seen.passed)
-        problems = tuple(replace(problem, id=first_id.get(problem.id, problem.id)) for problem in seen.problems)
-        self._runs.append(self._record(world, attempt, tests, replace(seen, passed=passed, problems=problems)))
+        self._runs.append(self._record(world, attempt, tests, with_ids(seen, first_id)))
         return self._runs[-1]
 
     def _first_ids_of(self, ids: Sequence[TestId], asked: Group, failed: set[TestId]) -> dict[TestId, TestId]:

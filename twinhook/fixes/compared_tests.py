@@ -6,11 +6,11 @@ The candidates are the tests that the old commit did not have, and those that fa
 from dataclasses import replace
 
 from twinhook.engine.worker import Worker
-from twinhook.fixes.suite_runs import SuiteRuns, reported
+from twinhook.fixes.suite_runs import SuiteRuns, reported, with_ids
 from twinhook.fixes.suites import Suite
 from twinhook.verdict.facts import Observation
 from twinhook.verdict.fix import Candidate, FixRun, FixWorld
-from twinhook.verdict.test_id import TestId
+from twinhook.verdict.test_id import TestId, renamed
 
 
 class ComparedTests(SuiteRuns):
@@ -33,18 +33,23 @@ class ComparedTests(SuiteRuns):
         can_choose_files = self.runner.language is not None and bool(self._part.files)
         old: set[TestId] = set()
         if files or not can_choose_files:
-            old = set(reported(self._observe("before", replace(self._part, files=files, wanted=()))))
+            old = set(
+                reported(self._with_first_ids(self._observe("before", replace(self._part, files=files, wanted=()))))
+            )
         for test in reported(self._seen[0][2]):
             if test not in old:
                 self._add(test, added=True)
 
     def run(self, world: FixWorld, attempt: int) -> None:
-        seen = self._observe(world, self._part)
+        seen = self._with_first_ids(self._observe(world, self._part))
         self._seen.append((world, attempt, seen))
         passed_on_fix = {test.id for test in self._seen[0][2].passed}
         for problem in seen.problems if world == "before" else ():
             if problem.id in passed_on_fix:
                 self._add(problem.id, added=False)
+
+    def _with_first_ids(self, seen: Observation) -> Observation:
+        return with_ids(seen, renamed(reported(self._seen[0][2]), reported(seen)))
 
     def _add(self, test: TestId, added: bool) -> None:
         self.candidates.setdefault(test, Candidate(test, test.file, added, self._number))

@@ -1,6 +1,6 @@
 """What all ways of running a fix's tests share: the command, its time limit, and the record of its runs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from twinhook import tools
@@ -98,3 +98,10 @@ def reported(seen: Observation) -> list[TestId]:
     """List every test, suite and file that a run says anything of."""
     failed = (problem.id for problem in seen.problems if problem.kind == "test")
     return list(dict.fromkeys([*(test.id for test in seen.passed), *failed]))
+
+
+def with_ids(seen: Observation, other_ids: Mapping[TestId, TestId]) -> Observation:
+    """Give some of a run's tests the ids that they had in another."""
+    passed = tuple(replace(test, id=other_ids.get(test.id, test.id)) for test in seen.passed)
+    problems = tuple(replace(problem, id=other_ids.get(problem.id, problem.id)) for problem in seen.problems)
+    return replace(seen, passed=passed, problems=problems)

@@ -1,7 +1,10 @@
 """A test's id, with the parts that it was made from."""
 
+import re
 from collections.abc import Sequence
 from typing import Self
+
+_WORD_WITH_DIGITS = re.compile(r"(?<![\w-])(?=[\w-]*\d)[\w-]+")
 
 
 class TestId(str):
@@ -30,3 +33,24 @@ class TestId(str):
     def has_case(self, other: "TestId") -> bool:
         """Say whether `other` is one of this test's cases or subtests."""
         return self.names == other.names and self.holds(other)
+
+
+def renamed(before: Sequence[TestId], now: Sequence[TestId]) -> dict[TestId, TestId]:
+    """Match the ids that are new in a run with those that it lacks, where they differ only in words with digits.
+
+    An id may hold a time, an address or a random value.
+    """
+    earlier, present = set(before), set(now)
+    missing: dict[tuple[str, str], list[TestId]] = {}
+    for test in before:
+        if test not in present:
+            missing.setdefault(_shape(test), []).append(test)
+    matched = {}
+    for test in now:
+        if test not in earlier and (alike := missing.get(_shape(test))):
+            matched[test] = alike.pop(0)
+    return matched
+
+
+def _shape(test: TestId) -> tuple[str, str]:
+    return test.file, _WORD_WITH_DIGITS.sub("0", test)
