@@ -1,11 +1,14 @@
 """The traps of go test and cargo test."""
 
+from pathlib import Path
+
 from twinhook.tools.launch import Part
 from twinhook.verdict.facts import Expect
 from twinhook.verdict.test_id import TestId
 
-from project import replace, require
+from project import lacking, replace, require
 
+DEBIANS_GO_PATH = "/usr/share/gocode"
 GO = {
     "go.mod": "module shop\ngo 1.20\n",
     "a/a.go": 'package a\n\nfunc Take() int { return []int{}[len(""+Name)] }\n\nvar Name = ""\n',
@@ -60,6 +63,29 @@ def test_go_honours_a_focus_and_is_read_under_make(bench):
         "shop/a::TestTable/is_wrong": "failure",
     }
     assert bench.results(bench.see("make", runner="go-test")) == {"shop/b::TestSlow": "timeout"}
+
+
+def test_a_panic_that_a_testify_suite_recovers_is_a_crash(bench):
+    require("go")
+    if not Path(DEBIANS_GO_PATH, "src/github.com/stretchr/testify").exists():
+        lacking("Debian's testify")
+    tests = """
+        package s
+
+        import ("testing"; "github.com/stretchr/testify/suite")
+
+        type S struct{ suite.Suite }
+
+        func (s *S) TestAsserts() { s.Equal(1, 2) }
+        func (s *S) TestPanics()  { _ = []int{}[len(s.T().Name())] }
+        func TestS(t *testing.T)  { suite.Run(t, new(S)) }
+    """
+    bench.write({"s_test.go": tests})
+    seen = bench.see(f"GO111MODULE=off GOPATH={DEBIANS_GO_PATH} CGO_ENABLED=0 go test -vet=off")
+    assert [(each.id.case, each.outcome, each.frames) for each in seen.problems] == [
+        (("TestAsserts",), "failure", ()),
+        (("TestPanics",), "crash", ("s_test.go",)),
+    ]
 
 
 RUST = {

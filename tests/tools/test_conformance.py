@@ -1,10 +1,13 @@
 """One table, run against every real tool: only an assertion or a finding is ever caught."""
 
+import re
 from dataclasses import dataclass, field
 
 import pytest
 
-from project import require
+from twinhook.tools import RUNNERS
+
+from project import CHECKOUT, require
 
 ROWS = {
     "assertion": ("failure", "caught"),
@@ -360,6 +363,12 @@ def test_only_an_assertion_or_a_finding_is_caught(bench, name):
         assert bench.verdict(accident, baseline, exit=accident.exit) != "caught"
         assert bench.verdict(accident, baseline, test=tool.witness) != "caught"
     assert bench.see(tool.nothing, **tool.control).outcome == "empty"
+
+
+def test_every_runner_is_in_this_table_and_in_the_manuals():
+    table = (CHECKOUT / "docs/runners.md").read_text().partition("| Fixes by |")[2].partition("\n\n")[0]
+    in_manual = set(re.findall(r"^\| `([\w-]+)`", table, re.MULTILINE))
+    assert in_manual == {tool.runner for tool in TOOLS.values()} == set(RUNNERS)
 
 
 def _run(bench, tool, edit, baseline):

@@ -1,6 +1,9 @@
 """The traps of mocha and Playwright."""
 
 import http.server
+import json
+import shutil
+import socket
 import threading
 
 import pytest
@@ -109,3 +112,29 @@ def test_playwright_is_not_believed_when_it_tests_a_server_that_was_already_runn
         seen = bench.see("playwright test")
         server.shutdown()
     assert seen.outcome == "broken" and "already running" in seen.detail
+
+
+def test_playwright_judges_a_page_of_the_server_that_it_starts(bench):
+    require("chromium")
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    settings = {
+        "webServer": {
+            "command": f"python -m http.server {port} -b 127.0.0.1",
+            "port": port,
+            "reuseExistingServer": True,
+        },
+        "use": {"baseURL": f"http://127.0.0.1:{port}", "launchOptions": {"executablePath": shutil.which("chromium")}},
+        "timeout": 120_000,
+    }
+    tests = """
+        test.beforeEach(({ page }) => page.goto("/"));
+        test("shows", ({ page }) => expect(page.getByText("Sold out")).toBeVisible());
+        test("lacks", ({ page }) => expect(page.getByText("In stock")).toBeVisible({ timeout: 200 }));
+        test("clicks", ({ page }) => page.getByText("Buy").click({ timeout: 200 }));
+    """
+    bench.write({"playwright.config.js": f"module.exports = {json.dumps(settings)};", "index.html": "<p>Sold out</p>"})
+    bench.write({"a.spec.js": PLAYWRIGHT + tests})
+    results = {id.names[0]: outcome for id, outcome in bench.results(bench.see("playwright test")).items()}
+    assert results == {"shows": "pass", "lacks": "failure", "clicks": "crash"}

@@ -102,3 +102,17 @@ def test_a_stage_that_only_a_hooks_own_repository_declares_is_found(project):
     project.commit({".pre-commit-config.yaml": json.dumps(config)})
     project.control(None, replace("message.txt", "Done", "WIP"), pre_commit="h")
     assert project.verdicts() == ["caught"]
+
+
+def test_a_tap_directive_needs_no_description(bench):
+    require("perl")
+    script = """
+        use Test::More;
+        SKIP: { skip "no database", 1 }
+        TODO: { local $TODO = "later"; ok(0) }
+        ok(0, "counts # TODO items");
+        ok(1);
+        done_testing;
+    """
+    bench.write({"a.t": script})
+    assert bench.results(bench.see("perl a.t", runner="tap")) == {"counts \\# TODO items": "failure?", "test 4": "pass"}

@@ -68,7 +68,7 @@ class RunEvents:
 
 
 def problem_of(test: TestId, event: dict[str, Any]) -> Problem:
-    """Make a problem from the `problem` event of a Python probe."""
+    """Make a problem from the `problem` event of a probe."""
     raises, frames = tuple(event["raises"]), tuple(event["frames"])
     return Problem(test, event["outcome"], "test", event["message"], raises, frames, event["certain"])
 

@@ -67,7 +67,7 @@ def accidents(root: Path, cwd: Path, scripts: Collection[str] = ()) -> Accidents
 
 def quoted_source_filter() -> QuotedSourceFilter:
     """Make a filter of the source code that any language or tool quotes."""
-    return QuotedSourceFilter([_PytestQuotes(), _RspecQuotes()])
+    return QuotedSourceFilter([_PytestQuotes(), _RspecQuotes(), _BoxedQuotes()])
 
 
 class _PytestQuotes(QuoteReader):
@@ -98,3 +98,13 @@ class _RspecQuotes(QuoteReader):
             return True
         self.busy &= bool(line.strip())
         return self.busy
+
+
+class _BoxedQuotes(QuoteReader):
+    """The compiler behind vitest draws a box around the source, and no carets."""
+
+    signs = ("╭─[",)
+
+    def is_quote(self, line: str) -> bool:
+        self.busy = "╭─[" in line or (self.busy and re.match(r"[\s\d]*[│┆·]", line) is not None)
+        return self.busy and re.match(r"\s*\d+ │", line) is not None
