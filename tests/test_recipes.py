@@ -27,7 +27,12 @@ SHOP = {
     """,
     "settings.py": 'INSTALLED_APPS = ["orders"]\nDEFAULT_AUTO_FIELD = "django.db.models.AutoField"\n',
     "orders/__init__.py": "",
-    "orders/models.py": "from django.db import models\n\nclass Order(models.Model):\n    paid = models.BooleanField()\n",
+    "orders/models.py": """
+        from django.db import models
+
+        class Order(models.Model):
+            paid = models.BooleanField()
+    """,
     "orders/migrations/__init__.py": "",
     "orders/migrations/0001_initial.py": """
         from django.db import migrations, models
