@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from project import require
+from project import CHECKOUT, require
 
 BUGGY = "def fee(n):\n    return 5 if n > 10 else 9\n"
 FIXED = BUGGY.replace(">", ">=")
@@ -184,3 +184,28 @@ def test_the_python_api_checks_mines_and_counts(project):
     """
     project.write({"../program.py": program})
     assert project.run(sys.executable, "../program.py").text == "verified\ncaught\n100.0\n"
+
+
+@pytest.fixture
+def mocha_project(project):
+    require("mocha", "make")
+    (project.outside / "node_modules").symlink_to(CHECKOUT / ".tools/node_modules")
+    project.write({"fees.js": "exports.fee = (n) => (n > 10 ? 5 : 9);"})
+    return project
+
+
+def fix_with_mocha(project, body, older=""):
+    test = f'{older}it("ten", () => require("assert").equal(require("../fees").fee({body}), 5));'
+    return project.commit({"fees.js": project.read("fees.js").replace("> 10", ">= 10"), "test/fees.js": test})
+
+
+def test_an_older_red_test_does_not_hide_a_candidate_from_a_runner_that_bails(mocha_project):
+    older = 'it("is red already", () => { throw new Error("no network"); });\n'
+    mocha_project.commit({"package.json": '{"scripts": {"test": "mocha --bail"}}', "test/fees.js": older})
+    assert verdicts(mocha_project, fix_with_mocha(mocha_project, "10", older)) == ["caught"]
+
+
+def test_a_test_script_that_hands_over_to_make_keeps_what_its_recipe_sets(mocha_project):
+    package = '{"scripts": {"test": "make test"}, "devDependencies": {"mocha": "*"}}'
+    mocha_project.commit({"package.json": package, "Makefile": ".PHONY: test\ntest:\n\t@N=10 mocha\n"})
+    assert verdicts(mocha_project, fix_with_mocha(mocha_project, "process.env.N")) == ["caught"]

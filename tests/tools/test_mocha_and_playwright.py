@@ -48,6 +48,12 @@ def test_mocha_tells_bodies_from_hooks_and_timeouts(bench, command):
     }
 
 
+def test_a_mocha_that_notes_no_files_still_gives_whole_ids(bench):
+    bench.write({"test/a.js": 'describe("s", () => it("t", () => {}));', "test/b.js": 'it("t", () => {});'})
+    seen = bench.see("node ../node_modules/mocha-1/bin/_mocha", runner="mocha")
+    assert bench.results(seen) == {"test/a.js::s t": "pass", "test/b.js::t": "pass"}
+
+
 def test_mocha_counts_a_test_that_passes_on_a_retry_as_passed(bench):
     bench.write({"test/a.js": ASSERT + 'let n = 0; it("again", () => assert.equal(n++, 1));'})
     assert bench.results(bench.see("mocha --retries 1")) == {"test/a.js::again": "pass"}

@@ -35,6 +35,18 @@ class ChosenTests(SuiteRuns):
 
     def begin(self) -> None:
         seen = self._find_command()
+        self._find_candidates(seen)
+        if self._was_stopped_by_another_test(seen):
+            self._part = self._by_ids(tuple(self.candidates))
+            seen = self._observe("after", self._part)
+            self._find_candidates(seen)
+        if self.candidates:
+            run = self._keep("after", 1, tuple(self.candidates), seen)
+            self._passing = tuple(test for test in self.candidates if run.report(test) == [])
+
+    def _find_candidates(self, seen: Observation) -> None:
+        """Learn what the runner calls the wanted tests. The id of one that it did not report is a guess."""
+        self.candidates, self.source_of = {}, {}
         ids, whole = reported(seen), FixRun("after", 1, seen)
         self._first_ids = set(ids)
         by_file: dict[str, list[TestId]] = {}
@@ -49,9 +61,13 @@ class ChosenTests(SuiteRuns):
             for test in found or ([guess] if wanted.expected or is_only_trace else []):
                 self.candidates.setdefault(test, Candidate(test, wanted.file, wanted.added, self._number))
                 self.source_of.setdefault(test, wanted)
-        if self.candidates:
-            run = self._keep("after", 1, tuple(self.candidates), seen)
-            self._passing = tuple(test for test in self.candidates if run.report(test) == [])
+
+    def _was_stopped_by_another_test(self, seen: Observation) -> bool:
+        """Say whether a red test that is no candidate may have kept one from running, as it does under `--bail`."""
+        run = FixRun("after", 1, seen)
+        reports = [run.report(test) for test in self.candidates]
+        is_red = seen.outcome in ("failure", "crash") and bool(seen.problems)
+        return self.runner.runs_whole_files and is_red and None in reports and not any(reports)
 
     def run(self, world: FixWorld, attempt: int) -> None:
         if world == "after":

@@ -15,6 +15,7 @@ from twinhook.languages.shell.calls import calls, spelled
 from twinhook.output.quoted_source import plain
 from twinhook.tools import test_runners, tool_of
 from twinhook.tools.launch import Launch
+from twinhook.tools.make import Make
 from twinhook.tools.npm import Package, packages_upwards
 from twinhook.tools.project import ProjectFiles, UsualCommand, upwards
 from twinhook.tools.tool import Runner
@@ -72,9 +73,13 @@ class NodeRunner(Runner):
     ) -> Iterator[UsualCommand]:
         path = programs_on_path(folder, files, env)
         # A script's own words come first: they may hold a loader or a configuration that the tests need.
-        for call in script_calls(cls, Package.nearest(files, folder), ("test", "")):
+        package = Package.nearest(files, folder)
+        for call in script_calls(cls, package, ("test", "")):
             yield UsualCommand(call, path, declared=True)
         if cls.is_imported_by(tests[0], files) or cls._is_set_up(folder, files):
+            # So may the recipe of a script that only hands over to make.
+            if [tool_of(call.words) for call in calls(package.scripts.get("test", ""))] == [Make]:
+                yield UsualCommand(package.command("test"), declared=True)
             yield UsualCommand(cls.command, path)
 
     @classmethod

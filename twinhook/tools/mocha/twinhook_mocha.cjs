@@ -19,8 +19,17 @@ function namesOf(entry) {
 /** Where a test is. A failed hook stops its whole suite, and so stands for that. */
 function placeOf(runnable) {
   const entry = runnable.type === "test" ? runnable : (runnable.parent ?? {});
-  const file = runnable.file ?? entry.file ?? entry.parent?.file;
+  const file = fileOf(runnable);
   return { file: file && resolve(file), names: namesOf(entry) };
+}
+
+function fileOf(entry) {
+  return entry && (entry.file ?? fileOf(entry.parent));
+}
+
+/** Note the file of the suites and tests that were just loaded, which early versions of mocha do not. */
+function noteFile({ suites, tests }, file) {
+  for (const entry of [...suites, ...tests]) entry.file ??= file;
 }
 
 /** Leave only the asked files, and those that declare no test: they may hold root hooks that every test needs. */
@@ -70,6 +79,7 @@ function watchedLoading(load) {
     shared.leave(__filename);
     let file;
     this.suite.on("pre-require", (_, name) => (file = name));
+    this.suite.on("post-require", () => noteFile(this.suite, file));
     const report = (error) => {
       emit("unloaded", { file, names: [], error: shared.describe(error) });
       throw error;
