@@ -13,7 +13,9 @@ _NO_FIX = (
     r"""(fixup|squash|amend)! |(Revert|Reapply) "|[Rr]evert(\(.*?\))?!?: |Merge (branch|pull |remote|tag |commit )"""
 )
 _UPKEEP = r"refactor|(perf|style|tests?|chore|docs|build|ci)(\(.*?\))?!?: "
-CLAIM = rf"(?i)^(?!{_UPKEEP}).*\bfix(e[sd])?\b"
+_LINT_FIX = r"fix(e[sd])? (\S+ )?lint(ing|er)?( (error|warning|issue|finding)s?)?\.?( \(#\d+\))?$"
+_SAME_BEHAVIOUR = r"(?im)^No (behaviou?r(al)?|functional) changes?\b"
+CLAIM = rf"(?i)^(?!{_UPKEEP}|{_LINT_FIX}).*\bfix(e[sd])?\b"
 """The subjects that claim a fix, unless the registry has its own pattern."""
 
 
@@ -45,8 +47,9 @@ class Message:
 
     @property
     def is_upkeep(self) -> bool:
-        """Its subject says that the code behaves as before, as that of a refactor or a chore does."""
-        return re.match(_UPKEEP, self.subject, re.IGNORECASE) is not None
+        """It says that the code behaves as before: by the subject of a refactor or a chore, or in so many words."""
+        by_subject = re.match(f"{_UPKEEP}|{_LINT_FIX}", self.subject, re.IGNORECASE)
+        return bool(by_subject or re.search(_SAME_BEHAVIOUR, self._body))
 
     @property
     def waiver(self) -> str | None:
