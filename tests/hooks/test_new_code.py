@@ -122,13 +122,37 @@ def test_another_exception_on_the_old_code_is_left_to_the_fix_hook(shop):
     assert "ends in an exception" in adds(shop, {"ship.py": new, "test_ship.py": test}, lands=True)
 
 
+def test_a_benchmark_need_assert_nothing(shop):
+    shop.commit({"conftest.py": "import pytest\n\n@pytest.fixture\ndef benchmark():\n    return lambda work: work()\n"})
+    test = "def test_speed(benchmark):\n    benchmark(lambda: shipping(51))\n"
+    assert "is a benchmark" in adds(shop, {"ship.py": SHIPPING, "test_ship.py": HEAD + test}, lands=True)
+
+
+def test_defaults_that_a_test_does_not_rely_on_cannot_condemn_it(shop):
+    defaults = "".join(f"    unused_{number}: int = {number},\n" for number in range(9))
+    shop.commit({"ship.py": "def shipping(total):\n    return total + 5\n"})
+    source = f"def shipping(\n    total,\n{defaults}):\n    return total + 5\n"
+    test = "def test_adds():\n    assert shipping(1) == 6\n"
+    assert "survived" not in adds(shop, {"ship.py": source, "test_ship.py": HEAD + test}, True, "refactor: options")
+
+
 def test_the_policy_may_only_warn(shop):
     shop.registry({}, fixes={"weak": "warn"})
     shop.commit()
     assert "goes ahead" in adds(shop, {"ship.py": SHIPPING, "test_ship.py": HEAD + HOLLOW}, lands=True)
 
 
-@pytest.mark.parametrize(("subject", "lands"), [("refactor: multiply", True), ("Change the price", False)])
+@pytest.mark.parametrize(
+    ("subject", "lands"),
+    [
+        ("refactor: multiply", True),
+        ("Fix ruff lint errors", True),
+        ("Multiply faster\n\nNo behaviour change: the result is the same.", True),
+        ("Change the price", False),
+        ("Fix the lint of prices", False),
+        ("Fix the price\n\nNo behaviour change for others.", False),
+    ],
+)
 @pytest.mark.parametrize("given_by", ["-m", "-F"])
 def test_only_upkeep_may_bring_a_test_that_passes_before_and_after(shop, subject, lands, given_by):
     (shop.outside / "message").write_text(subject)

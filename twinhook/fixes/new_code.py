@@ -30,7 +30,7 @@ def judge_new_code(prover: FixProver, on_old_code: FixResult, engine: Engine, he
     else:
         for number, tests in groups:
             suite = prover.suites[number]
-            pending = [test for test in tests if test.facts.is_green and not test.facts.is_self_contained]
+            pending = [test for test in tests if test.facts.needs_suggestions]
             if pending and isinstance(suite, ChosenTests):
                 with engine.worker(Snapshot(prover.change.fixed, head)) as worker, WarmRunners(engine) as warm:
                     SuggestionRuns(worker, warm, prover.change, suite, pending).try_all()
@@ -50,28 +50,25 @@ def _added(prover: FixProver, result: FixResult, number: int) -> Iterator[Added]
         first = group[0].candidate
         wanted = source_of.get(first.id, Wanted(first.file))
         green = [test for test in group if test.after == "pass"]
-        body = _body(prover, wanted)
+        start = _body(prover, wanted)
+        suggester = prover.change.test_code[wanted.file].suggester if start else None
+        body = suggester.body_at(start) if suggester and start else None
         facts = AddedFacts(
             id=first.id if len(group) == 1 else suite.runner.id_of(wanted, suite.control.cwd),
             file=first.file,
             is_green=bool(green),
             caught_on_old=any(_is_caught(test, result) for test in green),
             exception_on_old=any(_ends_in_exception(test) for test in green),
-            is_self_contained=body is not None and _is_self_contained(prover, wanted.file, body),
+            is_self_contained=bool(suggester and body and suggester.is_self_contained(body)),
+            is_benchmark=bool(suggester and body and suggester.is_benchmark(body)),
         )
-        yield Added(facts, tuple(test.candidate.id for test in green), wanted, body)
+        yield Added(facts, tuple(test.candidate.id for test in green), wanted, start)
 
 
 def _body(prover: FixProver, wanted: Wanted) -> tuple[int, int] | None:
     file = prover.change.test_code.get(wanted.file)
     tests = file.outline.tests if file and file.outline else []
     return next((test.body for test in reversed(tests) if test.names == wanted.names), None)
-
-
-def _is_self_contained(prover: FixProver, path: str, point: tuple[int, int]) -> bool:
-    suggester = prover.change.test_code[path].suggester
-    body = suggester.body_at(point) if suggester else None
-    return suggester is not None and body is not None and suggester.is_self_contained(body)
 
 
 def _is_caught(test: CandidateResult, result: FixResult) -> bool:

@@ -52,7 +52,9 @@ class Suggester:
     open_loops: ClassVar[tuple[str, ...]]
     """Loops that end only by a condition. A defect inside one may keep it from ending."""
     left_alone: ClassVar[tuple[str, ...]]
-    """Nodes with nothing in them that a test should pin: imports, types, the message of an error."""
+    """Nodes with nothing in them that a test should pin: imports, types, the message of an error.
+
+    Parameters too, because no mark can show whether a test relies on a default."""
     calls: ClassVar[tuple[str, ...]]
     operations: ClassVar[tuple[str, ...]]
     numbers: ClassVar[tuple[str, ...]]
@@ -227,6 +229,10 @@ class Suggester:
     def is_self_contained(self, body: Node) -> bool:
         """Say whether the test with this body plainly runs, reads and starts nothing of the project."""
         return is_self_contained(body, self.helpers(), self.vocabulary)
+
+    def is_benchmark(self, body: Node) -> bool:
+        """Say whether the test with this body is there to be timed."""
+        return False
 
     def helpers(self) -> list[Node]:
         """List the top-level statements of a test file that its tests can lean on."""

@@ -13,6 +13,7 @@ _SAID: dict[AddedReason, str] = {
     "old-code": "fails on the old code",
     "self-contained": "runs, reads and starts nothing of the project",
     "exception": "ends in an exception on the old code, and by no assertion under a defect",
+    "benchmark": "is a benchmark, which need assert nothing",
     "not-green": "is skipped, or does not pass on the new code",
     "few-defects": "passed under fewer than two defects in code that it executes, and failed by assertion under none",
     "not-needed": "was not tried under defects, because another added test fails on the old code",

@@ -7,7 +7,15 @@ from twinhook.verdict.fix import FixResult
 
 AddedVerdict = Literal["caught", "survived", "untried"]
 AddedReason = Literal[
-    "old-code", "suggestion", "missed", "self-contained", "exception", "not-green", "few-defects", "not-needed"
+    "old-code",
+    "suggestion",
+    "missed",
+    "self-contained",
+    "exception",
+    "not-green",
+    "few-defects",
+    "not-needed",
+    "benchmark",
 ]
 
 ENOUGH_MISSES = 2
@@ -37,8 +45,13 @@ class AddedFacts:
     """The suggestions that it reached, and passed under."""
     is_self_contained: bool = False
     """It runs, reads and starts nothing of the project."""
+    is_benchmark: bool = False
     was_needed: bool = True
     """False if no suggestion was tried, because another test had failed on the old code."""
+
+    @property
+    def needs_suggestions(self) -> bool:
+        return self.is_green and not self.is_self_contained and not self.is_benchmark
 
 
 @dataclass(frozen=True)
@@ -71,6 +84,7 @@ def judge_added(facts: AddedFacts) -> AddedTest:
         (facts.caught_on_old, "caught", "old-code"),
         (facts.caught_by is not None, "caught", "suggestion"),
         (facts.exception_on_old, "untried", "exception"),
+        (facts.is_benchmark, "untried", "benchmark"),
         (facts.is_self_contained, "survived", "self-contained"),
         (len(facts.missed) >= ENOUGH_MISSES, "survived", "missed"),
         (not facts.was_needed, "untried", "not-needed"),

@@ -43,7 +43,7 @@ class JavaScriptSuggester(Suggester):
     left_alone = (
         *("throw_statement", "import_statement", "decorator", "string", "template_string", "enum_declaration"),
         *("type_annotation", "type_arguments", "type_parameters", "type_alias_declaration", "interface_declaration"),
-        *("ambient_declaration", "literal_type"),
+        *("ambient_declaration", "literal_type", "formal_parameters"),
     )
     calls = ("call_expression",)
     operations = ("binary_expression",)

@@ -43,7 +43,7 @@ class PythonSuggester(Suggester):
     open_loops = ("while_statement",)
     left_alone = (
         *("raise_statement", "assert_statement", "decorator", "type", "case_pattern", "string", "concatenated_string"),
-        *("import_statement", "import_from_statement", "type_alias_statement"),
+        *("import_statement", "import_from_statement", "type_alias_statement", "parameters"),
     )
     calls = ("call",)
     operations = ("comparison_operator", "binary_operator", "boolean_operator")
@@ -84,7 +84,7 @@ class PythonSuggester(Suggester):
         inner = next(iter(parts(node)), None)
         if node.type in ("return_statement", "yield") and inner and not text(node).startswith("yield from"):
             yield from self.changed_value("return", inner, _VALUES)
-        elif node.type in ("keyword_argument", "default_parameter", "typed_default_parameter", "pair"):
+        elif node.type in ("keyword_argument", "pair"):
             yield from self._changed(field(node, "value"), _SCALARS)
         elif node.type == "assignment":
             yield from self._changed(field(node, "right"), _VALUES)
@@ -101,6 +101,10 @@ class PythonSuggester(Suggester):
     def helpers(self) -> list[Node]:
         # A decorated function may be a fixture, whose arguments come from anywhere.
         return [each for each in super().helpers() if each.type != "decorated_definition"]
+
+    def is_benchmark(self, body: Node) -> bool:
+        """pytest-benchmark and pytest-codspeed both time a test through this fixture."""
+        return any(re.match(r"benchmark\b", text(each)) for each in parts(field(body.parent, "parameters")))
 
     def start_of(self, body: Node) -> Mark:
         return Mark(body.start_byte, body.start_byte, "statement")
