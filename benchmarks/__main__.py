@@ -2,17 +2,20 @@
 
 import os
 import platform
-import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
-from benchmarks import large_file, overhead, suites
+import click
+
+from benchmarks import large_file, overhead, public_suite, suites
 from benchmarks.harness import Lab
 
 BENCHMARKS = {
-    "tomlkit": lambda lab: suites.measure(lab, "tomlkit"),
-    "jinja2": lambda lab: suites.measure(lab, "jinja2"),
+    **{file.stem: partial(suites.measure, name=file.stem) for file in sorted(public_suite.FOLDER.glob("*.json"))},
     "check": overhead.check,
+    "check-many": overhead.check_many,
+    "new-code": overhead.new_code,
     "idle": overhead.idle_hook,
     "many": overhead.many_twins,
     "hook": overhead.busy_hook,
@@ -20,16 +23,18 @@ BENCHMARKS = {
 }
 
 
-def main(names: list[str]) -> None:
-    if unknown := set(names) - set(BENCHMARKS):
-        sys.exit(f"No benchmark named {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}")
+@click.command(help=__doc__)
+@click.argument("names", nargs=-1, type=click.Choice(list(BENCHMARKS)))
+@click.option("--rounds", type=click.IntRange(1), default=1, help="How often to time each public suite.")
+@click.option("--twinhook", "source", default=".", help="The checkout to measure, if not this one.")
+def main(names: tuple[str, ...], rounds: int, source: str) -> None:
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n")
     print("| Measure | Time | Result | Target | Met |\n|---|---|---|---|---|", flush=True)
     with tempfile.TemporaryDirectory(prefix="twinhook-bench-") as folder:
-        lab = Lab(Path(folder).resolve())
+        lab = Lab(Path(folder).resolve(), Path(source).resolve(), rounds)
         for name in names or BENCHMARKS:
             for row in BENCHMARKS[name](lab):
                 print(row, flush=True)
 
 
-main(sys.argv[1:])
+main()

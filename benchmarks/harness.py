@@ -9,8 +9,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-CHECKOUT = Path(__file__).resolve().parent.parent
-
 
 @dataclass(frozen=True)
 class Row:
@@ -27,11 +25,12 @@ class Row:
 
 
 class Lab:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, checkout: Path, rounds: int) -> None:
         self.folder = folder
+        self.rounds = rounds
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "GIT_", "TWINHOOK", "PYTEST"))}
-        self.tools = self._environment("tools", str(CHECKOUT))
-        self.user = self._environment("user", "pytest", "pyyaml", "markupsafe", "trio", "mutgate==0.1.1")
+        self.tools = self._environment("tools", str(checkout))
+        self.user = self._environment("user", "pytest", "pyyaml", "markupsafe", "trio")
         self.twinhook = self.tools / "twinhook"
         self.env |= {
             "PATH": os.pathsep.join([str(self.user), os.environ["PATH"]]),
@@ -55,7 +54,7 @@ class Lab:
     def project(self, name: str, files: Mapping[str, str]) -> Path:
         """A repository whose one commit holds `files` and whatever is in the folder already."""
         root = self.folder / name
-        write(root, {".gitignore": "__pycache__/\n.pytest_cache/\n", **files})
+        write(root, {".gitignore": "__pycache__/\n.pytest_cache/\nnode_modules/\ntarget/\n", **files})
         identity = ("-c", "user.name=Bench", "-c", "user.email=bench@example.org", "-c", "gc.auto=0")
         for step in (("init", "-q"), ("add", "-A"), (*identity, "commit", "-qm", "Start")):
             self.run(root, "git", *step)

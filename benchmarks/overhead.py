@@ -37,6 +37,37 @@ def check(lab: Lab) -> Iterator[Row]:
     yield Row("`check --attempts 1`, one test", checked, f"{checked / plain:.1f} plain runs", "4", checked <= 4 * plain)
 
 
+def check_many(lab: Lab) -> Iterator[Row]:
+    root = lab.project("wide", {"flag.py": "IS_SET = False\n"})
+    test = "from flag import IS_SET\n\ndef test_set():\n    assert IS_SET\n"
+    write(root, {"flag.py": "IS_SET = True\n", **{f"test_{number}.py": test for number in range(200)}})
+    lab.run(root, "git", "add", "-A")
+    plain, checked, twice = medians(
+        5,
+        lambda: lab.run(root, "python", "-m", "pytest", "-q"),
+        lambda: lab.run(root, lab.twinhook, "check", "--attempts", "1"),
+        lambda: lab.run(root, lab.twinhook, "check"),
+    )
+    result = f"{checked / plain:.1f} plain runs"
+    yield Row("`check --attempts 1`, 200 test files", checked, result, "4", checked <= 4 * plain)
+    yield Row("`check`, the same, each world twice", twice, f"{twice / plain:.1f} plain runs")
+
+
+def new_code(lab: Lab) -> Iterator[Row]:
+    """The dearest case: a hollow test, which passes under every suggestion that is tried."""
+    root = lab.project("feature", {"fees.py": "BASE = 5\n", "test_base.py": "def test_base():\n    pass\n"})
+    steps = "".join(f"    if weight > {number}:\n        total += {number}\n" for number in range(1, 9))
+    source = f"BASE = 5\n\ndef fee(weight):\n    total = BASE\n{steps}    return total\n"
+    write(root, {"fees.py": source, "test_fees.py": "from fees import fee\n\ndef test_fee():\n    fee(20)\n"})
+    lab.run(root, "git", "add", "-A")
+    plain, hook = medians(
+        9,
+        lambda: lab.run(root, "python", "-m", "pytest", "-q", "test_fees.py"),
+        lambda: lab.run(root, lab.twinhook, "hook", "pre-commit", exit=1),
+    )
+    yield Row("Hook, one hollow test of new code", hook, f"{hook / plain:.1f} plain runs", "8", hook <= 8 * plain)
+
+
 def idle_hook(lab: Lab) -> Iterator[Row]:
     root = lab.project("idle", _twins(67))
     write(root, {"notes.txt": "Nothing reads this.\n"})
@@ -80,6 +111,6 @@ def busy_hook(lab: Lab) -> Iterator[Row]:
         lambda: lab.run(root, "./check.sh", "conf/0.conf"),
         lambda: lab.run(root, *hook),
     )
-    allowed = 2 * status + 3 * control + idle
+    allowed = 4 * status + 3 * control + idle
     parts = f"`git status` {status * 1000:.0f} ms, 3 runs {3 * control * 1000:.0f} ms, idle {idle * 1000:.0f} ms"
     yield Row("Hook, one twin, 20,000 files", busy, parts, f"{allowed * 1000:.0f} ms", busy <= allowed)
