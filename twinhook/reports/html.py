@@ -48,7 +48,7 @@ def render(
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: visible(value) if type(value) is str else value,
+        finalize=_shown,
     )
     pages.filters |= {
         "counted": text.count,
@@ -99,3 +99,8 @@ def _diff_lines(diff: str) -> list[tuple[str, str]]:
         if not (in_header and line.startswith(("--- ", "+++ "))):
             lines.append(("file" if in_header else _DIFF_LINES.get(line[:1], "same"), line))
     return lines
+
+
+def _shown(value: object) -> object:
+    """Spell out what a reader could not see, in any text that is not already the page's own markup."""
+    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
