@@ -5,7 +5,7 @@ from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 from twinhook.tools import messages
-from twinhook.tools.junit.trace import Trace
+from twinhook.tools.junit.stack_trace import StackTrace
 from twinhook.tools.launch import Launch
 from twinhook.verdict.facts import Problem
 from twinhook.verdict.test_id import TestId
@@ -30,7 +30,7 @@ def problem_of_fault(test: TestId, fault: Element, launch: Launch) -> Problem:
     if _TIMEOUT.search(f"{declared} {first}"):
         return Problem(test, "timeout", message=message)
     types = _types(declared, message, text)
-    trace = Trace(text, launch)
+    trace = StackTrace(text, launch)
     crash = Problem(test, "crash", "test", message, tuple(types), trace.files)
     if fault.tag == "error" or declared == "hookFailed" or _HOOK_AS_TEST.search(test) or trace.is_in_hook:
         return crash

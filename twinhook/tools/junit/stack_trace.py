@@ -20,7 +20,7 @@ _STRING = re.compile(r"""(["'`]).*?\1""")
 _JAVA_METHOD = re.compile(r"^\tat .*\.([\w$]+)\(\w+\.java:\d+\)", re.MULTILINE)
 
 
-class Trace:
+class StackTrace:
     def __init__(self, text: str, launch: Launch) -> None:
         self._text = text
         self._launch = launch
