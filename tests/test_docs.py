@@ -69,7 +69,8 @@ def registries(page):
 
 
 def links(page):
-    return dict.fromkeys(re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()))
+    prose = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.MULTILINE | re.DOTALL)
+    return dict.fromkeys(re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose))
 
 
 @from_every_page(command_lines)
