@@ -74,7 +74,7 @@ def test_a_copy_does_not_use_the_work_folder_that_tox_is_set_to(project):
     """
     project.env["VIRTUALENV_NO_SEED"] = "1"
     project.commit({"tox.ini": settings, **LIMIT})
-    project.control("tox -q", RAISED)
+    project.control("tox -q --no-list-dependencies", RAISED)  # Under CI, tox lists them with pip, which is not there.
     project.twinhook("run", "--isolate")
     assert not (project.outside / "shared").exists()
 
