@@ -82,7 +82,7 @@ def test_an_undeclared_red_shows_the_expect_to_paste(project):
     project.write(script("echo starting"))
     project.control("./check.sh", replace("shop.conf", "20", "0"))
     said = project.twinhook("run", exit=1).text
-    assert 'expect: {output: "shop.conf: VAT must be 20"}' in said
+    assert 'expect: {output: "shop.conf: VAT must be"}' in said  # Without the number, which may change.
     assert "starting" not in said
 
 
