@@ -238,7 +238,7 @@ def test_files_that_pytest_ignores_are_data_and_tests_with_no_runner_are_a_note(
         "parity.py": BUGGY,
         "pytest.ini": "[pytest]\nnorecursedirs = fixtures\n",
         "tests/conftest.py": "collect_ignore = ['cases']\n",
-        "package.json": '{"scripts": {"test": "mocha"}}',
+        "package.json": '{"scripts": {"test": "karma start"}}',
     })  # fmt: skip
     here.stage({"parity.py": FIXED, "a.test.js": "it('a', () => {})"})
     with pytest.raises(UsageError, match="No test runner was detected"):
