@@ -45,6 +45,20 @@ def test_an_older_tests_failure_does_not_count_for_a_commit_of_tests_alone(shop)
     assert "test_more" in said and "prices.py:" in said
 
 
+@pytest.mark.parametrize(
+    ("result", "asserted"),
+    [
+        ("sorted(items, reverse=False)[count]", "f([2, 2, 2], 1) == 2 and f('aaa', 1) == 'a'"),
+        ("list(items) * count", "f('ab', 2) == f('abab', 1)"),
+    ],
+    ids=["results of several types", "two calls compared"],
+)
+def test_a_good_test_that_most_defects_get_past_is_not_taken_for_hollow(shop, result, asserted):
+    source = f"def f(items, count):\n    unused = count + 1\n    return {result}\n"
+    test = f"from ship import f\n\ndef test_f():\n    assert {asserted}\n"
+    assert "test_f" not in adds(shop, {"ship.py": source, "test_ship.py": test}, lands=True)
+
+
 def test_a_crash_under_a_suggestion_is_no_catch(shop):
     source = "def first(items):\n    if items:\n        return items[0] + 1\n    return 0\n"
     test = "from ship import first\n\ndef test_first():\n    first([])\n    first([1])\n"

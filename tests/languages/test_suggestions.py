@@ -222,7 +222,8 @@ def test_a_condition_is_forced_and_its_boundary_and_constant_are_moved():
 def test_a_returned_value_waits_for_a_run_to_show_its_type():
     defects = suggester_of("a.py", "def f(n):\n    return g(n)\n").defects()
     assert [defect.new for defect in defects if defect.fits({"number"})] == [b"g(n) + 1"]
-    assert [defect.new for defect in defects if defect.fits({"number", "other"})] == []
+    assert [defect.new for defect in defects if defect.fits({"number", "other"})] == [b"None"]
+    assert [defect.new for defect in defects if defect.fits({"true", "false"})] == [b"not g(n)"]
 
 
 @functools.cache

@@ -8,6 +8,8 @@ DefectKind = Literal["return", "condition", "operator", "constant", "dropped", "
 """The kinds that a test is likeliest to notice by an assertion come first."""
 
 BOOLEAN = ("true", "false")
+SEVERAL_TYPES = ("several",)
+"""What a defect needs that is only for a value whose type varies from call to call."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Defect:
         """Say whether it changes anything in a run whose mark saw these kinds of value, without a type error."""
         if self.kind == "condition":
             return not values.isdisjoint(self.needs)
+        if self.needs == SEVERAL_TYPES:
+            return len({"boolean" if kind in BOOLEAN else kind for kind in values}) > 1
         return bool(values) and (not self.needs or values <= set(self.needs))
 
     def applied(self, data: bytes) -> bytes:

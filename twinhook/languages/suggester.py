@@ -125,7 +125,7 @@ class Suggester:
             if self.is_left_alone(node):
                 continue
             place = self._entered(node, place)
-            found += (self._defect(edit, place) for edit in self._edits(node, place))
+            found += (self._defect(edit, place) for edit in self._edits(node, place) if edit.new != text(edit.node))
             body = field(node, "body") if node.type in self.functions else None
             inside = replace(place, function=node) if body else place
             stack += ((child, inside if child == body else place) for child in reversed(node.named_children))

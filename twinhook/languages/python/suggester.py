@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from twinhook.languages.defect import BOOLEAN, Mark
+from twinhook.languages.defect import BOOLEAN, SEVERAL_TYPES, Mark
 from twinhook.languages.python.grammar import is_prose
 from twinhook.languages.self_contained import Vocabulary
 from twinhook.languages.suggester import HITS, Edit, Place, Suggester
@@ -13,6 +13,7 @@ from twinhook.languages.syntax import field, parts, text
 
 _SCALARS: dict[tuple[str, ...], str] = {BOOLEAN: "not @", ("number",): "@ + 1"}
 _VALUES = _SCALARS | {("string",): "@[::-1]", ("list",): "@[1:]", ("dict",): "{}", ("set",): "set()"}
+_RESULTS = _VALUES | {SEVERAL_TYPES: "None"}
 _NEVER_IN_TESTS = re.compile(r"TYPE_CHECKING|__name__ ==|sys\.(version_info|platform)|os\.name")
 _HARMLESS = r"(pytest|unittest(\.mock)?|mock|math|re|json|decimal|datetime|collections|itertools|typing|dataclasses)"
 
@@ -83,7 +84,9 @@ class PythonSuggester(Suggester):
     def own_edits(self, node: Node, place: Place) -> Iterator[Edit]:
         inner = next(iter(parts(node)), None)
         if node.type in ("return_statement", "yield") and inner and not text(node).startswith("yield from"):
-            yield from self.changed_value("return", inner, _VALUES)
+            yield from self.changed_value("return", inner, _RESULTS)
+        elif node.type == "binary_operator" and text(field(node, "operator")) == "*":
+            yield from self._repeated_once_more(node)
         elif node.type in ("keyword_argument", "pair"):
             yield from self._changed(field(node, "value"), _SCALARS)
         elif node.type == "assignment":
@@ -129,6 +132,12 @@ class PythonSuggester(Suggester):
     def _changed(self, value: Node | None, forms: dict[tuple[str, ...], str]) -> Iterator[Edit]:
         if value and value.type not in ("assignment", "yield"):
             yield from self.changed_value("value", value, forms)
+
+    def _repeated_once_more(self, product: Node) -> Iterator[Edit]:
+        """In `items * count`, another operator would only crash, so the count is moved."""
+        count = field(product, "right")
+        if count and count.type in ("identifier", "attribute", "call"):
+            yield Edit("operator", count, f"({text(count)} + 1)", ("list", "string"), product)
 
     def _can_drop(self, expression: Node, place: Place) -> bool:
         """Leave out what later code cannot do without, such as a name's first value."""
