@@ -1,6 +1,6 @@
 """The pure rules, against observations made up for the purpose."""
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from twinhook.engine.trials import for_record
@@ -38,6 +38,8 @@ expects = st.none() | st.builds(
 
 
 @given(observations, expects)
+@example(Observation("failure", 0, problems=RED.problems), None)
+@example(Observation("broken", 1, problems=RED.problems), None)
 def test_a_catch_needs_a_red_exit_and_a_failure_or_a_declared_crash(seen, expect):
     failed = any(problem.outcome == "failure" for problem in seen.problems)
     declared = expect is not None and expect.raises is not None
