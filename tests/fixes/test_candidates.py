@@ -207,7 +207,10 @@ def test_comments_line_ends_and_a_bom_are_no_change_and_a_number_is(spoken, comm
     [
         *((path, "test") for path in ("tests.py", "a/test_b.py", "tests/d/e.json", "a/b.spec.tsx", "x/y_test.go")),
         *((path, "source") for path in ("src/latest.py", "shop/testing.py", "contest.js", "main.go")),
-        *((path, "other") for path in ("README.md", "docs/conf.py", "setup.py", "vitest.config.ts", "py")),
+        *(
+            (path, "other")
+            for path in ("README.md", "docs/conf.py", "benchmarks/run.py", "setup.py", "vitest.config.ts", "py")
+        ),
     ],
 )
 def test_files_are_told_apart_by_their_usual_names(path, kind):

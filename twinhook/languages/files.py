@@ -26,7 +26,7 @@ _TEST_FOLDERS = (
     r"tests?|spec|testdata|test[-_]data|__tests__|__mocks__|__snapshots__|__fixtures__|[a-z]+Test|testFixtures"
 )
 _TESTS = rf"(?s:(?:.*/)?(?:(?:{_TEST_FOLDERS})/.*|{TEST_NAMES}|{_SUPPORT_NAMES}))\Z"
-_TOOLING = rf"(?s:docs?/.*|(?:.*/)?(?:\.[^/]*|{_TOOLING_NAMES}))\Z"
+_TOOLING = rf"(?s:(?:docs?|bench(?:es|marks?)?)/.*|(?:.*/)?(?:\.[^/]*|{_TOOLING_NAMES}))\Z"
 _SOURCE = f"(?!{_TOOLING}){code_in(LANGUAGES)}"
 _PROSE = "md|mdx|rst|txt|adoc|lock"
 _DATA = "json[c5l]?|ya?ml|toml|ini|cfg|conf|env|properties|xml|csv|tsv|pot?|sum|mod|in|patch|diff|snap|typed"
