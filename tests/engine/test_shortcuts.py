@@ -67,6 +67,41 @@ def test_a_first_catch_comes_from_the_whole_control(project):
     assert executed(project)[3:5] == ["test_one", "test_bulk"]
 
 
+def part_of_next_run(project):
+    return project.json("run")["twins"][0]["mutations"][0]["part"]
+
+
+def test_a_witness_that_fails_only_after_anothers_crash_gives_way_to_one_that_needs_none(project):
+    cascade = """
+        from prices import price
+        BUSY = []
+        def test_crashes():
+            BUSY.append(1)
+            1 / (price(10) - 100)
+            BUSY.pop()
+        def test_idle():
+            assert not BUSY
+    """
+    project.write({**PYTHON_SHOP, "test_a.py": cascade})
+    project.control(PYTEST, NO_DISCOUNT)
+    assert [part_of_next_run(project) for _ in range(3)] == [[], [], ["test_prices.py::test_bulk"]]
+
+
+def test_source_that_is_only_named_like_tests_has_its_shortcuts(project):
+    test = "from tests import is_odd\ndef test_odd():\n    assert is_odd(1)\n"
+    project.write({"tests.py": "def is_odd(n):\n    return n % 2 == 1\n", "test_odd.py": test})
+    project.control(PYTEST, replace("tests.py", "== 1", "== 0"))
+    assert [part_of_next_run(project) for _ in range(2)] == [[], ["test_odd.py::test_odd"]]
+
+
+def test_a_changed_file_is_not_taken_for_imported_because_a_test_has_its_name(project):
+    project.write({**PYTHON_SHOP, "test_z.py": "def test_prices():\n    pass\ndef test_prices_again():\n    pass\n"})
+    project.control(PYTEST, NO_DISCOUNT)
+    project.twinhook("run")
+    project.write({"test_prices.py": project.read("test_prices.py") + "\n"})
+    assert part_of_next_run(project) == ["test_prices.py::test_one", "test_prices.py::test_bulk"]
+
+
 CACHE = "KEPT = set()\ndef load():\n    KEPT.add('a')\n"
 LOADS = "import cache\ndef test_load():\n    cache.load()\n    assert cache.KEPT\n"
 NOT_LOADED = replace("cache.py", "KEPT.add('a')", "pass")

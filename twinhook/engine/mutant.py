@@ -53,12 +53,13 @@ class Mutants:
         return list(dict.fromkeys([*self._parts_run, *self._ran_whole]))
 
     def try_mutation(self, worker: Worker, mutation: Mutation, trial: Trial, changes: Changes) -> Trial:
+        may_cut = self._shortcuts is not None and stop_at(mutation) is not None
+        attempts = (self._by_shortcuts if may_cut else self._by_whole)(worker, mutation, changes)
         only_tests = trials.changes_only_tests(changes, self._kinds)
-        # The first failure may then be a test that the mutation rewrote, and that earns nothing.
-        may_cut = self._shortcuts is not None and stop_at(mutation) is not None and not only_tests
-        attempts = (
-            self._by_shortcuts(worker, mutation, changes) if may_cut else self._by_whole(worker, mutation, changes)
-        )
+        was_cut = any(seen.stopped or seen.selection for seen in attempts)
+        if was_cut and only_tests and trials.failed_in(changes, attempts):
+            # A test that the mutation rewrote earns nothing, but one of those that did not run may.
+            attempts = self._by_whole(worker, mutation, changes)
         kept = tuple(trials.for_record(seen, self._baseline, mutation.expect) for seen in attempts)
         trial = replace(trial, observations=kept, mutated_tests=trials.failed_in(changes, kept) if only_tests else ())
         return self._diagnosed(worker, trial, changes)
@@ -81,29 +82,41 @@ class Mutants:
         if part and (attempts := self._shortcuts.catch(worker, mutation, changes, part, self._control.attempts)):
             self._parts_run.setdefault(worker, []).append(part)
             return attempts
+        if part:
+            return self._by_whole_again(worker, mutation, changes, part.tests[-1])
         stop = Part(stop_at=stop_at(mutation))
-        attempts = self._confirmed_later(worker, mutation, changes, stop) if part is None else []
-        attempts = attempts or self._by_whole(worker, mutation, changes, stop)
-        if witness := self._witness(mutation, attempts):
-            self._proofs.note(mutation, witness)
-        return attempts
-
-    def _confirmed_later(self, worker: Worker, mutation: Mutation, changes: Changes, stop: Part) -> list[Observation]:
-        """Spare the green run of the whole control before a mutant, by a green and a red run of its witness after it.
-
-        Gives nothing if that cannot be done.
-        """
-        assert self._shortcuts
         if self.red_between or worker.is_clean_for(self._control) or not self._shortcuts.are_cheap(worker):
-            return []
+            return self._noted(mutation, self._by_whole(worker, mutation, changes, stop))
+        # A green and a red run of the witness after the mutant spare the green run of the whole control before it.
         attempts = self._attempts(worker, mutation, changes, stop)
-        if all(seen.exit == 0 or seen.outcome == "timeout" for seen in attempts) and not self._is_caught(
-            mutation, attempts
-        ):
+        is_never_red = all(seen.exit == 0 or seen.outcome == "timeout" for seen in attempts)
+        if is_never_red and not self._is_caught(mutation, attempts):
             return attempts
-        witness = self._witness(mutation, attempts)
-        is_confirmed = witness and self._shortcuts.catch(worker, mutation, changes, Part.of_ids([witness]), attempts=1)
-        return attempts if is_confirmed else []
+        witness = next(iter(self._witnesses(mutation, attempts)), None)
+        if witness and self._shortcuts.catches_alone(worker, mutation, changes, witness):
+            return self._noted(mutation, attempts)
+        return self._by_whole_again(worker, mutation, changes, witness)
+
+    def _by_whole_again(
+        self, worker: Worker, mutation: Mutation, changes: Changes, doubted: TestId | None
+    ) -> list[Observation]:
+        """The `doubted` witness did not catch the mutant alone. Let the whole control go on to one that does."""
+        assert self._shortcuts and self._proofs
+        better = self._shortcuts.lone_witness(worker, mutation, changes, doubted) if doubted else None
+        stop = stop_at(mutation)
+        if better and stop and not self.red_between:
+            attempts = self._attempts(worker, mutation, changes, Part(stop_at=replace(stop, test=str(better))))
+            if better in self._witnesses(mutation, attempts):
+                self._proofs.note(mutation, better)
+                return attempts
+        return self._noted(mutation, self._by_whole(worker, mutation, changes, Part(stop_at=stop)))
+
+    def _noted(self, mutation: Mutation, attempts: list[Observation]) -> list[Observation]:
+        """Keep the witness of a catch by the whole control, for later runs."""
+        assert self._proofs
+        if witnesses := self._witnesses(mutation, attempts):
+            self._proofs.note(mutation, witnesses[0])
+        return attempts
 
     def _by_whole(
         self, worker: Worker, mutation: Mutation, changes: Changes, stop: Part | None = None
@@ -127,10 +140,10 @@ class Mutants:
     def _is_caught(self, mutation: Mutation, attempts: list[Observation]) -> bool:
         return any(attribute(seen, self._baseline, mutation.expect).verdict == "caught" for seen in attempts)
 
-    def _witness(self, mutation: Mutation, attempts: list[Observation]) -> TestId | None:
-        """Find a test that caught the mutation, and that has the same id in every run."""
+    def _witnesses(self, mutation: Mutation, attempts: list[Observation]) -> list[TestId]:
+        """List the tests that caught the mutation, and that have the same id in every run."""
         by = settle([attribute(seen, self._baseline, mutation.expect) for seen in attempts]).by if attempts else ()
-        return next((self._stable_ids[test] for test in map(TestId, by) if test in self._stable_ids), None)
+        return [self._stable_ids[test] for test in map(TestId, by) if test in self._stable_ids]
 
     def _diagnosed(self, worker: Worker, trial: Trial, changes: Changes) -> Trial:
         """Find out why a mutation survived, or which `expect` would explain its red."""

@@ -5,6 +5,7 @@ may run without the rest, as long as nothing has changed that could blind it.
 """
 
 import hashlib
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -85,7 +86,9 @@ class Proofs:
         """Say whether another test file may use this one, and so has changed with it."""
         language = language_of(path)
         name = language.module_name(path).encode(errors="surrogateescape") if language else b""
-        return any(name in self._texts[other] for other in self._code.test_files if other != path)
+        # A longer word is another name, and so is one that is called, as in `def test_api(`.
+        mention = re.compile(rb"(?<![A-Za-z0-9_])%b(?![A-Za-z0-9_(])" % re.escape(name))
+        return any(mention.search(self._texts[other]) for other in self._code.test_files if other != path)
 
 
 def _inline_tests(root: Path, files: Iterable[str], name: str | None) -> Iterator[tuple[str, bytes]]:

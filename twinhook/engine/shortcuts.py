@@ -17,8 +17,10 @@ from twinhook.tools.launch import Part
 from twinhook.tools.tool import Runner
 from twinhook.verdict.attribution import attribute, is_green
 from twinhook.verdict.facts import Expect, Observation
+from twinhook.verdict.test_id import TestId
 
 _MANY_FILES = 4
+_SEARCHES = 3
 
 
 def runner_of_parts(control: Control, resolved: Resolved) -> type[Runner] | None:
@@ -59,6 +61,30 @@ class Shortcuts:
             found.append(seen)
             how = spawn  # Forks of one process share their hash seed, and attempts are there to differ in such things.
         return found
+
+    def catches_alone(self, worker: Worker, mutation: Mutation, changes: Changes, test: TestId) -> bool:
+        return bool(self.catch(worker, mutation, changes, Part.of_ids([test]), attempts=1))
+
+    def lone_witness(self, worker: Worker, mutation: Mutation, changes: Changes, after: TestId) -> TestId | None:
+        """Look in the later test files for a test that catches a mutant alone. It is a hint, and no proof.
+
+        The first test to fail in the whole control may fail only by what an earlier crash left behind.
+        """
+        tests = {test.id: test.id for test in self._baseline.passed}
+        files = list(dict.fromkeys(test.file for test in tests))
+        for _ in range(_SEARCHES):
+            later = tuple(files[files.index(after.file) + 1 :])
+            if not later or "" in files:
+                return None
+            part = Part(later, stop_at=stop_at(mutation))
+            world = World(f"{mutation.id}.later", changes, baseline=self._baseline, part=part)
+            seen = worker.observe(self._control, world, self._spawn(worker, changes))
+            by = attribute(seen, self._baseline, mutation.expect).by
+            found = next((tests[test] for test in map(TestId, by) if test in tests), None)
+            if found is None or self.catches_alone(worker, mutation, changes, found):
+                return found
+            after = found
+        return None
 
     def are_cheap(self, worker: Worker) -> bool:
         """Say whether two runs of one test are likely to cost less than one run of all."""
