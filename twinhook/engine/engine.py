@@ -13,6 +13,7 @@ from twinhook.engine.twin import TwinRun
 from twinhook.engine.warm_runners import WarmRunners
 from twinhook.engine.worker import Worker, outputs_of
 from twinhook.languages.files import FileKinds
+from twinhook.mutations.plan import touched
 from twinhook.process.processors import usable_processors
 from twinhook.registry.model import Fixes
 from twinhook.verdict.twin import TwinResult, judge
@@ -71,6 +72,8 @@ class Engine(Session):
         baselines = Baselines(pool, [twin.control for twin in chosen], share=shortcuts)
 
         # Made before any world runs: they read the user's files, which would look like an escape from a copy.
+        edits = [edit for twin in chosen for edit in twin.control.edits]
+        workers[0].ignored_files.among(touched(edits, workers[0].read))  # One call of git answers for all twins.
         runs = [(twin, TwinRun(pool, baselines, twin, kinds)) for twin in chosen]
 
         def prove_one(pair: tuple[Chosen, TwinRun]) -> None:

@@ -63,14 +63,19 @@ class Accidents:
         return "crash" if any(f": {name}: " in line for name in self._required.get(script, ())) else None
 
     def _note_exception(self, uncaught: Uncaught) -> None:
+        if not self._has_room_for(uncaught.outcome):
+            return
         text = f"{uncaught.type}: {uncaught.message}" if uncaught.message else uncaught.type
         paths = (self._cwd / file for file in uncaught.files)
         frames = tuple(str(path.relative_to(self._root)) for path in paths if path.is_relative_to(self._root))
         self._note(Problem(self._id(text), uncaught.outcome, "script", text, (uncaught.type,), frames))
 
     def _note(self, problem: Problem) -> None:
-        if len(self.seen) < _MOST or all(problem.outcome != known.outcome for known in self.seen):
+        if self._has_room_for(problem.outcome):
             self.seen.append(problem)
+
+    def _has_room_for(self, outcome: str) -> bool:
+        return len(self.seen) < _MOST or all(outcome != known.outcome for known in self.seen)
 
     def _id(self, line: str) -> TestId:
         """Make an id that is the same in every copy of the tree, and after an edit has moved the line."""

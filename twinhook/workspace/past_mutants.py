@@ -1,6 +1,7 @@
 """Undo a mutant that comes back later in the same run, as from a stash or an editor's buffer."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from twinhook.errors import TreeError
 from twinhook.mutations.changes import Blob, Changes
@@ -14,6 +15,7 @@ _MOST_FILES = 50
 
 @dataclass
 class _MutatedFile:
+    path: Path
     original: Blob | None
     worlds: dict[str | None, str] = field(default_factory=dict)
     """The name of each world, by the digest of its mutant."""
@@ -32,7 +34,7 @@ class PastMutants:
         for change in changes:
             known = self._files.pop(change.path, None)
             if known is None or known.original != change.before:
-                known = _MutatedFile(change.before)
+                known = _MutatedFile(self._state.root / change.path, change.before)
             known.worlds[files.digest(change.after)] = world
             self._files[change.path] = known
         for name in list(self._files)[:-_MOST_FILES]:
@@ -42,11 +44,10 @@ class PastMutants:
         """Put the original back wherever a past mutant is, and say so. Call it while no mutation is applied."""
         notices = []
         for name, known in self._files.items():
-            path = self._state.root / name
-            stamp = files.stamp(path)
+            stamp = files.stamp(known.path)
             if stamp and stamp == known.stamp:
                 continue
-            world = next((world for digest, world in known.worlds.items() if files.holds(path, digest)), None)
+            world = next((world for digest, world in known.worlds.items() if files.holds(known.path, digest)), None)
             if world is None:
                 known.stamp = stamp
                 continue
