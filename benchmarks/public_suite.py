@@ -1,4 +1,4 @@
-"""A public project's own tests, unpacked from its release, with 20 swapped operators that they catch."""
+"""A public project's own tests, unpacked from its release, with 20 small edits that they catch."""
 
 import json
 import shutil
@@ -24,7 +24,7 @@ class PublicSuite:
     stop: list[str]
     """The options that make the runner stop at the first failure."""
     swaps: list[tuple[str, int, int, str, str]]
-    """File, line, column, and the operator before and after."""
+    """File, line, column, and the text before and after."""
     env: dict[str, str] = field(default_factory=dict)
     needs: list[str] = field(default_factory=list)
     """Packages from npm."""
