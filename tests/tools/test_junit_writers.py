@@ -177,6 +177,8 @@ WRITERS = {
 def test_only_an_assertion_is_a_failure(bench, name):
     writer = WRITERS[name]
     require(writer.needs)
+    if name == "gotestsum":  # It can be installed without the compiler that it starts.
+        require("go")
     if str(JARS) in writer.command and not (JARS / "junit-jupiter-api.jar").exists():
         lacking("Debian's junit5")
     bench.with_node_modules()
