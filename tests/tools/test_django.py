@@ -91,7 +91,7 @@ def test_parallel_workers_report_also_when_they_are_spawned(bench):
 
 def test_a_failed_system_check_is_no_catch(project):
     project.write(PROJECT)
-    project.control("python manage.py test", replace("orders/models.py", "BooleanField()", "DecimalField()"))
+    project.control("python manage.py test", replace("orders/models.py", "BooleanField()", "CharField(max_length=-1)"))
     assert project.verdicts("--learn", exit=1) == ["unattributed/broken"]
 
 
