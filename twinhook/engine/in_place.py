@@ -35,16 +35,15 @@ class InPlace:
         """Pairs of a control and a file whose times it moves in every run, as with `touch` or `chmod`."""
         session.held.callback(self._report_displaced)
 
-    def undo_returned_mutants(self) -> bool:
-        """Take out any earlier mutant that has come back, and say whether there was one."""
-        notices = self._past.undo_returned()
+    def undo_returned_mutants(self, only: str | None = None) -> bool:
+        """Take out any earlier mutant that has come back, in `only` one file or in all. Says whether there was one."""
+        notices = self._past.undo_returned(only)
         self._session.attention += [text for text in notices if text not in self._session.attention]
         return bool(notices)
 
     def run(self, control: str, world: str, changes: Changes, outputs: Sequence[str], work: Callable[[], T]) -> T:
         """Apply the changes, do the work, and restore. Raises `WorldDisturbed` if the result cannot be trusted."""
         label = f"{control}:{world}"
-        self.undo_returned_mutants()
         result, found = self._once(label, changes, outputs, work)
         if self.undo_returned_mutants():
             if changes:

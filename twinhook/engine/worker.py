@@ -104,7 +104,7 @@ class Worker:
 
     def read(self, name: str) -> Blob | None:
         if isinstance(self._place, InPlace):
-            self._place.undo_returned_mutants()  # Or an edit would take one for the user's work.
+            self._place.undo_returned_mutants(only=name)  # Or an edit would take one for the user's work.
         else:
             try:
                 self._place.own(name)

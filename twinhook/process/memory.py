@@ -1,6 +1,7 @@
 """Measure the memory that a world's processes hold, and stop them at a limit."""
 
 import contextlib
+import functools
 import time
 from collections.abc import Callable, Sequence
 
@@ -21,11 +22,16 @@ class OutOfMemory(Exception):
 
 def default_limit(baseline_peak: int | None) -> int:
     """The limit in bytes for a control with no `memory`. A world with no baseline gets most of the machine."""
-    machine = psutil.virtual_memory().total
+    machine = _machine_memory()
     most = int(machine * _SHARE_OF_MACHINE)
     if baseline_peak is None:
         return most
     return min(most, max(_MULTIPLE * baseline_peak, min(_LEAST, machine // 2)))
+
+
+@functools.cache
+def _machine_memory() -> int:
+    return psutil.virtual_memory().total
 
 
 class MemoryWatch:

@@ -56,7 +56,7 @@ class Stamp(NamedTuple):
 
 def stamp(path: Path) -> Stamp | None:
     try:
-        status = path.lstat()
+        status = os.lstat(path)
     except OSError:
         return None
     return Stamp(status.st_ino, status.st_ctime_ns)
@@ -81,7 +81,7 @@ def reader(root: Path) -> Read:
 
 def _read(root: Path, name: str) -> Blob | None:
     path = root / name
-    if not Path(os.path.realpath(path.parent)).is_relative_to(os.path.realpath(root)):
+    if not _is_inside(root, os.path.dirname(name)):
         raise Stale("missing-file", f"{name} leads out of the project")
     try:
         status = path.lstat()
@@ -97,6 +97,10 @@ def _read(root: Path, name: str) -> Blob | None:
         return None
     except OSError as error:
         raise Stale("missing-file", f"{name} cannot be read: {error.strerror}") from error
+
+
+def _is_inside(root: Path, folder: str) -> bool:
+    return not folder or Path(os.path.realpath(root / folder)).is_relative_to(os.path.realpath(root))
 
 
 def _require_spelling(path: Path, name: str) -> None:

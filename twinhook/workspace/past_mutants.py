@@ -10,7 +10,7 @@ from twinhook.workspace.state import State
 from twinhook.workspace.timestamps import Timestamps
 
 _MOST_FILES = 50
-"""Each is looked at around every world, so only the latest are remembered."""
+"""Each is looked at after every world, so only the latest are remembered."""
 
 
 @dataclass
@@ -40,10 +40,11 @@ class PastMutants:
         for name in list(self._files)[:-_MOST_FILES]:
             del self._files[name]
 
-    def undo_returned(self) -> list[str]:
+    def undo_returned(self, only: str | None = None) -> list[str]:
         """Put the original back wherever a past mutant is, and say so. Call it while no mutation is applied."""
         notices = []
-        for name, known in self._files.items():
+        for name in self._files.keys() & {only} if only else self._files:
+            known = self._files[name]
             stamp = files.stamp(known.path)
             if stamp and stamp == known.stamp:
                 continue
