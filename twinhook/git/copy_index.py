@@ -11,6 +11,9 @@ from twinhook.git.command import GitError, git, line, listing, names
 
 _PLAIN, _SKIPPED = "H", "S"
 """Tags of `ls-files -v`. A lower-case one marks an entry that git assumes to be unchanged."""
+_PLAIN_FILE = "H 100"
+_ID_STARTS = len("H 100644 ")
+"""A row of `ls-files -v --stage` is `TAG MODE ID STAGE<tab>PATH`."""
 
 
 @dataclass(frozen=True)
@@ -32,11 +35,14 @@ def take_over(copy: Path, origin: Path, is_sparse: bool) -> None:
 
 def read_tree(copy: Path, tree: str, sparse_origin: Path | None) -> CopyIndex:
     """Make the index that of `tree`. Entries that the user's sparse checkout lacks are marked as skipped."""
-    git(copy, "read-tree", "--reset", tree)
-    ids, flagged, symlinks, submodules = {}, {}, [], []
-    for row in names(git(copy, "ls-files", "-z", "-v", "--stage")):
+    _set_entries(copy, tree)
+    rows = names(git(copy, "ls-files", "-z", "-v", "--stage"))
+    id_ends = rows[0].index(" ", _ID_STARTS) if rows else 0
+    ids = {row[id_ends + len(" 0\t") :]: row[_ID_STARTS:id_ends] for row in rows}
+    flagged, symlinks, submodules = {}, [], []
+    for row in (row for row in rows if not row.startswith(_PLAIN_FILE)):
         details, _, name = row.partition("\t")
-        tag, mode, ids[name], _ = details.split(" ")
+        tag, mode, *_ = details.split(" ")
         if tag != _PLAIN:
             flagged[name] = tag
         if mode == "120000":
@@ -50,6 +56,27 @@ def read_tree(copy: Path, tree: str, sparse_origin: Path | None) -> CopyIndex:
     _mark(copy, "--no-skip-worktree", skipped - outside)
     _mark(copy, "--skip-worktree", outside - skipped)
     return CopyIndex(ids, symlinks, submodules, outside)
+
+
+def _set_entries(copy: Path, tree: str) -> None:
+    """`read-tree` opens every folder of the tree, so it is spared where files differ only in what they hold."""
+    entries = _altered_entries(copy, tree) if (copy / ".git/index").exists() else None
+    if entries is None:
+        git(copy, "read-tree", "--reset", tree)
+    elif entries:
+        git(copy, "update-index", "-z", "--index-info", input=listing(entries))
+
+
+def _altered_entries(copy: Path, tree: str) -> list[str] | None:
+    """Give the tree's entries that the index has otherwise. None if the two do not have the same paths."""
+    fields = names(git(copy, "diff-index", "--cached", "-z", "--no-renames", "--ignore-submodules=none", tree, "--"))
+    entries = []
+    for header, name in zip(fields[::2], fields[1::2], strict=True):
+        mode, _, id, _, status = header.removeprefix(":").split()
+        if status != "M":
+            return None
+        entries.append(f"{mode} {id}\t{name}")
+    return entries
 
 
 def differences(copy: Path) -> tuple[list[str], list[str]]:

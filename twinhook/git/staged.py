@@ -1,5 +1,6 @@
 """What the commit that is being made holds. The idle hook imports this, so it stays light."""
 
+import functools
 import os
 from pathlib import Path
 
@@ -47,6 +48,16 @@ def added(root: Path) -> list[str]:
 
 def rows(root: Path) -> list[str]:
     """`MODE ID STAGE<tab>PATH` for all that is in the index."""
+    index = _own_index().get("GIT_INDEX_FILE") or os.path.join(git_folder(root), "index")
+    if not os.path.exists(index):
+        return []
+    status = os.stat(index)
+    return _rows(root, (index, status.st_ino, status.st_ctime_ns))
+
+
+@functools.lru_cache(maxsize=1)
+def _rows(root: Path, _version_of_index: object) -> list[str]:
+    """A hook asks once to see whether it is idle, and again if it is not."""
     return names(git(root, "ls-files", "-z", "--stage", env=_own_index()))
 
 
