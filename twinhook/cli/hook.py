@@ -15,7 +15,7 @@ from twinhook.errors import Exit, TwinhookError
 from twinhook.git.staged import work_tree
 from twinhook.hooks import idle, launcher, stages
 from twinhook.process.environment import ACTIVE
-from twinhook.verdict.review import Finding, exit_of
+from twinhook.verdict.finding import Finding, exit_of
 
 if TYPE_CHECKING:
     from twinhook.hooks.agents.messages import AgentEvent

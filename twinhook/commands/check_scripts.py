@@ -3,12 +3,16 @@
 import os
 import posixpath
 import re
+from collections.abc import Sequence
 
+from twinhook import globs
 from twinhook.commands.check_names import is_check_name, mutation_word, says_it_changes_things
+from twinhook.commands.identity import FILE
 from twinhook.languages import LANGUAGES, language_of
 from twinhook.languages.files import NOT_CODE, code_in, has_test_name
 from twinhook.languages.shell import is_shell_script
 from twinhook.languages.shell.calls import calls
+from twinhook.registry.model import Registry
 from twinhook.tools.programs import only_looks
 from twinhook.tools.project import ProjectFiles
 from twinhook.tools.wrappers import unwrap
@@ -19,6 +23,13 @@ _PLACES = rf"(?s:(?:{_IN_FOLDER})?[^/]+)\Z"
 _SCRIPT_CODE = code_in(language for language in LANGUAGES if language.only_scripts)
 MAY_BE_SCRIPT = rf"(?={_PLACES})(?:(?:.*/)?[^./]+\Z|{_SCRIPT_CODE}|{_IN_FOLDER}(?!{NOT_CODE}))"
 """A regex of the paths at which the hook looks for a new check script."""
+
+
+def possible_scripts(registries: Sequence[Registry]) -> str:
+    """Give a regex of the paths that may be check scripts, by their place or by `discover`."""
+    entries = (entry for registry in registries for entry in registry.discover)
+    sought = tuple(entry.pattern for entry in entries if entry.kind == FILE and not entry.negated)
+    return f"{MAY_BE_SCRIPT}|{globs.regex(sought).pattern}" if sought else MAY_BE_SCRIPT
 
 
 def is_check_script(path: str, files: ProjectFiles) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from twinhook import globs, tools
-from twinhook.commands.check_scripts import MAY_BE_SCRIPT, is_check_script
+from twinhook.commands.check_scripts import is_check_script
 from twinhook.commands.ci_checks import CiCheck, ci_checks
 from twinhook.commands.identity import FILE, runs_too
 from twinhook.commands.resolve import Resolved, resolve
@@ -51,13 +51,6 @@ def scripts_without_twin(registries: Sequence[Registry], paths: Sequence[str], f
         for path in scripts
         if not globs.matches(path, left_out) and not any(is_named_by(one, Task(FILE, path), files) for one in answered)
     ]
-
-
-def possible_scripts(registries: Sequence[Registry]) -> str:
-    """Give a regex of the paths that `scripts_without_twin` has to be asked about."""
-    entries = (entry for registry in registries for entry in registry.discover)
-    sought = tuple(entry.pattern for entry in entries if entry.kind == FILE and not entry.negated)
-    return f"{MAY_BE_SCRIPT}|{globs.regex(sought).pattern}" if sought else MAY_BE_SCRIPT
 
 
 def is_named_by(control: Resolved, task: Task, files: ProjectFiles) -> bool:

@@ -15,7 +15,7 @@ from twinhook.git.message import Message
 from twinhook.hooks import idle, registry_cache
 from twinhook.mutations.changes import Blob
 from twinhook.review.change import LoadedRegistry, ReviewedChange, registries_in
-from twinhook.verdict.review import Finding
+from twinhook.verdict.finding import Finding
 from twinhook.workspace import files
 from twinhook.workspace.copies import Snapshot
 

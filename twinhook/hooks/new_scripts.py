@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from twinhook.commands.discovery import possible_scripts, scripts_without_twin
+from twinhook.commands.check_scripts import possible_scripts
 from twinhook.git import staged
 from twinhook.hooks.commit import StagedCommit
 from twinhook.reports.text import command, printable
 from twinhook.tools.project import ProjectFiles
-from twinhook.verdict.review import Finding
+from twinhook.verdict.finding import Finding
 
 _MOST_NAMED = 5
 
@@ -19,6 +19,8 @@ def new_scripts(commit: StagedCommit) -> Iterator[Finding]:
     added = list(filter(possible.match, staged.added(commit.root))) if any(map(possible.match, commit.paths)) else []
     if not (added and commit.may_be_a_fix):  # What a merge or a revert brings is not new.
         return
+    from twinhook.commands.discovery import scripts_without_twin  # Late: few commits add a script.
+
     with commit.engine.worker(commit.snapshot) as worker:
         scripts = scripts_without_twin(registries, added, ProjectFiles(worker.root))
     for script in scripts[:_MOST_NAMED]:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from twinhook import globs
 from twinhook.commands.affecting import FileSet
-from twinhook.commands.discovery import possible_scripts
+from twinhook.commands.check_scripts import possible_scripts
 from twinhook.hooks import idle
 from twinhook.languages.files import NOT_CODE, FileKinds
 from twinhook.mutations.changes import Blob

@@ -12,7 +12,7 @@ from twinhook.hooks import idle
 from twinhook.hooks.commit import StagedCommit
 from twinhook.hooks.new_scripts import new_scripts
 from twinhook.reports.text import printable
-from twinhook.verdict.review import Finding
+from twinhook.verdict.finding import Finding
 from twinhook.workspace import journal
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def pre_commit(engine: Engine) -> Iterator[Finding]:
     if any(map(commit.kinds.may_hold_tests, commit.paths)) and commit.head and commit.may_be_a_fix:
         yield from _added_tests(commit).judge(lambda: _must_need_source(commit))
     if commit.is_readable and (commit.loaded or commit.base_registries):
-        from twinhook.reports.review import waiver_list
+        from twinhook.reports.findings import waiver_list
         from twinhook.review.twins import TwinRules
 
         twins = TwinRules(commit)

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from twinhook.locate import NAME
+from twinhook.reports.findings import waiver_line
 from twinhook.reports.markup import visible
-from twinhook.reports.review import title_of, waiver_line
-from twinhook.verdict.review import ReviewResult, Rule
+from twinhook.reports.review import title_of
+from twinhook.verdict.finding import Rule
+from twinhook.verdict.review import ReviewResult
 
 _LONGEST = 4000
 _SEVERITIES = {"error": "major", "warning": "minor"}

@@ -1,20 +1,20 @@
-"""What is said of a change: the findings on its twins, and the whole review for a terminal, as JSON and as Markdown."""
+"""A whole review, for a terminal, as JSON and as Markdown."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from twinhook.registry.model import Control, Position
-from twinhook.reports import advice, fix, markdown, new_code, terminal, text
-from twinhook.reports.cases import cases, edited_line, place_of, worst_first
+from twinhook.reports import fix, markdown, new_code, text
+from twinhook.reports.cases import worst_first
 from twinhook.reports.document import SCHEMA
 from twinhook.reports.document import document as run_document
+from twinhook.reports.findings import waiver_list
 from twinhook.reports.markup import block, code, visible
 from twinhook.reports.text import printable
-from twinhook.verdict.review import ClaimedFix, Finding, Remark, ReviewResult, Waiver
-from twinhook.verdict.twin import EXITS, MutationResult, RunResult, TwinResult
+from twinhook.verdict.finding import Finding
+from twinhook.verdict.review import ClaimedFix, ReviewResult
+from twinhook.verdict.twin import RunResult
 
-_KEEP_IT = "  If the gap is meant, keep the mutation and give it:  accepted: {why: REASON}"
 TITLES = {
     "fix": "A claimed fix",
     "added-tests": "Added tests",
@@ -24,48 +24,6 @@ TITLES = {
     "registry": "The registry",
     "tree": "The tree",
 }
-
-
-def of_twin(control: Control, result: TwinResult, fails_alike_on: str | None) -> Finding:
-    """`fails_alike_on` names the base, if the twin has the same faults there."""
-    shown = terminal.twin(result)
-    if result.passes:
-        return Finding("twin", shown, is_proof=True)
-    remarks = []
-    for case in cases(result):
-        if case.advice:
-            place, name = place_of(case, control), f"{control.id}:{case.label}"
-            remarks.append(Remark(place.file, place.line, name, f"{name} {case.verdict}: {case.advice}"))
-    if fails_alike_on:
-        excuse = f"warning: {printable(control.id)} fails in the same way on {fails_alike_on}, so it does not block."
-        return Finding("twin", f"{shown}\n{excuse}", remarks=tuple(remarks))
-    return Finding("twin", shown, EXITS[result.verdict], tuple(remarks))
-
-
-def of_weakened(twin: TwinResult, result: MutationResult, control: str, base: str, exit: int) -> Finding:
-    """`twin` is the run of the dropped mutations on the changed tree."""
-    name, trial = f"{control}:{result.id}", result.trial
-    found = advice.for_twin(twin) or advice.for_mutation(twin, result, registered=False)
-    lines = [f"{text.verdict('weakened')}: {printable(name)} is caught on {base}, and no control catches it now"]
-    lines += [f"  It stands for: {printable(trial.why)}"] if trial.why else []
-    lines += terminal.explained(f"{printable(result.id)} {text.verdict(result.verdict)}:", found) if found else []
-    lines.append("  Removing or altering a mutation does not close a gap. Put it back, with the check that caught it.")
-    place = edited_line(trial) or Position()
-    remark = Remark(place.file, place.line, name, "\n".join(lines))
-    return Finding("weakened", "\n".join(lines), exit, (remark,), _KEEP_IT)
-
-
-def waiver_line(waiver: Waiver) -> str:
-    what = waiver.what[:10] if waiver.kind in ("no-twin", "raises") else waiver.what
-    return printable(f"{waiver.kind} {what}: {' '.join(waiver.why.split())}")
-
-
-def waiver_list(waivers: Sequence[Waiver]) -> str:
-    lines = [text.styled(f"{text.count(len(waivers), 'new waiver')}:", "yellow")]
-    lines += [f"  {waiver_line(waiver)}" for waiver in waivers]
-    if any(waiver.kind == "looser-policy" for waiver in waivers):
-        lines.append("  A change is held to the policy that it starts from. A looser one counts from the next.")
-    return "\n".join(lines)
 
 
 def title_of(finding: Finding) -> str:

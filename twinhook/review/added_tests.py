@@ -11,9 +11,9 @@ from twinhook.reports import fix, new_code
 from twinhook.reports.text import printable
 from twinhook.review.policy import exit_under, told_under
 from twinhook.review.tested_change import TestedChange
+from twinhook.verdict.finding import Finding
 from twinhook.verdict.fix import FixResult
 from twinhook.verdict.new_code import NewCodeResult
-from twinhook.verdict.review import Finding
 
 _IF_UPKEEP = (
     "  If the code behaves as before, start the subject with `refactor:` or `test:`, or commit the tests apart."

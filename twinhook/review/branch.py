@@ -22,7 +22,8 @@ from twinhook.review.claimed_fix import FixRule
 from twinhook.review.later_tests import second_look
 from twinhook.review.tested_change import TestedChange
 from twinhook.review.twins import TwinRules
-from twinhook.verdict.review import Finding, ReviewResult
+from twinhook.verdict.finding import Finding
+from twinhook.verdict.review import ReviewResult
 from twinhook.workspace.copies import Snapshot
 from twinhook.workspace.journal import require_no_mutation
 

@@ -19,7 +19,7 @@ from twinhook.registry.model import Control, Fixes, Registry
 from twinhook.reports.text import printable
 from twinhook.review.affected import files_of_twins
 from twinhook.review.policy import in_force
-from twinhook.verdict.review import Finding
+from twinhook.verdict.finding import Finding
 from twinhook.workspace.copies import Snapshot
 
 

@@ -14,8 +14,9 @@ from twinhook.review.change import ReviewedChange
 from twinhook.review.policy import exit_under, told_under
 from twinhook.review.tested_change import TestedChange
 from twinhook.tools.project import ProjectFiles
+from twinhook.verdict.finding import Finding, Remark
 from twinhook.verdict.fix import FixResult
-from twinhook.verdict.review import ClaimedFix, Finding, FixVerdict, Remark
+from twinhook.verdict.review import ClaimedFix, FixVerdict
 from twinhook.workspace.copies import Snapshot
 
 _UNTESTED = "The subject claims a fix, but no test was added or changed.\n  Add one that fails without the fix."

@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from twinhook.mutations.changes import Blob, Changes, Read, Stale
 from twinhook.mutations.edits import Edit, Patch
 from twinhook.mutations.plan import plan
-from twinhook.mutations.rebase_edit import rebased
 from twinhook.registry.model import Control, Mutation
 from twinhook.review import waivers
 from twinhook.review.change import ReviewedChange
 from twinhook.review.successors import Succession
-from twinhook.verdict.review import Waiver
+from twinhook.verdict.finding import Waiver
 
 
 @dataclass(frozen=True)
@@ -85,6 +84,8 @@ class DroppedMutations:
 
     def _edits_for_now(self, mutation: Mutation, then: Read, now: Read) -> tuple[tuple[Edit, ...], bool]:
         """Give edits that need no file of the base, and whether they had to be repaired. None apply if it is gone."""
+        from twinhook.mutations.rebase_edit import rebased  # Late: few commits drop a mutation.
+
         patches = _patches(mutation)
 
         def with_old_patches(name: str) -> Blob | None:

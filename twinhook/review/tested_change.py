@@ -7,8 +7,8 @@ from twinhook.fixes.prove import FixProver
 from twinhook.languages import language_of
 from twinhook.languages.files import is_test_file
 from twinhook.review.change import ReviewedChange
+from twinhook.verdict.finding import Remark
 from twinhook.verdict.fix import FixPolicy, FixResult, Worlds
-from twinhook.verdict.review import Remark
 from twinhook.workspace.copies import Snapshot
 
 

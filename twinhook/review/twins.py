@@ -5,7 +5,7 @@ from functools import cached_property
 
 from twinhook.engine import trials
 from twinhook.registry.model import Control, Registry
-from twinhook.reports import review as wording
+from twinhook.reports import findings as wording
 from twinhook.reports import text
 from twinhook.review import waivers
 from twinhook.review.affected import affected
@@ -14,7 +14,7 @@ from twinhook.review.dropped import DroppedMutations
 from twinhook.review.successors import successions
 from twinhook.review.twin_runs import run_twins
 from twinhook.review.weakening import Weakening
-from twinhook.verdict.review import Finding, Waiver
+from twinhook.verdict.finding import Finding, Waiver
 from twinhook.verdict.twin import TwinResult
 
 

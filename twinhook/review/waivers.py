@@ -8,7 +8,7 @@ from twinhook.registry.model import Control, Mutation, Position, Registry
 from twinhook.review.policy import loosened
 from twinhook.review.successors import Succession
 from twinhook.verdict.facts import Expect
-from twinhook.verdict.review import Waiver, WaiverKind
+from twinhook.verdict.finding import Waiver, WaiverKind
 
 
 def of_trailers(commit: str, message: Message) -> Iterator[Waiver]:

@@ -6,11 +6,11 @@ from dataclasses import replace
 from twinhook.errors import Exit
 from twinhook.process.stop import OutOfTime
 from twinhook.registry.model import Control, Mutation
-from twinhook.reports import review as wording
+from twinhook.reports import findings as wording
 from twinhook.review.change import ReviewedChange
 from twinhook.review.dropped import Dropped
 from twinhook.review.twin_runs import run_twins
-from twinhook.verdict.review import Finding, Weakened
+from twinhook.verdict.finding import Finding, Weakened
 from twinhook.verdict.twin import MutationResult, TwinResult, all_green
 from twinhook.workspace.copies import Snapshot
 

@@ -9,10 +9,11 @@ from twinhook.git.history import History
 from twinhook.hooks.agents.clients import MOST_BLOCKS, TIME_LIMIT
 from twinhook.hooks.agents.messages import AgentEvent, keep_working, let_stop
 from twinhook.hooks.agents.sessions import AgentSession, SessionFile
+from twinhook.reports.findings import waiver_line
 from twinhook.reports.markup import visible
-from twinhook.reports.review import waiver_line
 from twinhook.review.branch import between, judge_branch, whole_work_tree
-from twinhook.verdict.review import Finding, ReviewResult
+from twinhook.verdict.finding import Finding
+from twinhook.verdict.review import ReviewResult
 from twinhook.workspace.copies import Snapshot
 
 _TIME_ALLOWED = TIME_LIMIT * 0.4
