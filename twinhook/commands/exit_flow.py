@@ -1,6 +1,8 @@
 """Follow a script's calls, to see which of their exit codes reach the script's own."""
 
+import functools
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from twinhook.languages.shell.calls import ShellCall, calls
@@ -19,7 +21,8 @@ class Step:
     """It runs at most once, and if it fails, the script surely fails."""
 
 
-def steps(script: Script) -> list[Step]:
+@functools.lru_cache(maxsize=64)  # Many controls run one script.
+def steps(script: Script) -> Sequence[Step]:
     found = calls(script.command)
     options = []
     pipefail, errexit = script.pipefail, script.errexit

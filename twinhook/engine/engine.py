@@ -3,6 +3,7 @@
 import contextlib
 import functools
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 
 from twinhook.engine.baselines import Baselines
 from twinhook.engine.pool import Pool
@@ -72,9 +73,9 @@ class Engine(Session):
         baselines = Baselines(pool, [twin.control for twin in chosen], share=shortcuts)
 
         # Made before any world runs: they read the user's files, which would look like an escape from a copy.
-        edits = [edit for twin in chosen for edit in twin.control.edits]
-        workers[0].ignored_files.among(touched(edits, workers[0].read))  # One call of git answers for all twins.
-        runs = [(twin, TwinRun(pool, baselines, twin, kinds)) for twin in chosen]
+        paths = [touched(twin.control.edits, workers[0].read) for twin in chosen]
+        workers[0].ignored_files.among([*chain(*paths)])  # One call of git answers for all twins.
+        runs = [(twin, TwinRun(pool, baselines, twin, own, kinds)) for twin, own in zip(chosen, paths, strict=True)]
 
         def prove_one(pair: tuple[Chosen, TwinRun]) -> None:
             twin, run = pair

@@ -37,7 +37,7 @@ class Isolator:
             return env
         builds = copy.sandbox_cache if self._sandbox else copy.builds
         main_checkout = copy_repository.main_checkout(copy.origin)
-        relocation = Relocation(copy.origin, main_checkout, copy.root, copy.names, copy.linked, builds)
+        relocation = Relocation(copy.origin, main_checkout, copy.root, copy.build_settings, copy.linked, builds)
         commands = "\n".join(" ".join(argv(command)) for command in (control.setup, control.run) if command)
         return relocation.environment(env, copy.root / control.cwd, commands, wrapped=bool(control.wrap))
 

@@ -19,7 +19,6 @@ from twinhook.engine.warm_runners import WarmRunners
 from twinhook.engine.worker import Worker
 from twinhook.languages.files import FileKinds
 from twinhook.mutations.changes import Changes
-from twinhook.mutations.plan import touched
 from twinhook.registry.model import Mutation
 from twinhook.verdict.attribution import is_green
 from twinhook.verdict.facts import Observation, Trial, TwinFacts
@@ -28,7 +27,10 @@ from twinhook.workspace.tree import NotApplied
 
 
 class TwinRun:
-    def __init__(self, pool: Pool, baselines: Baselines, chosen: Chosen, kinds: FileKinds) -> None:
+    def __init__(
+        self, pool: Pool, baselines: Baselines, chosen: Chosen, touched: tuple[str, ...], kinds: FileKinds
+    ) -> None:
+        """`touched` are the files that the twin's edits name."""
         self.proofs: Proofs | None = None
         self._pool = pool
         self._baselines = baselines
@@ -36,8 +38,8 @@ class TwinRun:
         self._kinds = kinds
         self._control = control = chosen.control
         self._workers = pool.workers_for(control)
-        self._touched = touched(control.edits, self._workers[0].read) if control.pre_commit else ()
-        self._ignored = self._workers[0].ignored_files.mutated_by(control, self._workers[0].read)
+        self._touched = touched if control.pre_commit else ()
+        self._ignored = self._workers[0].ignored_files.among(touched)
         self._shortcuts: Callable[[Observation], Shortcuts] | None = None
 
     def allow_shortcuts(self, records: Records, warm: WarmRunners) -> None:

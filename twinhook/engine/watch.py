@@ -38,8 +38,8 @@ class Watch:
         self._tools = [tool(launch) for tool in resolved.tools]
         self._listeners = [tool for tool in self._tools if tool.listens]
         retry_signs = [Sought(tool.retry_on) for tool in self._tools if tool.retry_on]
-        first_lines = [Sought(tool.first_line, regex=True) for tool in self._tools if tool.first_line]
-        self._signs = Search(retry_signs if resolved.direct else [*retry_signs, *first_lines])
+        headings = [Sought(heading) for tool in self._tools for heading in tool.headings]
+        self._signs = Search(retry_signs if resolved.direct else [*retry_signs, *headings])
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
         self._pending = bytearray()
         self._open_line = ""
@@ -112,7 +112,8 @@ class Watch:
     def _scripts_own(self, accidents: list[Problem], red: list[Tool]) -> list[Problem]:
         """Keep the accidents that are surely no part of the output of the `red` tools, which reported problems."""
         printed = {sought.text for sought in self._signs.found}
-        heard = [tool for tool in red if tool.quotes_accidents and (not tool.first_line or tool.first_line in printed)]
+        quoting = (tool for tool in red if tool.quotes_accidents)
+        heard = [tool for tool in quoting if not tool.headings or printed.intersection(tool.headings)]
         finished = self._after_runner.finished
         if any(tool.name not in finished for tool in heard):
             return []

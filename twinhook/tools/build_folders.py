@@ -4,11 +4,9 @@ cargo leaves the checkout's path out of its hashes, and tox installs the project
 such a folder run each other's code.
 """
 
-import configparser
 import os
 import re
-import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -31,18 +29,23 @@ _FOLDERS = (
     _BuildFolder(("CARGO_BUILD_BUILD_DIR",), _CARGO_FILES, ("build.build-dir",)),
     _BuildFolder(("TOX_WORK_DIR",), _TOX_FILES, _TOX_KEYS),
 )
+_SETTINGS = _CARGO_FILES + _TOX_FILES
 _PROJECT_PLACEHOLDER = re.compile(r"^\{(workspace-root|toxinidir|tox_root)\}")
 
 
+def build_settings(names: Iterable[str]) -> list[str]:
+    """Pick the files that may name a build folder."""
+    return [name for name in names if name.endswith(_SETTINGS)]
+
+
 def own_build_folders(
-    env: Mapping[str, str], copy: Path, cwd: Path, names: Iterable[str], builds: Path
+    env: Mapping[str, str], copy: Path, cwd: Path, settings: Sequence[str], builds: Path
 ) -> dict[str, str]:
-    """Give the variables that move shared build folders under `builds`. `names` are the files of the copy."""
-    candidates = [name for name in names if name.endswith(_CARGO_FILES + _TOX_FILES)]
+    """Give the variables that move shared build folders under `builds`. `settings` are the copy's `build_settings`."""
     own = {}
     for folder in _FOLDERS:
         named = [(cwd, env[variable]) for variable in folder.variables if env.get(variable)]
-        values = named[:1] or _settings(folder, env, copy, cwd, candidates)
+        values = named[:1] or _settings(folder, env, copy, cwd, settings)
         if any(_leaves(copy, base, value) for base, value in values):
             own[folder.variables[0]] = str(builds / folder.variables[0].lower())
     return own
@@ -56,7 +59,7 @@ def _leaves(copy: Path, base: Path, value: str) -> bool:
 
 
 def _settings(
-    folder: _BuildFolder, env: Mapping[str, str], copy: Path, cwd: Path, names: list[str]
+    folder: _BuildFolder, env: Mapping[str, str], copy: Path, cwd: Path, names: Sequence[str]
 ) -> Iterator[tuple[Path, str]]:
     """Read every value that may apply, with the folder it is relative to. A script may start the tool anywhere."""
     for file in folder.files:
@@ -83,12 +86,20 @@ def _document(path: Path, keys: tuple[str, ...]) -> Mapping[str, Any]:
     """Parse a settings file. A broken one counts as empty, because its tool will report it."""
     try:
         text = path.read_text() if path.is_file() else ""
-        if not any(key.rpartition(".")[2] in text for key in keys):
-            return {}
-        if path.suffix not in (".ini", ".cfg"):
+    except (OSError, ValueError):
+        return {}
+    return _parsed(text, path.suffix) if any(key.rpartition(".")[2] in text for key in keys) else {}
+
+
+def _parsed(text: str, suffix: str) -> Mapping[str, Any]:
+    import configparser  # Late: few projects name a build folder.
+    import tomllib
+
+    try:
+        if suffix not in (".ini", ".cfg"):
             return tomllib.loads(text)
         parser = configparser.ConfigParser(interpolation=None, strict=False)
         parser.read_string(text)
         return {name: dict(section) for name, section in parser.items()}
-    except (OSError, ValueError, configparser.Error):
+    except (ValueError, configparser.Error):
         return {}

@@ -31,8 +31,8 @@ class Relocation:
     main_checkout: Path | None
     """Set if `origin` is a linked worktree, whose editable install may name the main checkout."""
     copy: Path
-    names: Sequence[str]
-    """The files of the copy."""
+    build_settings: Sequence[str]
+    """The files of the copy that may name a build folder."""
     linked: Sequence[str]
     """The ignored paths that the copy links to."""
     builds: Path
@@ -41,7 +41,7 @@ class Relocation:
     def environment(self, env: Mapping[str, str], cwd: Path, commands: str, wrapped: bool) -> dict[str, str]:
         """Give `env` for a control with these `commands`. A `wrapped` one may not see twinhook's own files."""
         moved = {name: self._moved_value(name, value, env) for name, value in env.items()}
-        moved |= own_build_folders(moved, self.copy, cwd, self.names, self.builds)
+        moved |= own_build_folders(moved, self.copy, cwd, self.build_settings, self.builds)
         moved["TWINHOOK_ORIGIN"] = str(self.origin)
         moved["TWINHOOK_COPY"] = str(self.copy)
         if self.main_checkout:

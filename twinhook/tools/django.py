@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from twinhook.languages.shell.calls import calls
 from twinhook.tools.project import ProjectFiles, join, upwards
-from twinhook.tools.tox.config import ToxConfig
 from twinhook.tools.wrappers import unwrap
 
 _MANAGE = "manage.py"
@@ -45,6 +44,8 @@ def _own_script(home: str, files: ProjectFiles) -> tuple[str, ...] | None:
 
 def _call_in_tox(home: str, files: ProjectFiles) -> tuple[str, ...] | None:
     """Find `django-admin test` among tox's commands. A reusable app often names its settings only there."""
+    from twinhook.tools.tox.config import ToxConfig  # Late: every run of a script loads this module.
+
     config = ToxConfig.find(files, home)
     scripts = (script for name in config.default_environments for script in config.scripts(name, ()))
     for call in (call for script in scripts if script.folder == home for call in calls(script.command)):

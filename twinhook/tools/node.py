@@ -1,5 +1,6 @@
 """What the JavaScript tools share: loading a probe, finding their command, and reading a thrown value."""
 
+import functools
 import json
 import os
 import posixpath
@@ -176,7 +177,7 @@ def _calls_of(tool: type, script: str) -> Iterator[str]:
 
 def preload(launch: Launch, probe: Path, request: dict[str, Any]) -> None:
     """Have every Node process load a probe. It finds its request in the variable that is named after its file."""
-    path = re.sub(r'["\\]', r"\\\g<0>", str(probe.resolve()))
+    path = re.sub(r'["\\]', r"\\\g<0>", _real_path(probe))
     option = f'--require "{path}"'
     if "NODE_OPTIONS" in launch.assigned:
         # The command would overwrite ours. Once the probe has left, its request is gone and it does nothing.
@@ -184,6 +185,11 @@ def preload(launch: Launch, probe: Path, request: dict[str, Any]) -> None:
     else:
         launch.env["NODE_OPTIONS"] = f"{launch.env.get('NODE_OPTIONS', '')} {option}".lstrip()
     launch.env[probe.stem.upper()] = json.dumps(request)
+
+
+@functools.cache
+def _real_path(probe: Path) -> str:
+    return os.path.realpath(probe)
 
 
 def thrown(test: TestId, error: dict[str, Any], root: Path, in_body: bool) -> Problem:

@@ -32,8 +32,8 @@ class Tool:
     most_retries = 2
     last_lines: ClassVar[str | None] = None
     """A regex of the lines that end its output. An accident after them is the surrounding script's own."""
-    first_line: ClassVar[str | None] = None
-    """A regex of the line that starts its account of problems. Without that line, its output went elsewhere."""
+    headings: ClassVar[tuple[str, ...]] = ()
+    """One of these starts its account of problems. If none is printed, its output went elsewhere."""
     quotes_accidents: ClassVar[bool] = True
     """What it prints of a problem may look like an accident, as a failed test's traceback does."""
 

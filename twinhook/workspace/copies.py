@@ -6,12 +6,14 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from twinhook.git import copy_index, copy_repository, worktree
 from twinhook.git.command import GitError, require_supported
 from twinhook.locate import git_dir
 from twinhook.mutations.changes import Blob
+from twinhook.tools.build_folders import build_settings
 from twinhook.workspace import copy_cache, files, links
 from twinhook.workspace.mirror import Mirror, discard, ignored
 from twinhook.workspace.sharing import Sharing
@@ -43,12 +45,13 @@ class Copy:
         self.sandbox_cache = slot / "sandbox-cache"
         self.outputs: tuple[str, ...] = ()
         """The globs that are not shared with the original."""
-        self.names: list[str] = []
-        """The tracked and the copied files."""
+        self.build_settings: list[str] = []
+        """Its files that may name a build folder."""
         self.linked: list[str] = []
         """The installed packages and the paths in `share`, which lead to the user's own."""
         self.left_out: list[str] = []
         """What was too large to copy."""
+        self._names: list[str] = []
         self._repositories: list[Path] = []
         self._outside = slot / "outside"
         self._trusted = slot / "trusted"
@@ -106,17 +109,17 @@ class Copy:
         self._repositories = []
         mirror = Mirror(origin, root, self._outside, self.slot / "mirror.json", self.tree.timestamps)
         if self.snapshot:
-            self.names = []
+            self._names = []
             with ThreadPoolExecutor(1) as beside:
                 listed = beside.submit(ignored, origin)
                 passed_over = self._check_out("", self.snapshot, mirror, listed.result)
         else:
             passed_over = mirror.work_tree(ignored(origin) if git_dir(origin) else ())
-            self.names = list(mirror.copied)
+            self._names = list(mirror.copied)
         sharing = Sharing(mirror, self.outputs, share, sandboxed)
-        sharing.fill(passed_over, mirror.symlinks, self.names)
+        sharing.fill(passed_over, mirror.symlinks, self._names)
         mirror.save()
-        self.names = list(dict.fromkeys((*self.names, *mirror.copied)))
+        self.build_settings = build_settings(chain(self._names, mirror.copied))
         self.linked, self.left_out = sharing.linked, sharing.left_out
         for name in mirror.repositories:
             with contextlib.suppress(GitError):  # A broken repository among the data is no reason to stop.
@@ -152,7 +155,7 @@ class Copy:
         if settings.promisor:
             copy_index.fetch_missing(root, settings.promisor, snapshot.tree, [index.ids[name] for name in changed])
         _write_files(root, changed, self.tree.timestamps)
-        self.names += [folder + name for name in index.ids] if folder else index.ids
+        self._names += [folder + name for name in index.ids] if folder else index.ids
         for name in index.symlinks:
             if (root / name).is_symlink():
                 mirror.symlinks[folder + name] = os.readlink(root / name)

@@ -36,7 +36,7 @@ class Pytest(Runner):
     settings = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini")
     retry_on = f'Error importing plugin "{_PLUGIN}"'
     last_lines = r"(=+ )?\d+ (failed|passed|errors?)\b.* in [\d.]+s.*|(FAILED|ERROR) \S+::.*"
-    first_line = r"= (FAILURES|ERRORS) ="
+    headings = ("= FAILURES =", "= ERRORS =")
     runs_any_file = True
     runs_whole_files = False
     valued_options = ("--ignore", "--deselect", "--rootdir", "--cov", "--junitxml", "-c", "-k", "-m", "-p", "-o", "-W")

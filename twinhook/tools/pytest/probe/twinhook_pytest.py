@@ -5,6 +5,7 @@ PYTEST_DONT_REWRITE
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import shlex
@@ -32,6 +33,7 @@ def pytest_load_initial_conftests(early_config: Any) -> None:
         return
     with open(os.environ["TWINHOOK_PYTEST"], encoding="utf-8") as file:
         request = json.load(file)
+    gc.freeze()  # So far the heap is pytest's own. It would be searched for garbage five times on the way out.
     register = early_config.pluginmanager.register
     register(Annotator(request), "twinhook-annotator")
     # xdist's workers inherit the owner, and report through it.
