@@ -1,16 +1,21 @@
 """One run of a control, as a tool prepares it."""
 
+import json
 import os
 import shlex
 import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from twinhook.languages.outline import Wanted
 from twinhook.languages.shell.calls import Command
 from twinhook.verdict.facts import Expect
 from twinhook.verdict.test_id import TestId
+
+_LONGEST_IN_VARIABLE = 4096
+"""The system limits the size of a variable, and of all together."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +80,15 @@ class Launch:
     def from_root(self, path: str) -> str:
         """Spell a file that a runner printed as `TestId.file` does."""
         return os.path.relpath(self.cwd / path, self.root)
+
+    def ask(self, variable: str, request: Mapping[str, Any]) -> None:
+        """Leave a request for a probe in a variable. A long one goes in a file, which the variable then names."""
+        text = json.dumps(request)
+        if len(text) > _LONGEST_IN_VARIABLE:
+            file = self.scratch / f"{variable}.json"
+            file.write_text(text, encoding="utf-8")
+            text = json.dumps(str(file))
+        self.env[variable] = text
 
     def add_to_path(self, variable: str, folder: Path, first: bool = False) -> None:
         """Add a folder to a variable that lists folders, as PATH does."""

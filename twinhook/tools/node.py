@@ -1,7 +1,6 @@
 """What the JavaScript tools share: loading a probe, finding their command, and reading a thrown value."""
 
 import functools
-import json
 import os
 import posixpath
 import re
@@ -184,7 +183,7 @@ def preload(launch: Launch, probe: Path, request: dict[str, Any]) -> None:
         launch.intercept("node", f'export NODE_OPTIONS="$NODE_OPTIONS "{shlex.quote(option)}')
     else:
         launch.env["NODE_OPTIONS"] = f"{launch.env.get('NODE_OPTIONS', '')} {option}".lstrip()
-    launch.env[probe.stem.upper()] = json.dumps(request)
+    launch.ask(probe.stem.upper(), request)
 
 
 @functools.cache

@@ -1,7 +1,7 @@
 // What the JavaScript probes share. They run in the user's Node.js, 18 or later, and use its standard library only.
 "use strict";
 
-const { closeSync, openSync, writeSync } = require("node:fs");
+const { closeSync, openSync, readFileSync, writeSync } = require("node:fs");
 const { relative } = require("node:path");
 const { inspect } = require("node:util");
 const { isMainThread } = require("node:worker_threads");
@@ -15,7 +15,8 @@ const LONGEST = 20000;
 /** What the adapter asks of a probe; null once that probe has left. */
 function requestIn(variable) {
   variables.add(variable);
-  const request = JSON.parse(process.env[variable] ?? "null");
+  const given = JSON.parse(process.env[variable] ?? "null");
+  const request = typeof given === "string" ? JSON.parse(readFileSync(given, "utf8")) : given; // A long one is a file.
   if (request?.files && (isProgram("c8") || isProgram("nyc"))) liftCoverageFloor();
   return request;
 }

@@ -101,11 +101,9 @@ class Pytest(Runner):
         self._paths: dict[str, str] = {}
         if self.retries > 1:
             return  # The probe cannot be loaded at all.
-        request = launch.scratch / "pytest.json"
-        request.write_text(json.dumps(self._request()))
+        launch.ask("TWINHOOK_PYTEST", self._request())
         env = launch.env
         env.pop("TWINHOOK_PYTEST_OWNER", None)
-        env["TWINHOOK_PYTEST"] = str(request)
         env["PYTEST_PLUGINS"] = ",".join(filter(None, (env.get("PYTEST_PLUGINS"), _PLUGIN)))
         launch.add_to_path("PYTHONPATH", _PROBE)
         if self.retries == 1:

@@ -1,6 +1,5 @@
 """unittest and Django's runner, through a probe that Python loads at start-up, whichever script then runs the tests."""
 
-import json
 import os
 import posixpath
 import re
@@ -99,8 +98,7 @@ class Unittest(Runner):
             "only": self.part.tests,
             "stop": self.part.stop_at and asdict(self.part.stop_at),
         }
-        (launch.scratch / "unittest.json").write_text(json.dumps(request))
-        launch.env["TWINHOOK_UNITTEST"] = str(launch.scratch / "unittest.json")
+        launch.ask("TWINHOOK_UNITTEST", request)
         launch.add_to_path("PYTHONPATH", _PROBE, first=True)
         # A PYTHONPATH that the command sets for itself would replace ours.
         if isinstance(launch.command, str):

@@ -6,7 +6,6 @@ PYTEST_DONT_REWRITE
 from __future__ import annotations
 
 import gc
-import json
 import os
 import shlex
 import sys
@@ -23,6 +22,7 @@ _HERE = os.path.dirname(os.path.abspath(__file__))
 sys.path.append(os.path.join(_HERE, os.pardir, os.pardir, "probes"))
 describe = import_module("twinhook_raised").describe
 should_stop = import_module("twinhook_raised").should_stop
+request_in = import_module("twinhook_request").request_in
 sys.path.pop()
 _OWNER = "TWINHOOK_PYTEST_OWNER"
 
@@ -31,8 +31,7 @@ _OWNER = "TWINHOOK_PYTEST_OWNER"
 def pytest_load_initial_conftests(early_config: Any) -> None:
     if "TWINHOOK_PYTEST" not in os.environ:
         return
-    with open(os.environ["TWINHOOK_PYTEST"], encoding="utf-8") as file:
-        request = json.load(file)
+    request = request_in("TWINHOOK_PYTEST")
     gc.freeze()  # So far the heap is pytest's own. It would be searched for garbage five times on the way out.
     register = early_config.pluginmanager.register
     register(Annotator(request), "twinhook-annotator")
@@ -72,7 +71,7 @@ class Annotator:
         self._request = request
 
     def pytest_configure(self, config: Any) -> None:
-        if self._request["stop"]:
+        if self._request["stop"] or self._request["files"]:
             config.option.tbstyle = "native"  # The other styles parse every file in every traceback.
 
     @pytest.hookimpl(tryfirst=True)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
+from importlib import import_module
 from typing import Any
+
+request_in = import_module("twinhook_request").request_in
 
 _REPORTS = {"report", "xml", "html", "json", "lcov"}
 
@@ -14,6 +16,5 @@ def lift_floor(command_line: Any) -> None:
     """A floor on coverage is meant for the whole suite."""
     if "TWINHOOK_UNITTEST" not in os.environ or _REPORTS.isdisjoint(sys.argv[1:2]):
         return
-    with open(os.environ["TWINHOOK_UNITTEST"], encoding="utf-8") as request:
-        if json.load(request)["files"]:
-            command_line.should_fail_under = lambda *_: False
+    if request_in("TWINHOOK_UNITTEST")["files"]:
+        command_line.should_fail_under = lambda *_: False

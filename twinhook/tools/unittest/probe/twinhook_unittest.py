@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 import unittest
@@ -17,6 +16,7 @@ from typing import Any
 
 describe = import_module("twinhook_raised").describe
 should_stop = import_module("twinhook_raised").should_stop
+request_in = import_module("twinhook_request").request_in
 
 _VARIABLE = "TWINHOOK_UNITTEST"
 _FAILED = ("addFailure", "addError", "addSubTest")
@@ -31,7 +31,7 @@ def install(module: Any) -> None:
     def reported_call(suite: Any, result: Any, *args: Any, **options: Any) -> Any:
         if _VARIABLE not in os.environ:
             return call(suite, result, *args, **options)
-        request = _request()
+        request = request_in(_VARIABLE)
         reporter = UnittestReporter(request, result)
         # Django's `--parallel`. Each worker reports its own suites, since only there is an exception still whole.
         if hasattr(suite, "subsuites"):
@@ -51,17 +51,12 @@ def install_in_django(module: Any) -> None:
     build = module.DiscoverRunner.build_suite
 
     def build_chosen(runner: Any, *args: Any, **options: Any) -> Any:
-        if _VARIABLE not in os.environ or not _request()["files"]:
+        if _VARIABLE not in os.environ or not request_in(_VARIABLE)["files"]:
             return build(runner, *args, **options)
         runner.parallel = 1
-        return _chosen(build(runner, *args, **options), _request(), before_databases=True)
+        return _chosen(build(runner, *args, **options), request_in(_VARIABLE), before_databases=True)
 
     module.DiscoverRunner.build_suite = build_chosen
-
-
-def _request() -> Any:
-    with open(os.environ[_VARIABLE], encoding="utf-8") as file:
-        return json.load(file)
 
 
 @contextmanager
