@@ -3,21 +3,16 @@
 import contextlib
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
 
-from twinhook.engine.baselines import Baselines
 from twinhook.engine.pool import Pool
 from twinhook.engine.records import Records
 from twinhook.engine.selection import Chosen
 from twinhook.engine.session import Session
-from twinhook.engine.twin import TwinRun
-from twinhook.engine.warm_runners import WarmRunners
 from twinhook.engine.worker import Worker, outputs_of
 from twinhook.languages.files import FileKinds
-from twinhook.mutations.plan import touched
 from twinhook.process.processors import usable_processors
 from twinhook.registry.model import Fixes
-from twinhook.verdict.twin import TwinResult, judge
+from twinhook.verdict.twin import TwinResult
 from twinhook.workspace.copies import Snapshot
 
 
@@ -69,22 +64,6 @@ class Engine(Session):
         keep_proofs: bool = False,
     ) -> None:
         """Run twins, and hand each result to `finish` as soon as it is known. `fixes` says which files are tests."""
-        pool, kinds, records = Pool(self, workers), FileKinds(fixes.tests), self.records
-        baselines = Baselines(pool, [twin.control for twin in chosen], share=shortcuts)
+        from twinhook.engine.proving import prove_all  # Late: `check` runs worlds, but no twins.
 
-        # Made before any world runs: they read the user's files, which would look like an escape from a copy.
-        paths = [touched(twin.control.edits, workers[0].read) for twin in chosen]
-        workers[0].ignored_files.among([*chain(*paths)])  # One call of git answers for all twins.
-        runs = [(twin, TwinRun(pool, baselines, twin, own, kinds)) for twin, own in zip(chosen, paths, strict=True)]
-
-        def prove_one(pair: tuple[Chosen, TwinRun]) -> None:
-            twin, run = pair
-            if shortcuts:
-                run.allow_shortcuts(records, warm)
-            result = judge(run.prove())
-            if keep_proofs and run.proofs:
-                records.keep_proofs(twin.control, result, run.proofs.new)
-            finish(twin, result)
-
-        with WarmRunners(self) as warm:
-            pool.map(prove_one, runs)
+        prove_all(Pool(self, workers), chosen, FileKinds(fixes.tests), self.records, finish, shortcuts, keep_proofs)

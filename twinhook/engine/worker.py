@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import os
-import tempfile
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -18,7 +17,6 @@ from twinhook.engine.isolation import Isolator
 from twinhook.engine.session import Session
 from twinhook.engine.watch import Watch
 from twinhook.engine.world import UNMEASURED_LIMIT, World
-from twinhook.errors import UsageError
 from twinhook.git.copy_repository import main_checkout
 from twinhook.languages.shell.calls import Command
 from twinhook.mutations.changes import Blob, Stale
@@ -31,9 +29,9 @@ from twinhook.tools.junit import REPORTS_IN_FOLDER
 from twinhook.tools.launch import Launch
 from twinhook.tools.project import ProjectFiles
 from twinhook.verdict.facts import Isolation, Observation
-from twinhook.workspace import files
 from twinhook.workspace.copies import Copy, Snapshot
 from twinhook.workspace.original_reads import OriginalReads
+from twinhook.workspace.scratch import Scratch
 
 
 def outputs_of(controls: Sequence[Control], root: Path | None = None) -> tuple[str, ...]:
@@ -69,6 +67,8 @@ class Worker:
         self.ignored_files = IgnoredFiles(session.root)
         self._originals = OriginalReads([session.root, *filter(None, [main_checkout(session.root)])] if copy else [])
         session.held.callback(self._originals.close)
+        self._scratch = Scratch()
+        session.held.callback(self._scratch.close)
         self._resolved: dict[Control, Resolved] = {}
         self._retries: defaultdict[Control, Counter[str]] = defaultdict(Counter)
         self._shown: tuple[object, ...] | None = None
@@ -179,7 +179,7 @@ class Worker:
         """What `setup` starts lives until `teardown`, which runs whatever happens."""
         session = self.session
         with (
-            _scratch() as scratch,
+            self._scratch.folder() as scratch,
             ProcessGroup(session.guardian, session.stop) as group,
             self._isolator.namespaces(group, scratch) as namespaces,
         ):
@@ -214,7 +214,7 @@ class Worker:
     ) -> tuple[Observation, bool]:
         group, namespaces = (services.group, services.namespaces) if services else (None, None)
         # Not the folder of `setup`, which could leave a link where an adapter is about to write.
-        with _scratch() as scratch:
+        with self._scratch.folder() as scratch:
             launch = self._launch(control, world, scratch)
             watch = Watch(launch, self.resolved(control), world.sought, self.session.logs.next(control.id, world.name))
             start = self._isolator.start(control, launch.command, scratch, launch.env, namespaces)
@@ -251,20 +251,6 @@ class Worker:
             runner_folders=resolved.runner_folders,
             has_setup=control.setup is not None,
         )
-
-
-@contextlib.contextmanager
-def _scratch() -> Iterator[Path]:
-    try:
-        folder = Path(tempfile.mkdtemp(prefix="twinhook-"))
-    except OSError as error:
-        raise UsageError(f"Cannot make a temporary folder: {error}. Free some space, or set TMPDIR.") from error
-    try:
-        yield folder
-    finally:
-        # Before Python 3.11.8, TemporaryDirectory's own clean-up changes modes through links.
-        with contextlib.suppress(OSError, RecursionError):
-            files.delete(folder)
 
 
 def _failed_setup(status: int | None, log: Log) -> Observation:

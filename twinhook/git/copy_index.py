@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -81,10 +82,10 @@ def _altered_entries(copy: Path, tree: str) -> list[str] | None:
 
 def differences(copy: Path) -> tuple[list[str], list[str]]:
     """List the files that are not as in the index, and those that are not in it."""
-    tagged = names(git(copy, "ls-files", "-z", "-t", "--modified", "--others", "--directory"))
-    changed = [entry[2:] for entry in tagged if entry[0] != "?"]
-    extra = [entry[2:].rstrip("/") for entry in tagged if entry[0] == "?"]
-    return changed, extra
+    with ThreadPoolExecutor(1) as beside:
+        extra = beside.submit(git, copy, "ls-files", "-z", "--others", "--directory")
+        changed = names(git(copy, "ls-files", "-z", "--modified"))
+    return changed, [name.rstrip("/") for name in names(extra.result())]
 
 
 def check_out(copy: Path, paths: list[str]) -> None:
