@@ -2,13 +2,14 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import Self
 
 from twinhook.engine.fingerprint import Fingerprints
 from twinhook.engine.selection import Chosen
 from twinhook.engine.session import Session
-from twinhook.evidence.ledger import Ledger, LedgerError, WitnessProof
+from twinhook.evidence.ledger import Ledger, LedgerError, Record, WitnessProof
 from twinhook.registry.model import Control, Registry
 from twinhook.verdict.twin import TwinResult, all_green, judge
 
@@ -19,6 +20,9 @@ class Records:
         self._ledger: Ledger | None = None
         self._fingerprints: dict[str, str] = {}
         self._complained = False
+        self._writer = ThreadPoolExecutor(1)
+        """It waits for the disk while the next twin runs."""
+        self._writes: list[Future[None]] = []
 
     def __enter__(self) -> Self:
         with self._optional():
@@ -26,8 +30,11 @@ class Records:
         return self
 
     def __exit__(self, *details: object) -> None:
+        self._writer.shutdown()
         if self._ledger:
             self._ledger.__exit__(*details)
+        for write in self._writes:
+            write.result()  # Raises what nobody expected.
 
     def fingerprint(self, registry: Registry, chosen: Sequence[Chosen]) -> None:
         """Note what each twin rests on. Call it before any control runs."""
@@ -65,9 +72,15 @@ class Records:
             # Some mutations can show that a twin is not verified, never that it is. Nor can a tree that was edited.
             is_doubtful = result.passes and (result.facts.partial or self._session.attention)
             if self._ledger and not is_doubtful:
-                record = self._ledger.record(control, result, self._fingerprints.get(control.id))
+                record = self._ledger.next_record(control, result)
+                self._writes.append(self._writer.submit(self._add, control, record, result))
                 return replace(result, since=record.since)
         return result
+
+    def _add(self, control: Control, record: Record, result: TwinResult) -> None:
+        assert self._ledger
+        with self._optional():
+            self._ledger.add(control, record, result, self._fingerprints.get(control.id))
 
     @contextlib.contextmanager
     def _optional(self) -> Iterator[None]:

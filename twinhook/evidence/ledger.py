@@ -138,22 +138,24 @@ class Ledger:
             return load_twin(msgspec.convert(json.loads(rows[0][0]), StoredTwinFacts)) if rows else None
         return None
 
-    def record(
-        self, control: Control, result: TwinResult, fingerprint: str | None = None, at: str | None = None
-    ) -> Record:
+    def next_record(self, control: Control, result: TwinResult, at: str | None = None) -> Record:
+        """Make the record of a new result, for `add`."""
+        at = at or datetime.now(UTC).isoformat(timespec="seconds")
+        last = self.last(control)
+        return Record(result.verdict, at, last.since if last and last.verdict == result.verdict else at)
+
+    def add(self, control: Control, record: Record, result: TwinResult, fingerprint: str | None = None) -> None:
         import msgspec
 
         from twinhook.evidence.convert import store_twin
 
-        at = at or datetime.now(UTC).isoformat(timespec="seconds")
-        last, key = self.last(control), _key(control)
-        record = Record(result.verdict, at, last.since if last and last.verdict == result.verdict else at)
+        key = _key(control)
         with self._translated(), self._lock, self._db:
-            self._db.execute("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?)", (*key, record.verdict, at, record.since))
+            row = (*key, record.verdict, record.at, record.since)
+            self._db.execute("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?)", row)
             # msgspec's own encoder refuses the escapes that stand for a file name's bytes that are not UTF-8.
             facts = json.dumps(msgspec.to_builtins(store_twin(result.facts)), separators=(",", ":")).encode()
             self._db.execute("REPLACE INTO latest VALUES (?, ?, ?, ?)", (*key, fingerprint, facts))
-        return record
 
     def keep_proofs(self, control: Control, new: Mapping[str, WitnessProof], lost: Sequence[str]) -> None:
         twin = _key(control)

@@ -84,7 +84,7 @@ def _record(twin: Twin, control: Control, ledger: Ledger) -> None:
     # It is there already after an earlier merge, or if the shard ran with this ledger.
     if any((past.at, past.verdict) == (at, twin.verdict) for past in history):
         return
-    ledger.record(control, result, at=at)
+    ledger.add(control, ledger.next_record(control, result, at), result)
 
 
 def _shard(path: Path) -> RunManifest:
