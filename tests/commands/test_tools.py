@@ -102,6 +102,10 @@ def test_every_runner_of_the_registry_has_an_adapter():
     assert {tool.name for tool in tools.all_tools()} == set(RUNNERS) - {"script"}
 
 
+def test_each_test_runner_is_listed_under_its_own_language():
+    assert all(runner in tools.runners_for(runner.language) for runner in tools.test_runners())
+
+
 def test_a_script_imports_only_the_tools_that_are_always_prepared(project):
     program = """
         import pathlib, sys

@@ -25,7 +25,6 @@ from twinhook.process.group import ProcessGroup, Spawn, Start, spawn
 from twinhook.process.memory import MemoryWatch, OutOfMemory
 from twinhook.process.sandbox import Namespaces
 from twinhook.registry.model import Control
-from twinhook.tools.junit import REPORTS_IN_FOLDER
 from twinhook.tools.launch import Launch
 from twinhook.tools.project import ProjectFiles
 from twinhook.verdict.facts import Isolation, Observation
@@ -38,6 +37,8 @@ def outputs_of(controls: Sequence[Control], root: Path | None = None) -> tuple[s
     """Globs for all that the controls generate. Given the `root`, a report's folder counts only for its reports."""
     outputs = [output for control in controls for output in control.outputs]
     for report in filter(None, (control.report for control in controls)):
+        from twinhook.tools.junit import REPORTS_IN_FOLDER  # Late: few controls have a report.
+
         is_folder = root is not None and os.path.isdir(root / report)
         pattern = f"{report}/" if is_folder else report
         outputs.append(globs.escape(pattern).removeprefix("./") + (REPORTS_IN_FOLDER if is_folder else ""))

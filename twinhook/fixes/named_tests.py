@@ -58,7 +58,7 @@ def _by_id(text: str, change: FixChange) -> Iterator[Wanted]:
 
 
 def _runners(file: TestFile) -> list[type[Runner]]:
-    return [runner for runner in tools.test_runners() if runner.language == file.language.name]
+    return tools.runners_for(file.language.name)
 
 
 def _files_in(folder: str, change: FixChange) -> list[str]:

@@ -60,14 +60,14 @@ class SuiteRuns:
         for choice in self.suite.choices:
             self.control = replace(choice, timeout=self._timeout or choice.timeout)
             seen = self._observe("after", self._part)
-            known = [runner for runner in tools.test_runners() if runner.language in (self.suite.language, None)]
-            reporting = [runner for runner in known if runner.name in seen.runner.split("+")]
+            heard = tools.runners_among(seen.runner.split("+"))
+            reporting = [runner for runner in heard if runner.language in (self.suite.language, None)]
             # A script that stopped at the red of another language's runner may still have one for these tests.
             stopped_by_tests = seen.executed is not None and seen.exit != 0
             if seen.outcome == "empty" and reporting and reporting[0].passes_over_files:
                 passed_over = passed_over or (self.control, reporting[0], seen)
             elif reporting or seen.exit is None or stopped_by_tests:
-                self.runner, self.first_run = (reporting or known)[0], seen
+                self.runner, self.first_run = (reporting or tools.runners_for(self.suite.language))[0], seen
                 return seen
             tried.append(seen)
         if passed_over is None:

@@ -126,7 +126,7 @@ class Suites:
         language = language_of(file)
         if language is None:  # Such as a text file of examples.
             return tuple(runner for runner in tools.test_runners() if runner.runs_any_file)
-        own = [runner for runner in tools.test_runners() if runner.language == language.name]
+        own = tools.runners_for(language.name)
         imported = [runner for runner in own if runner.is_imported_by(file, self._files)]
         return tuple(imported[:1] or own)
 

@@ -1,34 +1,41 @@
 """One module or folder a tool: how to recognise it, launch it, choose its tests and read its report."""
 
 import importlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from twinhook.tools.tool import Runner, Tool
 
 # Each tool, and the programs that may be it. `go-test` is the class GoTest in go_test.py.
-# A module is imported only when a command names one of its programs.
-RUNNERS = {
-    "pytest": ("pytest", "py.test", "pytest-3"),
-    "unittest": ("unittest", "django-admin", "django"),
-    "node-test": ("node", "nodejs", "tsx"),
-    "vitest": ("vitest",),
-    "jest": ("jest", "react-scripts"),
-    "mocha": ("mocha", "_mocha", "ts-mocha"),
-    "playwright": ("playwright",),
-    "go-test": ("go",),
-    "cargo-test": ("cargo",),
-    "rspec": ("rspec", "rake"),
-    "tap": ("bats", "ava"),
-    "junit": (),
-    "ruff": ("ruff",),
-    "mypy": ("mypy",),
-    "eslint": ("eslint",),
-    "tsc": ("tsc", "tsgo", "vue-tsc"),
-    "shellcheck": ("shellcheck",),
-    "pre-commit": ("pre-commit", "pre_commit"),
+# A module is imported only when a command names one of its programs, or a test of its language has to be run.
+_BY_LANGUAGE: dict[str | None, dict[str, tuple[str, ...]]] = {
+    "python": {
+        "pytest": ("pytest", "py.test", "pytest-3"),
+        "unittest": ("unittest", "django-admin", "django"),
+    },
+    "javascript": {
+        "node-test": ("node", "nodejs", "tsx"),
+        "vitest": ("vitest",),
+        "jest": ("jest", "react-scripts"),
+        "mocha": ("mocha", "_mocha", "ts-mocha"),
+        "playwright": ("playwright",),
+    },
+    "go": {"go-test": ("go",)},
+    "rust": {"cargo-test": ("cargo",)},
+    "ruby": {"rspec": ("rspec", "rake")},
+    None: {  # These cannot be asked to run the tests of one language.
+        "tap": ("bats", "ava"),
+        "junit": (),
+        "ruff": ("ruff",),
+        "mypy": ("mypy",),
+        "eslint": ("eslint",),
+        "tsc": ("tsc", "tsgo", "vue-tsc"),
+        "shellcheck": ("shellcheck",),
+        "pre-commit": ("pre-commit", "pre_commit"),
+    },
 }
+RUNNERS = {name: programs for group in _BY_LANGUAGE.values() for name, programs in group.items()}
 """The tools whose report is read. These are the values of a control's `runner`."""
 TASK_RUNNERS = {
     "npm": ("npm", "pnpm", "yarn", "bun"),
@@ -63,9 +70,19 @@ def all_tools() -> "list[type[Tool]]":
 
 
 def test_runners() -> "list[type[Runner]]":
+    return runners_among(RUNNERS)
+
+
+def runners_for(language: str | None) -> "list[type[Runner]]":
+    return runners_among(_BY_LANGUAGE.get(language, ()))
+
+
+def runners_among(names: Collection[str]) -> "list[type[Runner]]":
+    """Pick the test runners from the names of any tools."""
     from twinhook.tools.tool import Runner
 
-    return [tool for tool in all_tools() if issubclass(tool, Runner)]
+    named = (tool_named(name) for name in RUNNERS if name in names)
+    return [tool for tool in named if issubclass(tool, Runner)]
 
 
 def always_prepared() -> "list[type[Tool]]":

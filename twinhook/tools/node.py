@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from twinhook.languages.outline import ANY, Wanted
 from twinhook.languages.shell.calls import calls, spelled
 from twinhook.output.quoted_source import plain
-from twinhook.tools import test_runners, tool_of
+from twinhook.tools import runners_for, tool_of
 from twinhook.tools.launch import Launch
 from twinhook.tools.make import Make
 from twinhook.tools.npm import Package, packages_upwards
@@ -148,9 +148,7 @@ class NodeRunner(Runner):
         if len(self.folders) < 2:
             return False
         files = ProjectFiles(self.launch.root)
-        owners = [
-            each for each in test_runners() if each.language == self.language and each.is_imported_by(file, files)
-        ]
+        owners = [each for each in runners_for(self.language) if each.is_imported_by(file, files)]
         return bool(owners) and type(self) not in owners
 
 

@@ -17,7 +17,6 @@ import struct
 import sys
 import tempfile
 from collections.abc import Generator
-from types import ModuleType
 from typing import Any
 
 from twinhook_bytecode import cache_by_content
@@ -33,7 +32,9 @@ def main(channel: socket.socket, settings: dict[str, Any], arguments: list[str])
     class Pause:
         @pytest.hookimpl(hookwrapper=True, tryfirst=True)
         def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, Any, None]:
-            _list_only_fixtures(early_config.pluginmanager.get_plugins())
+            importlib.import_module("twinhook_pytest_select").list_only_fixtures(
+                early_config.pluginmanager.get_plugins()
+            )
             _forget_last_run(pytest)
             _serve(channel, settings)
             yield
@@ -61,22 +62,9 @@ def _rehearse(pytest: Any) -> None:
             with open(os.path.join(folder, name), "w", encoding="utf-8") as file:
                 file.write(text)
         pytest.main([os.path.join(folder, "twinhook_rehearsal.py"), "--tb=native"])
-    importlib.import_module("twinhook_pytest_select")
     sys.path[:] = path
     os.environ.clear()
     os.environ.update(environment)
-
-
-def _list_only_fixtures(plugins: set[object]) -> None:
-    """Each session inspects every name of pytest's own plugins for fixtures. That is a quarter of a fork's time."""
-    for plugin in plugins:
-        if isinstance(plugin, ModuleType) and plugin.__name__.startswith("_pytest."):
-            fixtures = [name for name, value in vars(plugin).items() if _is_fixture(value)]
-            vars(plugin)["__dir__"] = fixtures.copy
-
-
-def _is_fixture(value: object) -> bool:
-    return "Fixture" in type(value).__name__ or hasattr(value, "_pytestfixturefunction")
 
 
 def _forget_last_run(pytest: Any) -> None:
