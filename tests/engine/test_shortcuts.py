@@ -28,6 +28,10 @@ def executed(project):
     return names
 
 
+def part_of_next_run(project):
+    return project.json("run")["twins"][0]["mutations"][0]["part"]
+
+
 def test_both_modes_give_the_same_verdicts(project):
     project.commit({**SLOW_SHOP, "test_a.py": CRASHES_FIRST, "rates.py": "RATE = 2\n"})
     project.commit({"test_rates.py": "import rates\ndef test_rate():\n    assert rates.RATE == 2\n"})
@@ -55,7 +59,7 @@ def test_a_later_run_needs_only_the_witness(project, run):
     project.control(run, NO_DISCOUNT)
     project.twinhook("run")
     executed(project)
-    assert project.json("run")["twins"][0]["mutations"][0]["part"] == ["test_prices.py::test_bulk"]
+    assert part_of_next_run(project) == ["test_prices.py::test_bulk"]
     # The baseline; then the witness before the mutant, on it, and after it.
     assert executed(project) == ["test_one", "test_bulk", "test_slow"] + ["test_bulk"] * 3
 
@@ -63,12 +67,8 @@ def test_a_later_run_needs_only_the_witness(project, run):
 def test_a_first_catch_comes_from_the_whole_control(project):
     project.write({**SLOW_SHOP, "conftest.py": COUNTED})
     project.control(PYTEST, NO_DISCOUNT)
-    assert project.json("run")["twins"][0]["mutations"][0]["part"] == []
+    assert part_of_next_run(project) == []
     assert executed(project)[3:5] == ["test_one", "test_bulk"]
-
-
-def part_of_next_run(project):
-    return project.json("run")["twins"][0]["mutations"][0]["part"]
 
 
 def test_a_witness_that_fails_only_after_anothers_crash_gives_way_to_one_that_needs_none(project):
@@ -130,7 +130,7 @@ def test_a_proof_older_than_a_week_calls_for_the_whole_control(project):
     project.twinhook("run")
     with sqlite3.connect(project.root / ".git/twinhook/ledger.sqlite") as ledger:
         ledger.execute("UPDATE proofs SET at = datetime('now', '-8 days')")
-    assert project.json("run")["twins"][0]["mutations"][0]["part"] == []
+    assert part_of_next_run(project) == []
 
 
 LOCK = """
@@ -169,7 +169,7 @@ def test_each_attempt_of_a_part_has_a_hash_seed_of_its_own(project):
     project.control(PYTEST, NO_DISCOUNT, attempts=3)
     project.twinhook("run")
     (project.outside / "seeds").unlink()
-    assert project.json("run")["twins"][0]["mutations"][0]["part"]
+    assert part_of_next_run(project)
     assert len(set((project.outside / "seeds").read_text().split())) == 3
 
 
@@ -248,6 +248,40 @@ def test_a_warm_pytest_never_holds_the_projects_code(project):
     project.twinhook("run")
     mutations = project.json("run")["twins"][0]["mutations"]
     assert [mutation["part"] for mutation in mutations] == [["test_prices.py::test_bulk"], ["test_prices.py::test_one"]]
+
+
+STARTS = """
+    import os, sys
+    def pytest_sessionfinish(exitstatus):
+        is_warm = "twinhook_pytest_server" in sys.modules["__main__"].__file__
+        with open(os.environ["OUTSIDE"] + "/starts", "a") as file:
+            print("warm" if is_warm else "cold", int(exitstatus), sep="-", file=file)
+"""
+
+
+@pytest.mark.parametrize(
+    ("second", "verdict", "starts"),
+    [
+        (replace("prices.py", "count * 10", "count * 11"), "caught", ["warm-1", "warm-0", "warm-1"]),
+        (replace("prices.py", ">= 10", ">= 9"), "survived/weak", ["warm-0", "cold-0", "cold-2"]),
+        (TYPO, "unattributed/crash", ["warm-1", "cold-0", "cold-1"]),
+    ],
+    ids=["caught", "survived", "unattributed"],
+)
+def test_a_warm_run_of_the_whole_control_can_give_a_catch_and_no_other_verdict(project, second, verdict, starts):
+    project.write({**PYTHON_SHOP, "conftest.py": STARTS})
+    project.control(PYTEST, NO_DISCOUNT, second)
+    assert project.verdicts(exit=int(verdict != "caught")) == ["caught", verdict]
+    assert (project.outside / "starts").read_text().split() == ["cold-0", "cold-1", *starts, "cold-0"]
+
+
+def test_the_first_assertion_is_found_after_many_crashes(project):
+    crashes = "import pytest\nfrom prices import price\n@pytest.mark.parametrize('n', range(30))\n"
+    project.write({**PYTHON_SHOP, "test_a.py": crashes + "def test_ratio(n):\n    1 / (price(10) - 100)\n"})
+    project.control(PYTEST, NO_DISCOUNT)
+    (mutation,) = project.json("run")["twins"][0]["mutations"]
+    assert mutation["by"] == ["test_prices.py::test_bulk"]
+    assert (project.root / mutation["log"]).read_text().count("in test_ratio\n") == 10
 
 
 def test_a_witness_with_an_awkward_id_is_found_again(project):

@@ -16,12 +16,13 @@ from twinhook.engine.worker import Worker
 from twinhook.engine.world import World
 from twinhook.languages.files import FileKinds
 from twinhook.mutations.changes import Changes
+from twinhook.process.group import Spawn, spawn
 from twinhook.registry.model import Control, Mutation
 from twinhook.tools.launch import Part
 from twinhook.verdict.attribution import attribute, is_green
 from twinhook.verdict.facts import Observation, Trial
 from twinhook.verdict.test_id import TestId
-from twinhook.verdict.twin import judge_mutation, settle
+from twinhook.verdict.twin import judge_mutation
 
 
 class Mutants:
@@ -44,7 +45,6 @@ class Mutants:
         self._kinds = kinds
         self._shortcuts = shortcuts
         self._proofs = proofs
-        self._stable_ids = {test.id: test.id for test in baseline.passed}
         self._parts_run: dict[Worker, list[Part]] = {}
         self._ran_whole: set[Worker] = set()
 
@@ -55,13 +55,12 @@ class Mutants:
     def try_mutation(self, worker: Worker, mutation: Mutation, trial: Trial, changes: Changes) -> Trial:
         may_cut = self._shortcuts is not None and stop_at(mutation) is not None
         attempts = (self._by_shortcuts if may_cut else self._by_whole)(worker, mutation, changes)
-        only_tests = trials.changes_only_tests(changes, self._kinds)
         was_cut = any(seen.stopped or seen.selection for seen in attempts)
-        if was_cut and only_tests and trials.failed_in(changes, attempts):
+        if was_cut and trials.rewritten_witnesses(changes, attempts, self._kinds):
             # A test that the mutation rewrote earns nothing, but one of those that did not run may.
             attempts = self._by_whole(worker, mutation, changes)
         kept = tuple(trials.for_record(seen, self._baseline, mutation.expect) for seen in attempts)
-        trial = replace(trial, observations=kept, mutated_tests=trials.failed_in(changes, kept) if only_tests else ())
+        trial = replace(trial, observations=kept, mutated_tests=trials.rewritten_witnesses(changes, kept, self._kinds))
         return self._diagnosed(worker, trial, changes)
 
     def try_neutral(self, worker: Worker, neutral: Mutation, trial: Trial, changes: Changes) -> Trial:
@@ -88,11 +87,13 @@ class Mutants:
         if self.red_between or worker.is_clean_for(self._control) or not self._shortcuts.are_cheap(worker):
             return self._noted(mutation, self._by_whole(worker, mutation, changes, stop))
         # A green and a red run of the witness after the mutant spare the green run of the whole control before it.
-        attempts = self._attempts(worker, mutation, changes, stop)
-        is_never_red = all(seen.exit == 0 or seen.outcome == "timeout" for seen in attempts)
-        if is_never_red and not self._is_caught(mutation, attempts):
+        warm = self._shortcuts.spawn_for_whole(worker, changes)
+        attempts = self._attempts(worker, mutation, changes, stop, warm)
+        if warm is not spawn and self._got_through(mutation, attempts):  # Only a cold start may say so.
+            attempts = self._attempts(worker, mutation, changes, stop)
+        if self._got_through(mutation, attempts):
             return attempts
-        witness = next(iter(self._witnesses(mutation, attempts)), None)
+        witness = next(iter(self._shortcuts.witnesses(mutation, attempts)), None)
         if witness and self._shortcuts.catches_alone(worker, mutation, changes, witness):
             return self._noted(mutation, attempts)
         return self._by_whole_again(worker, mutation, changes, witness)
@@ -102,19 +103,23 @@ class Mutants:
     ) -> list[Observation]:
         """The `doubted` witness did not catch the mutant alone. Let the whole control go on to one that does."""
         assert self._shortcuts and self._proofs
-        better = self._shortcuts.lone_witness(worker, mutation, changes, doubted) if doubted else None
         stop = stop_at(mutation)
-        if better and stop and not self.red_between:
-            attempts = self._attempts(worker, mutation, changes, Part(stop_at=replace(stop, test=str(better))))
-            if better in self._witnesses(mutation, attempts):
+        better = None
+        if doubted and not self.red_between:
+            better = self._shortcuts.lone_witness(worker, mutation, changes, doubted)
+        if better and stop:
+            until_better = Part(stop_at=replace(stop, test=str(better)))
+            warm = self._shortcuts.spawn_for_whole(worker, changes)
+            attempts = self._attempts(worker, mutation, changes, until_better, warm)
+            if better in self._shortcuts.witnesses(mutation, attempts):
                 self._proofs.note(mutation, better)
                 return attempts
         return self._noted(mutation, self._by_whole(worker, mutation, changes, Part(stop_at=stop)))
 
     def _noted(self, mutation: Mutation, attempts: list[Observation]) -> list[Observation]:
         """Keep the witness of a catch by the whole control, for later runs."""
-        assert self._proofs
-        if witnesses := self._witnesses(mutation, attempts):
+        assert self._shortcuts and self._proofs
+        if witnesses := self._shortcuts.witnesses(mutation, attempts):
             self._proofs.note(mutation, witnesses[0])
         return attempts
 
@@ -128,22 +133,25 @@ class Mutants:
             ]
         return [] if self.red_between else self._attempts(worker, mutation, changes, stop)
 
-    def _attempts(self, worker: Worker, mutation: Mutation, changes: Changes, stop: Part | None) -> list[Observation]:
+    def _attempts(
+        self, worker: Worker, mutation: Mutation, changes: Changes, stop: Part | None, how: Spawn = spawn
+    ) -> list[Observation]:
+        """Run the whole control on a mutant. Only the first attempt is started by `how`."""
         attempts = []
         for _ in range(self._control.attempts):
-            seen = self._observe(worker, mutation, changes, stop)
+            seen = self._observe(worker, mutation, changes, stop, how)
+            how = spawn
             if seen.stopped and not self._is_caught(mutation, [seen]):  # Only the whole run can say what it is then.
                 seen = self._observe(worker, mutation, changes)
             attempts.append(seen)
         return attempts
 
+    def _got_through(self, mutation: Mutation, attempts: list[Observation]) -> bool:
+        is_never_red = all(seen.exit == 0 or seen.outcome == "timeout" for seen in attempts)
+        return is_never_red and not self._is_caught(mutation, attempts)
+
     def _is_caught(self, mutation: Mutation, attempts: list[Observation]) -> bool:
         return any(attribute(seen, self._baseline, mutation.expect).verdict == "caught" for seen in attempts)
-
-    def _witnesses(self, mutation: Mutation, attempts: list[Observation]) -> list[TestId]:
-        """List the tests that caught the mutation, and that have the same id in every run."""
-        by = settle([attribute(seen, self._baseline, mutation.expect) for seen in attempts]).by if attempts else ()
-        return [self._stable_ids[test] for test in map(TestId, by) if test in self._stable_ids]
 
     def _diagnosed(self, worker: Worker, trial: Trial, changes: Changes) -> Trial:
         """Find out why a mutation survived, or which `expect` would explain its red."""
@@ -161,11 +169,13 @@ class Mutants:
             return replace(trial, garbage=trials.for_record(seen, self._baseline))
         return trial
 
-    def _observe(self, worker: Worker, mutation: Mutation, changes: Changes, part: Part | None = None) -> Observation:
+    def _observe(
+        self, worker: Worker, mutation: Mutation, changes: Changes, part: Part | None = None, how: Spawn = spawn
+    ) -> Observation:
         """Run the whole control on a world."""
         self._ran_whole.add(worker)
         if self._shortcuts:
             self._shortcuts.before_mutant(worker)
         sought = mutation.expect.sought if mutation.expect else ()
         world = replace(self._untouched, name=mutation.id, changes=changes, sought=sought, part=part)
-        return worker.observe(self._control, world)
+        return worker.observe(self._control, world, how)

@@ -18,9 +18,11 @@ from twinhook.tools.tool import Runner
 from twinhook.verdict.attribution import attribute, is_green
 from twinhook.verdict.facts import Expect, Observation
 from twinhook.verdict.test_id import TestId
+from twinhook.verdict.twin import settle
 
 _MANY_FILES = 4
 _SEARCHES = 3
+_MOST_SHARE_OF_TESTS = 2 / 3
 
 
 def runner_of_parts(control: Control, resolved: Resolved) -> type[Runner] | None:
@@ -43,6 +45,8 @@ class Shortcuts:
         self._runner = runner
         self._baseline = baseline
         self._warm = warm
+        self._ids = {test.id: test.id for test in baseline.passed}
+        self._seconds_in_tests = sum(test.seconds for test in baseline.passed)
 
     def catch(
         self, worker: Worker, mutation: Mutation, changes: Changes, part: Part, attempts: int
@@ -62,6 +66,11 @@ class Shortcuts:
             how = spawn  # Forks of one process share their hash seed, and attempts are there to differ in such things.
         return found
 
+    def witnesses(self, mutation: Mutation, attempts: list[Observation]) -> list[TestId]:
+        """List the tests that caught the mutation, and that have the same id in every run."""
+        by = settle([attribute(seen, self._baseline, mutation.expect) for seen in attempts]).by if attempts else ()
+        return [self._ids[test] for test in map(TestId, by) if test in self._ids]
+
     def catches_alone(self, worker: Worker, mutation: Mutation, changes: Changes, test: TestId) -> bool:
         return bool(self.catch(worker, mutation, changes, Part.of_ids([test]), attempts=1))
 
@@ -70,17 +79,17 @@ class Shortcuts:
 
         The first test to fail in the whole control may fail only by what an earlier crash left behind.
         """
-        tests = {test.id: test.id for test in self._baseline.passed}
-        files = list(dict.fromkeys(test.file for test in tests))
+        files = list(dict.fromkeys(test.file for test in self._ids))
+        if "" in files:  # The runner names no files.
+            return None
         for _ in range(_SEARCHES):
             later = tuple(files[files.index(after.file) + 1 :])
-            if not later or "" in files:
+            if not later:
                 return None
             part = Part(later, stop_at=stop_at(mutation))
             world = World(f"{mutation.id}.later", changes, baseline=self._baseline, part=part)
             seen = worker.observe(self._control, world, self._spawn(worker, changes))
-            by = attribute(seen, self._baseline, mutation.expect).by
-            found = next((tests[test] for test in map(TestId, by) if test in tests), None)
+            found = next(iter(self.witnesses(mutation, [seen])), None)
             if found is None or self.catches_alone(worker, mutation, changes, found):
                 return found
             after = found
@@ -89,9 +98,13 @@ class Shortcuts:
     def are_cheap(self, worker: Worker) -> bool:
         """Say whether two runs of one test are likely to cost less than one run of all."""
         places = {test.id.file or test.id.names[:1] for test in self._baseline.passed}
-        in_tests = sum(test.seconds for test in self._baseline.passed)
-        is_mostly_start = len(places) < _MANY_FILES and in_tests < self._baseline.seconds / 2
+        is_mostly_start = len(places) < _MANY_FILES and self._seconds_in_tests < self._baseline.seconds / 2
         return not is_mostly_start or self._warm.begin(worker, self._control, self._runner) is not None
+
+    def spawn_for_whole(self, worker: Worker, changes: Changes) -> Spawn:
+        """Choose how to start the whole control. A warm run of a survivor is wasted, so starting has to be dear."""
+        is_dear = self._seconds_in_tests < self._baseline.seconds * _MOST_SHARE_OF_TESTS
+        return self._spawn(worker, changes) if is_dear else spawn
 
     def before_mutant(self, worker: Worker) -> None:
         self._warm.settle(worker)

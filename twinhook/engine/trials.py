@@ -1,5 +1,6 @@
 """Turn a declared mutation into a trial, and keep of its observations what a record needs."""
 
+import functools
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
@@ -47,9 +48,10 @@ def garbage(changes: Changes) -> Changes:
     )
 
 
-def changes_only_tests(changes: Changes, kinds: FileKinds) -> bool:
-    """Say whether a mutation leaves everything but test code as it is."""
-    return all(_changes_only_tests(change, kinds) for change in changes)
+def rewritten_witnesses(changes: Changes, attempts: Iterable[Observation], kinds: FileKinds) -> tuple[TestId, ...]:
+    """List the failed tests that are written in the changed files, if the mutation changes nothing but test code."""
+    failed = _failed_in(changes, attempts)
+    return failed if failed and all(_changes_only_tests(change, kinds) for change in changes) else ()
 
 
 def _changes_only_tests(change: Change, kinds: FileKinds) -> bool:
@@ -63,23 +65,27 @@ def _changes_only_tests(change: Change, kinds: FileKinds) -> bool:
     return with_new_tests == change.after.data or language.same_code(change.path, with_new_tests, change.after.data)
 
 
-def failed_in(changes: Changes, attempts: Iterable[Observation]) -> tuple[TestId, ...]:
-    """List the failed tests that are written in the changed files."""
+def _failed_in(changes: Changes, attempts: Iterable[Observation]) -> tuple[TestId, ...]:
     paths = {change.path for change in changes}
-    declared: set[str] = set()
+    declared = functools.cache(functools.partial(_test_names, changes))  # Parsing a large file outlasts a warm test.
+
+    def is_written_there(problem: Problem) -> bool:
+        test = problem.id
+        # Where a runner names no file, or that of the class which inherits the test, the test's own name has to tell.
+        may_be_there = not test.file or not paths.isdisjoint(problem.frames)
+        return test.file in paths or (may_be_there and not declared().isdisjoint(test.names))
+
+    failed = (problem for seen in attempts for problem in seen.problems if problem.kind == "test")
+    return tuple(dict.fromkeys(problem.id for problem in failed if is_written_there(problem)))
+
+
+def _test_names(changes: Changes) -> set[str]:
+    names: set[str] = set()
     for change in changes:
         language = language_of(change.path)
         outline = language.outline(change.path, change.after.data) if language and change.after else None
-        declared.update(test.names[-1] for test in (outline.tests if outline else ()))
-    failed = (problem for seen in attempts for problem in seen.problems if problem.kind == "test")
-    return tuple(dict.fromkeys(problem.id for problem in failed if _is_written_in(problem, paths, declared)))
-
-
-def _is_written_in(problem: Problem, paths: set[str], declared: set[str]) -> bool:
-    test = problem.id
-    # Where a runner names no file, or that of the class which inherits the test, the test's own name has to tell.
-    may_be_there = not test.file or not paths.isdisjoint(problem.frames)
-    return test.file in paths or (may_be_there and not declared.isdisjoint(test.names))
+        names.update(test.names[-1] for test in (outline.tests if outline else ()))
+    return names
 
 
 def for_record(seen: Observation, baseline: Observation, expect: Expect | None = None) -> Observation:

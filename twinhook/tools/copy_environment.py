@@ -40,7 +40,8 @@ class Relocation:
 
     def environment(self, env: Mapping[str, str], cwd: Path, commands: str, wrapped: bool) -> dict[str, str]:
         """Give `env` for a control with these `commands`. A `wrapped` one may not see twinhook's own files."""
-        moved = {name: self._moved_value(name, value, env) for name, value in env.items()}
+        holds_home = Path(env.get("HOME", "/")).is_relative_to(self.origin)
+        moved = {name: self._moved_value(name, value, holds_home) for name, value in env.items()}
         moved |= own_build_folders(moved, self.copy, cwd, self.build_settings, self.builds)
         moved["TWINHOOK_ORIGIN"] = str(self.origin)
         moved["TWINHOOK_COPY"] = str(self.copy)
@@ -56,8 +57,7 @@ class Relocation:
             moved["UV_PROJECT_ENVIRONMENT"] = str(self.builds / "uv_project_environment")
         return moved
 
-    def _moved_value(self, name: str, value: str, env: Mapping[str, str]) -> str:
-        holds_home = Path(env.get("HOME", "/")).is_relative_to(self.origin)
+    def _moved_value(self, name: str, value: str, holds_home: bool) -> str:
         if name not in _SEARCH_PATHS and (holds_home or _NEVER_MOVED.fullmatch(name)):
             return value
         if url := _URL.fullmatch(value):
@@ -68,17 +68,22 @@ class Relocation:
         """Give the copy's counterpart of an absolute path in the project, and anything else as it is."""
         if not os.path.isabs(entry):
             return entry
-        path = Path(os.path.normpath(entry))
-        if not path.is_relative_to(self.origin):
-            path = Path(os.path.realpath(path))
-        if not path.is_relative_to(self.origin) or path.is_relative_to(self.copy):
+        written = os.path.normpath(entry)
+        real = written if _is_in(self.origin, written) else os.path.realpath(written)
+        if not _is_in(self.origin, real) or _is_in(self.copy, real):
             return entry
+        path = Path(real)
         inside = path.relative_to(self.origin)
         place = self.copy / inside
         in_environment = any(folders.is_environment(self.origin / up) for up in (inside, *inside.parents)[:-1])
         if in_environment or os.path.realpath(place) == os.path.realpath(path):
             return entry
         return entry if inside.parts and _leads_to_a_server(path) else str(place)
+
+
+def _is_in(folder: Path, path: str) -> bool:
+    """As `Path.is_relative_to`, which is too slow for every entry of every variable in every world."""
+    return os.path.join(path, "").startswith(os.path.join(folder, ""))
 
 
 def _leads_to_a_server(path: Path) -> bool:

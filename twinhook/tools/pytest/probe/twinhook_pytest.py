@@ -25,6 +25,7 @@ should_stop = import_module("twinhook_raised").should_stop
 request_in = import_module("twinhook_request").request_in
 sys.path.pop()
 _OWNER = "TWINHOOK_PYTEST_OWNER"
+_MOST_TRACEBACKS = 10
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -69,9 +70,11 @@ class Annotator:
 
     def __init__(self, request: dict[str, Any]) -> None:
         self._request = request
+        self._is_shortcut = bool(request["stop"] or request["files"])
+        self._failures = 0
 
     def pytest_configure(self, config: Any) -> None:
-        if self._request["stop"] or self._request["files"]:
+        if self._is_shortcut:
             config.option.tbstyle = "native"  # The other styles parse every file in every traceback.
 
     @pytest.hookimpl(tryfirst=True)
@@ -94,10 +97,13 @@ class Annotator:
         session.config.add_cleanup(lambda: _set_environment(before))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, None]:
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
         report = (yield).get_result()
         if report.failed and call.excinfo is not None:
             report.twinhook = describe(call.excinfo.value, in_body=call.when == "call")
+            self._failures += 1
+        if self._is_shortcut and self._failures == _MOST_TRACEBACKS:
+            item.config.option.tbstyle = "value"  # The exception alone. Hundreds of tracebacks outlast the tests.
 
 
 def _without(entry: str, name: str, separator: str) -> str | None:
