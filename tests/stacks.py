@@ -151,8 +151,8 @@ _IN_ORDER = (
     "export default { test: { maxWorkers: 1, sequence: { sequencer: ByName } } };\n"
 )
 _JEST_IN_ORDER = {
-    "jest.config.json": '{"testMatch": ["**/*.test.cjs"], "testSequencer": "./order.js", "transform": {}}',
-    "order.js": "module.exports = class {\n  cacheResults() {}\n"
+    "jest.config.json": '{"testMatch": ["**/*.test.cjs"], "testSequencer": "./order.config.js", "transform": {}}',
+    "order.config.js": "module.exports = class {\n  cacheResults() {}\n"
     "  sort = (files) => files.sort((a, b) => a.path.localeCompare(b.path));\n};\n",
 }
 

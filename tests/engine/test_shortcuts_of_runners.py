@@ -51,3 +51,15 @@ def test_generated_suites_get_the_same_verdicts_with_and_without_shortcuts(proje
     # New test code now hides the first defect, from the tests that share its process at least.
     stack.write_tests(project, 0, [("blinds", 0), *files[0][1:], ("checks", 0)])
     assert verdicts(project) == verdicts(project, "--no-shortcuts")
+
+
+@pytest.mark.parametrize("name", ["pytest-behind-make", "unittest", "mocha"])
+def test_a_part_of_many_tests_reaches_its_probe(project, name):
+    stack = STACKS[name]
+    many = [("checks", 1)] * 800
+    stack.set_up(project, [many, [("checks", 0)], [("checks", 2)], [("checks", 3)]])
+    project.control(stack.run, stack.defect(0))
+    assert project.verdicts(writes=True) == ["caught"]
+    stack.write_tests(project, 0, [*many, ("checks", 2)])
+    (mutation,) = project.json("run", writes=True)["twins"][0]["mutations"]
+    assert mutation["executed"] == len(mutation["part"]) == 802

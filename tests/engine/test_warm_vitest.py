@@ -68,3 +68,25 @@ def test_a_process_that_a_test_starts_ends_with_its_world(proved):
     project = proved('{ test: { globals: true, setupFiles: "./starts.mjs" } }', **{"starts.mjs": starts})
     assert loads_in_a_later_run(project) == 2
     assert not psutil.pid_exists(int((project.outside / "child-of-1").read_text()))
+
+
+def test_a_run_that_stops_early_reports_nothing_of_an_earlier_mutant(project):
+    VITEST.set_up(project, [[("checks", 0)], [("checks", 1)], [("checks", 2)], [("checks", 3)]])
+    project.control(VITEST.run, *map(VITEST.defect, (1, 3, 0)))
+    mutations = project.json("run", writes=True)["twins"][0]["mutations"]
+    assert [mutation["by"] for mutation in mutations] == [[f"t{n}.test.mjs > {n}x0"] for n in (1, 3, 0)]
+
+
+def test_a_module_that_a_plugin_built_from_the_untouched_source_earns_no_first_catch(project):
+    copies = 'load: (id) => (id === "copy" ? fs.readFileSync("shop.mjs", "utf8") : null)'
+    plugin = f'{{ name: "copy", resolveId: (id) => (id === "copy" ? id : null), {copies} }}'
+    VITEST.set_up(project, [[("checks", 0), ("checks", 1)]])
+    compares = 'import * as copy from "copy";\nit("same", () => assert.equal(shop.get2(), copy.get2()));\n'
+    project.commit(
+        {
+            "vitest.config.mjs": f'import fs from "fs";\nexport default {{ plugins: [{plugin}] }};\n',
+            "t0.test.mjs": project.read("t0.test.mjs") + compares,
+        }
+    )
+    project.control(VITEST.run, *map(VITEST.defect, (0, 1, 2)))
+    assert project.verdicts(writes=True, exit=1) == ["caught", "caught", "survived/weak"]

@@ -23,6 +23,12 @@ from twinhook.tools.wrappers import unwrap
 from twinhook.verdict.facts import Problem
 from twinhook.verdict.test_id import TestId
 
+RELAY_SERVER = (
+    "node",
+    str(Path(__file__).resolve().parent / "probes/twinhook_relay_server.cjs"),
+    "{channel}",
+    "{mark}",
+)
 CONFIG_ENDINGS = ("js", "cjs", "mjs", "ts", "cts", "mts", "json")
 _BETWEEN_TITLES = "(?: > | / | \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} )"
 _FRAME = re.compile(r"^\s*at (?:.*?\(|async )?(file://)?(/.*?):\d+:\d+\)?$", re.MULTILINE)

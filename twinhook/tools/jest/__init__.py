@@ -9,7 +9,7 @@ from typing import Any
 
 from twinhook.tools.events import events
 from twinhook.tools.launch import Launch
-from twinhook.tools.node import CONFIG_ENDINGS, NodeRunner, any_of, main_problem, preload, thrown
+from twinhook.tools.node import CONFIG_ENDINGS, RELAY_SERVER, NodeRunner, any_of, main_problem, preload, thrown
 from twinhook.tools.reading import Reading, cut_short
 from twinhook.verdict.facts import Passed, Problem
 from twinhook.verdict.test_id import TestId
@@ -28,6 +28,7 @@ class Jest(NodeRunner):
     last_lines = r"(Time: +[\d.]+ m?s|Ran all test suites).*"
     listens = True
     passes_over_files = True
+    relay_server = RELAY_SERVER
 
     @classmethod
     def recognises(cls, words: Sequence[str]) -> bool:

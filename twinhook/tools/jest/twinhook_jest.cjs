@@ -3,10 +3,24 @@
 "use strict";
 
 const shared = require("../probes/twinhook_node.cjs");
+const { handOver } = require("../probes/twinhook_relay.cjs");
 
 const SWITCHES = /^(-i|-b|--(ci|runInBand|coverage|collectCoverage|detectOpenHandles|verbose|silent|bail|forceExit|passWithNoTests|no-.*|))$/;
-const request = shared.requestIn("TWINHOOK_JEST");
-const emit = shared.emitter(request?.report);
+let request = shared.requestIn("TWINHOOK_JEST");
+let emit = shared.emitter(request?.report);
+let beforeTests = null;
+
+/** Start the report of another run in this process. `before` is given the settings of the projects that have tests in it. */
+function begin(asked, before) {
+  request = asked;
+  emit = shared.emitter(request.report);
+  beforeTests = before;
+  emit("session", {});
+}
+
+function end(code) {
+  emit("exit", { code });
+}
 
 function namesOf(entry) {
   return entry.parent ? [...namesOf(entry.parent), entry.name] : [];
@@ -64,6 +78,7 @@ function watched(runFile) {
 /** Start no more files after a catch. `--bail` would also stop at a crash, and exit before other files clean up. */
 function stoppable(runTests) {
   return function (tests, watcher, ...rest) {
+    beforeTests?.([...new Set(tests.map((test) => test.context.config))]);
     this.on?.("test-file-success", ([, result]) => {
       if (!result.twinhookStops) return;
       emit("stopped", {});
@@ -95,8 +110,11 @@ if (request) {
   });
   shared.afterLoading(/\/jest-cli\/build\/index\.js$/, () => {
     emit("session", {});
-    process.on("exit", (code) => emit("exit", { code: process.exitCode ?? code }));
+    process.on("exit", (code) => end(process.exitCode ?? code));
   });
   const isJest = shared.isProgram("jest") || /\/react-scripts\/scripts\/test/.test(process.argv[1]);
   if (isJest && request.files) choose(shared.filesToRun(request));
+  if (shared.isProgram("jest")) handOver(`${__dirname}/twinhook_jest_warm.cjs`, request);
 }
+
+module.exports = { begin, end };

@@ -7,7 +7,7 @@ from typing import Any
 
 from twinhook.tools.events import RunEvents
 from twinhook.tools.launch import Launch
-from twinhook.tools.node import CONFIG_ENDINGS, NodeRunner, escaped, main_problem, preload, thrown
+from twinhook.tools.node import CONFIG_ENDINGS, RELAY_SERVER, NodeRunner, escaped, main_problem, preload, thrown
 from twinhook.tools.reading import Reading
 from twinhook.verdict.facts import Passed, Problem
 from twinhook.verdict.test_id import TestId
@@ -36,7 +36,7 @@ class Vitest(NodeRunner):
     )
     last_lines = r" +Duration  .*"
     passes_over_files = True
-    relay_server = ("node", str(_HERE / "twinhook_vitest_server.cjs"), "{channel}", "{mark}")
+    relay_server = RELAY_SERVER
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)

@@ -87,6 +87,5 @@ if (request && shared.isProgram("vitest")) {
   }
   const own = shared.takeOption("--reporter");
   shared.addArguments(...[...(own.length ? own : ["default"]), request.reporter].map((name) => `--reporter=${name}`));
-  handOver(request);
-  Reporter.begin(request);
+  handOver(`${__dirname}/twinhook_vitest_warm.cjs`, request, () => Reporter.begin(request));
 }

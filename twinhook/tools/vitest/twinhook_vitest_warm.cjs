@@ -1,28 +1,18 @@
 // Keeps one vitest, and the modules that Vite has transformed, for the runs that its probe hands over.
 // Tests run in new processes each time, so only those modules pass from one run to the next.
-// Arguments: the descriptor of a listening socket, and the variable by which the processes of a run are known.
+// Its argument is the variable by which the processes of a run are known.
 "use strict";
 
 const { createHash } = require("node:crypto");
 const { readFileSync } = require("node:fs");
 const { createRequire } = require("node:module");
-const { createServer } = require("node:net");
-const { createInterface } = require("node:readline");
-const { Writable } = require("node:stream");
 const { pathToFileURL } = require("node:url");
+const { answerWith } = require("../probes/twinhook_relay_server.cjs");
 const Reporter = require("./twinhook_vitest.cjs");
 
-const [channel, mark] = process.argv.slice(2);
+const mark = process.argv[2];
 const digests = new Map();
 let warm = null;
-let answer = null;
-
-const output = new Writable({
-  write(chunk, _encoding, done) {
-    answer?.({ output: chunk.toString() });
-    done();
-  },
-});
 
 function digestOf(file) {
   try {
@@ -48,13 +38,17 @@ function canStayWarm(vitest) {
   return forks && isPlain(vitest.config) && !vitest.config.shard && !vitest.config.changed && !vitest.config.related;
 }
 
-async function start(api, { exclude, ...options }, env) {
-  const ownMark = process.env[mark];
-  for (const name of Object.keys(process.env)) delete process.env[name];
-  // The mark stays the server's, or esbuild would be ended with the first run.
-  Object.assign(process.env, { NODE_ENV: "test" }, env, { TEST: "true", VITEST: "true", [mark]: ownMark });
+/** A plugin may build one module from other files, and nobody would tell it that those have changed. */
+function hasPlugins(vitest) {
+  const plugins = vitest.projects.flatMap((project) => project.vite.config.plugins);
+  const isNamed = settingsOf(vitest).some((file) => /\bplugins\b/.test(readFileSync(file, "utf8")));
+  return isNamed || !plugins.every(({ name }) => /^(vite|alias|builtin|native)/.test(name));
+}
+
+async function start(api, { exclude, ...options }) {
+  Object.assign(process.env, { NODE_ENV: process.env.NODE_ENV ?? "test", TEST: "true", VITEST: "true" });
   const settings = { ...options, cliExclude: exclude && [exclude].flat(), watch: false };
-  const vitest = await api.createVitest("test", settings, {}, { stdout: output, stderr: output });
+  const vitest = await api.createVitest("test", settings);
   if (!canStayWarm(vitest)) return null;
   await (vitest.standalone ?? vitest.init).call(vitest);
   return vitest;
@@ -78,25 +72,30 @@ function noteLoaded(vitest) {
 }
 
 /** Give the exit code, or null if the caller has to run vitest itself. */
-async function run({ node, program, folder, words, env, request }) {
+async function run({ start: { program }, words, env, request }) {
   const api = await import(pathToFileURL(createRequire(program).resolve("vitest/node")));
   // Before version 4, vitest keeps its test processes from one run to the next.
-  if (node !== process.execPath || parseInt(api.version, 10) < 4) return null;
+  if (parseInt(api.version, 10) < 4) return null;
   const { filter, options: all } = api.parseCLI(["vitest", ...words]);
-  const { testNamePattern, t: _short, ...options } = all;
-  const call = JSON.stringify([program, folder, options]);
+  const { testNamePattern, t: _short, passWithNoTests: _, coverage: _unwanted, ...rest } = all;
+  // A part has these options, and the whole run gets them too, so that one vitest serves both.
+  const options = { ...rest, passWithNoTests: true, coverage: { enabled: false } };
+  const call = JSON.stringify(options);
   if (!warm) {
-    process.chdir(folder);
     warm = { call, env, vitest: null };
-    warm.vitest = await start(api, options, env);
+    warm.vitest = await start(api, options);
   }
   const { vitest } = warm;
   if (!vitest || call !== warm.call || !forgetChanged(vitest)) return null;
+  // A part only repeats a catch. The first one must not rest on a module that may be out of date.
+  if (!request.files && hasPlugins(vitest)) return null;
   const specifications = await vitest.globTestSpecifications(filter);
   if (!specifications.length) return null;
   const ofThisRun = Object.entries(env).filter(([name, value]) => name === mark || value !== warm.env[name]);
   for (const { config } of vitest.projects) config.env = { ...config.env, ...Object.fromEntries(ofThisRun) };
   vitest.setGlobalTestNamePattern(testNamePattern ?? "");
+  // A run that stops early would report the last results of the files that it did not come to.
+  for (const { project, moduleId } of specifications) vitest.state.clearFiles(project, [moduleId]);
   Reporter.begin(request);
   process.exitCode = 0;
   await vitest.runTestSpecifications(specifications);
@@ -104,18 +103,4 @@ async function run({ node, program, folder, words, env, request }) {
   return process.exitCode;
 }
 
-function serve(connection) {
-  let isAnswered = false;
-  // A run that was ended half-way leaves vitest in an unknown state.
-  connection.on("close", () => isAnswered || process.exit()).on("error", () => {});
-  createInterface(connection).once("line", async (line) => {
-    if (answer) return process.exit(); // Two runs at once cannot share one vitest.
-    answer = (facts) => connection.write(`${JSON.stringify(facts)}\n`);
-    answer({ status: await run(JSON.parse(line)) });
-    isAnswered = true;
-    answer = null;
-    connection.end();
-  });
-}
-
-createServer(serve).listen({ fd: Number(channel) });
+answerWith(async (call) => ({ status: await run(call), isFit: true }));
