@@ -1,7 +1,7 @@
 """Run steps 1 to 4 of one twin."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,6 +9,7 @@ from twinhook.commands.affecting import judging
 from twinhook.engine import trials
 from twinhook.engine.baselines import Baselines
 from twinhook.engine.in_place import WorldDisturbed
+from twinhook.engine.lanes import Lanes
 from twinhook.engine.mutant import Mutants
 from twinhook.engine.pool import Pool
 from twinhook.engine.proofs import Proofs
@@ -24,6 +25,8 @@ from twinhook.verdict.attribution import is_green
 from twinhook.verdict.facts import Observation, Trial, TwinFacts
 from twinhook.verdict.twin import all_green
 from twinhook.workspace.tree import NotApplied
+
+_Try = Callable[[Worker, Mutation, Trial, Changes], Trial]
 
 
 class TwinRun:
@@ -80,26 +83,36 @@ class TwinRun:
     def _worlds(self, facts: TwinFacts, baseline: Observation) -> TwinFacts:
         shortcuts = self._shortcuts(baseline) if self._shortcuts else None
         mutants = Mutants(self._control, baseline, self._touched, self._kinds, shortcuts, self.proofs)
-        mutations = self._pool.map(partial(self._trial, mutants.try_mutation), self._chosen.mutations)
-        neutrals = self._pool.map(partial(self._trial, mutants.try_neutral), self._chosen.neutrals)
+        mutations = self._trials(mutants.try_mutation, self._chosen.mutations)
+        neutrals = self._trials(mutants.try_neutral, self._chosen.neutrals)
         # What a mutant leaves behind stays in its copy, so every worker that held a world runs step 4.
         groups = self._pool.map(partial(self._restored, mutants), mutants.workers_used)
         restored = [*mutants.red_between, *(seen for group in groups for seen in group)]
         if not all(map(is_green, restored)):
             self._baselines.forget(self._control)
         kept = tuple(trials.for_record(seen, baseline) for seen in restored)
-        return replace(facts, mutations=tuple(mutations), neutrals=tuple(neutrals), restored=kept)
+        return replace(facts, mutations=mutations, neutrals=neutrals, restored=kept)
 
-    def _trial(self, run: Callable[[Worker, Mutation, Trial, Changes], Trial], mutation: Mutation) -> Trial:
-        with self._pool.lease(self._control) as worker:
-            trial, changes = trials.planned(mutation, worker.read, self._ignored)
-            if trial.stale:
-                return trial
-            try:
-                return run(worker, mutation, trial, changes)
-            except NotApplied as error:
-                self._pool.session.attention.append(str(error))
-                return replace(trial, disturbed=isinstance(error, WorldDisturbed))
+    def _trials(self, run: _Try, mutations: Sequence[Mutation]) -> tuple[Trial, ...]:
+        lanes = Lanes(range(len(mutations)), self._workers)
+
+        def next_trial(_: object) -> tuple[int, Trial]:
+            with self._pool.lease(self._control) as worker:
+                number = lanes.take(worker)
+                return number, self._trial(run, worker, mutations[number])
+
+        done = dict(self._pool.map(next_trial, mutations))
+        return tuple(done[number] for number in sorted(done))
+
+    def _trial(self, run: _Try, worker: Worker, mutation: Mutation) -> Trial:
+        trial, changes = trials.planned(mutation, worker.read, self._ignored)
+        if trial.stale:
+            return trial
+        try:
+            return run(worker, mutation, trial, changes)
+        except NotApplied as error:
+            self._pool.session.attention.append(str(error))
+            return replace(trial, disturbed=isinstance(error, WorldDisturbed))
 
     def _restored(self, mutants: Mutants, worker: Worker) -> tuple[Observation, ...]:
         with self._pool.lease(self._control, only=worker):
