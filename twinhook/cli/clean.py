@@ -4,18 +4,19 @@ import click
 
 from twinhook.cli import options
 from twinhook.reports.document import SCHEMA
-from twinhook.workspace import copy_cache
+from twinhook.workspace import copy_cache, kept_programs
 
 
 @click.command("clean")
 @options.as_json
 def command(as_json: bool) -> None:
-    """Remove the private copies of all projects, except those in use.
+    """Remove the private copies of all projects, except those in use, and the kept test programs.
 
     \b
     Example:
       twinhook clean
     """
+    kept_programs.clean()
     done = copy_cache.clean()
     if as_json:
         options.print_json({"schema": SCHEMA, "removed": done.removed, "bytes": done.size, "in_use": done.in_use})

@@ -28,6 +28,7 @@ from twinhook.registry.model import Control
 from twinhook.tools.launch import Launch
 from twinhook.tools.project import ProjectFiles
 from twinhook.verdict.facts import Isolation, Observation
+from twinhook.workspace import kept_programs
 from twinhook.workspace.copies import Copy, Snapshot
 from twinhook.workspace.original_reads import OriginalReads
 from twinhook.workspace.scratch import Scratch
@@ -236,6 +237,8 @@ class Worker:
 
     def _launch(self, control: Control, world: World, scratch: Path) -> Launch:
         resolved = self.resolved(control)
+        is_confined = self.isolation(control) in ("sandbox", "wrap")
+        same_in_each_run = (self.root, control.id, world.name if world.changes else "")
         return Launch(
             command=resolved.command,
             env=self._isolator.environment(control),
@@ -251,6 +254,7 @@ class Worker:
             direct=resolved.direct,
             runner_folders=resolved.runner_folders,
             has_setup=control.setup is not None,
+            programs=None if is_confined else functools.partial(kept_programs.folder_for, *same_in_each_run),
         )
 
 

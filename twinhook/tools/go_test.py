@@ -1,5 +1,6 @@
 """`go test`, through its JSON events."""
 
+import contextlib
 import os
 import posixpath
 import re
@@ -29,6 +30,8 @@ _RECOVERED = re.compile(r"^ *\S+\.go:\d+: test panicked: (.*)\n *goroutine ", re
 """A testify suite recovers a panic, and reports it as an error of the test."""
 _FRAME = re.compile(r"^ *\t(/.*\.go):\d+", re.MULTILINE)
 _UNBUILT = re.compile(r"FAIL\s+(\S+) \[(build|setup) failed\]")
+_CALLS_C = re.compile(rb"\._C(?<!\0net\._C)(?<!\0os/user\._C)2?func_")
+"""The name of a cgo call in a program, other than those with which the standard library calls the system's."""
 
 
 @dataclass
@@ -115,8 +118,20 @@ class GoTest(Runner):
         own = args[after:end]
         self._verbose = "-v" in own or "-json" in own
         if packages := self._chosen_packages():
-            own = [*packages, *_options(own), *self._chosen_tests()]
+            own = [*packages, *self._kept_program(packages), *_options(own), *self._chosen_tests()]
         return [*args[:after], *self._asked, *own, *args[end:]]
+
+    def _kept_program(self, packages: list[str]) -> list[str]:
+        """Linking is most of a short run, and go skips it if the program that `-o` names is of the same build."""
+        is_one_program = self.part.tests and len(packages) == 1
+        folder = self.launch.programs() if self.launch.programs and is_one_program else None
+        if folder is None:
+            return []
+        program = folder / f"{posixpath.basename(packages[0])}.test"
+        with contextlib.suppress(OSError):
+            if _CALLS_C.search(program.read_bytes()):  # go cannot tell whether a C library has changed.
+                return []
+        return [f"-o={program}"]
 
     def _chosen_packages(self) -> list[str]:
         folders = [os.path.dirname(self.launch.root / file) for file in self.part.files]

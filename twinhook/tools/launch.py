@@ -4,7 +4,7 @@ import json
 import os
 import shlex
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -72,6 +72,8 @@ class Launch:
     """For each test runner that the command is known to start: its language, and its root-relative folder."""
     has_setup: bool = False
     """The control's `setup` has run in this world, and may have started a server."""
+    programs: Callable[[], Path | None] | None = None
+    """Gives a folder in which this world's test programs outlive the run, if there is one."""
 
     def relative(self, path: str) -> str:
         """Spell a file as runners print it: from `cwd`, and so the same in every copy of the tree."""
