@@ -125,6 +125,7 @@ OF_JAVA = USUAL | {"assertsAll": "failure", "crashesInAll": "crash", "slow": "ti
 @dataclass
 class Writer:
     needs: str
+    """The programs, with spaces between them."""
     command: str
     files: dict
     results: dict
@@ -163,7 +164,7 @@ WRITERS = {
     "rspec": Writer("rspec", "rspec -f RspecJunitFormatter -o out.xml", {"spec/a_spec.rb": RUBY}, USUAL),
     "phpunit": Writer("phpunit", "phpunit --log-junit out.xml StockTest.php", {"StockTest.php": PHP}, USUAL),
     "gotestsum": Writer(
-        "gotestsum", "gotestsum --junitfile out.xml", {"go.mod": "module shop\n", "a_test.go": GO}, UNTYPED
+        "gotestsum go", "gotestsum --junitfile out.xml", {"go.mod": "module shop\n", "a_test.go": GO}, UNTYPED
     ),
     "bats": Writer("bats", "bats --formatter junit . > out.xml", {"a.bats": BATS}, UNTYPED),
     "ctest": Writer(
@@ -176,9 +177,7 @@ WRITERS = {
 @pytest.mark.parametrize("name", WRITERS)
 def test_only_an_assertion_is_a_failure(bench, name):
     writer = WRITERS[name]
-    require(writer.needs)
-    if name == "gotestsum":  # It can be installed without the compiler that it starts.
-        require("go")
+    require(*writer.needs.split())
     if str(JARS) in writer.command and not (JARS / "junit-jupiter-api.jar").exists():
         lacking("Debian's junit5")
     bench.with_node_modules()
