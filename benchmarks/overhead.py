@@ -1,5 +1,6 @@
 """What twinhook itself costs, on controls that cost almost nothing."""
 
+import itertools
 import sys
 import time
 from collections.abc import Iterator
@@ -105,8 +106,15 @@ def busy_hook(lab: Lab) -> Iterator[Row]:
     if (said := lab.run(root, *hook)).count("verified") != 1:
         sys.exit(f"The hook did not verify its one twin:\n{said}")
     time.sleep(1)
-    status, control, busy = medians(
+    bursts = itertools.count(3)
+
+    def stage_another() -> None:
+        write(root, {"conf/0.conf": f"limit = 10\nburst = {next(bursts)}\n"})
+        lab.run(root, "git", "add", "conf/0.conf")
+
+    _, status, control, busy = medians(
         15,
+        stage_another,
         lambda: lab.run(root, "git", "status"),
         lambda: lab.run(root, "./check.sh", "conf/0.conf"),
         lambda: lab.run(root, *hook),
