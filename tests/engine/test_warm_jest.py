@@ -127,3 +127,11 @@ def test_a_mutant_that_never_returns_does_not_hold_up_the_next(proved):
     assert project.verdicts(writes=True, exit=4) == ["caught", "inconclusive/timeout", "caught"]
     processes = map(int, (project.outside / "processes").read_text().split())
     assert not any(map(is_alive, processes))
+
+
+def test_an_exit_code_that_a_mutant_loses_is_lost_in_the_warm_process_too(project):
+    JEST.set_up(project, [[("checks", 0), ("checks", 1)]])
+    leaves = "afterAll(() => shop.get1() === 1 || process.exit(0));\n"
+    project.commit({"t0.test.cjs": project.read("t0.test.cjs") + leaves})
+    project.control(JEST.run, JEST.defect(0), JEST.defect(1))
+    assert project.verdicts(writes=True, exit=1) == ["caught", "survived/swallowed"]

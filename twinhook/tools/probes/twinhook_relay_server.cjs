@@ -7,6 +7,7 @@ const { createServer } = require("node:net");
 const { createInterface } = require("node:readline");
 
 const MOST_SPENT_IN_A_ROW = 3; // Past that, a warm process only adds to the cost of each run.
+const KILLED = 137;
 
 class WarmProcess {
   #child;
@@ -24,7 +25,7 @@ class WarmProcess {
     }
     // What it printed before its answer is read first.
     this.#child.on("message", (answer) => setImmediate(() => this.#finish(answer)));
-    this.#child.on("exit", (code) => this.#finish({ status: code || 1, isFit: false }));
+    this.#child.on("exit", (code) => this.#finish({ status: code ?? KILLED, isFit: false }));
     this.#child.on("error", () => this.#finish({ status: null, isFit: false }));
   }
 
