@@ -33,7 +33,8 @@ def pytest_load_initial_conftests(early_config: Any) -> None:
     if "TWINHOOK_PYTEST" not in os.environ:
         return
     request = request_in("TWINHOOK_PYTEST")
-    gc.freeze()  # So far the heap is pytest's own. It would be searched for garbage five times on the way out.
+    if hasattr(gc, "freeze"):  # PyPy lacks it.
+        gc.freeze()  # So far the heap is pytest's own. It would be searched for garbage five times on the way out.
     register = early_config.pluginmanager.register
     register(Annotator(request), "twinhook-annotator")
     # xdist's workers inherit the owner, and report through it.
