@@ -23,6 +23,9 @@ class Records:
         self._writer = ThreadPoolExecutor(1)
         """It waits for the disk while the next twin runs."""
         self._writes: list[Future[None]] = []
+        state = session.state
+        place = state.ledger.resolve()
+        self._is_among_the_users_files = place.is_relative_to(state.root) and not place.is_relative_to(state.folder)
 
     def __enter__(self) -> Self:
         with self._optional():
@@ -74,6 +77,8 @@ class Records:
             if self._ledger and not is_doubtful:
                 record = self._ledger.next_record(control, result)
                 self._writes.append(self._writer.submit(self._add, control, record, result))
+                if self._is_among_the_users_files:  # The next control may see it, or restore it as an output.
+                    self._writes[-1].result()
                 return replace(result, since=record.since)
         return result
 
