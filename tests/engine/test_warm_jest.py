@@ -120,6 +120,20 @@ def test_a_memory_limit_keeps_the_tests_in_their_own_world(proved):
     assert len(processes_of_a_later_run(proved(memory="2 GB"))) == RUNS
 
 
+def test_the_default_memory_limit_holds_in_the_warm_process(proved):
+    eats = """
+        afterAll(() => {
+          const held = [];
+          while (shop.get1() === 99 && held.length < 120) held.push(Buffer.alloc(50 << 20, 1));
+          if (held.length) require("fs").writeFileSync(process.env.OUTSIDE + "/ate 6 GB", "");
+        });
+    """
+    project = proved(eats)
+    project.control(JEST.run, JEST.defect(0), replace(JEST.source, "1 + 0;", "99;"))
+    assert project.verdicts(writes=True, exit=1) == ["caught", "unattributed/crash"]
+    assert not (project.outside / "ate 6 GB").exists()
+
+
 def test_a_mutant_that_never_returns_does_not_hold_up_the_next(proved):
     project = proved()
     hangs = replace(JEST.source, "2 + 0;", "2 + 0; for (;;);")

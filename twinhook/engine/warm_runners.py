@@ -65,7 +65,7 @@ class WarmRunners:
         # What `setup` builds or starts may be what the runner loads as it starts.
         if control.setup or worker.isolation(control) in ("sandbox", "wrap"):
             return None
-        if runner.relay_server:  # What runs inside such a server would not count towards `memory`.
+        if runner.relay_server:  # A warm run needs another amount of memory than the cold one that `memory` is set for.
             return None if control.memory else worker.start(control, runner.relay_server, scratch=worker.root)
         words = plain_words(control.run or ())
         if not words:

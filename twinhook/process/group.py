@@ -38,6 +38,18 @@ class Child(Protocol):
     def poll(self) -> int | None: ...
 
 
+class Served:
+    """A child that may hand its work to a `server`, whose memory then counts as its own."""
+
+    def __init__(self, child: Child, server: "ProcessGroup") -> None:
+        self.pid = child.pid
+        self.server = server
+        self._child = child
+
+    def poll(self) -> int | None:
+        return self._child.poll()
+
+
 Spawn = Callable[[Start, int], Child]
 """Starts a process as the leader of a new session, with no input and all output going to a descriptor."""
 
@@ -160,7 +172,8 @@ class ProcessGroup:
         return related(set(psutil.pids()) - self._earlier_pids, {leader.pid for leader in self._leaders}, self._claims)
 
     def _members_and_neighbours(self) -> list[psutil.Process]:
-        return [process for group in self._drained for process in group._members()]
+        servers = [leader.server for leader in self._leaders if isinstance(leader, Served)]
+        return [process for group in [*self._drained, *servers] for process in group._members()]
 
     def _claims(self, process: psutil.Process) -> bool:
         with contextlib.suppress(psutil.ZombieProcess, psutil.AccessDenied):  # ssh-agent, for one, hides it.

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from twinhook.process.fork_server import start_on_channel
-from twinhook.process.group import Child, ProcessGroup, Start, spawn
+from twinhook.process.group import Child, ProcessGroup, Served, Start, spawn
 from twinhook.process.guardian_pipe import GuardianPipe
 from twinhook.process.stop import Stop
 
@@ -23,14 +23,15 @@ class RelayServer:
         self.server = server
         self._held = contextlib.ExitStack()
         self._address = ""
+        self._group = ProcessGroup(guardian, stop)
         with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX) as listener:
             folder = self._held.enter_context(tempfile.TemporaryDirectory(prefix="twinhook-"))
             address = str(Path(folder, "relay"))
             listener.bind(address)
             listener.listen()
             argv = [guardian.mark if word == "{mark}" else word for word in server.argv]
-            group = self._held.enter_context(ProcessGroup(guardian, stop))
-            group.start(replace(server, argv=argv), listener.fileno(), start_on_channel)
+            self._held.enter_context(self._group)
+            self._group.start(replace(server, argv=argv), listener.fileno(), start_on_channel)
             self._address = address
 
     def close(self) -> None:
@@ -41,4 +42,5 @@ class RelayServer:
         return bool(self._address)
 
     def spawn(self, start: Start, output: int) -> Child:
-        return spawn(replace(start, env=start.env | {"TWINHOOK_RELAY": self._address}), output)
+        child = spawn(replace(start, env=start.env | {"TWINHOOK_RELAY": self._address}), output)
+        return Served(child, self._group)
