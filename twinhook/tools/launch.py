@@ -85,12 +85,13 @@ class Launch:
 
     def ask(self, variable: str, request: Mapping[str, Any]) -> None:
         """Leave a request for a probe in a variable. A long one goes in a file, which the variable then names."""
-        text = json.dumps(request)
-        if len(text) > _LONGEST_IN_VARIABLE:
+        data = json.dumps(request).encode()
+        if len(data) > _LONGEST_IN_VARIABLE:
             file = self.scratch / f"{variable}.json"
-            file.write_text(text, encoding="utf-8")
-            text = json.dumps(str(file))
-        self.env[variable] = text
+            file.write_bytes(data)
+            self.env[variable] = str(file)
+        else:  # A task runner may expand braces, backslashes or dollars in what it passes on, as tox does.
+            self.env[variable] = data.hex()
 
     def add_to_path(self, variable: str, folder: Path, first: bool = False) -> None:
         """Add a folder to a variable that lists folders, as PATH does."""

@@ -15,9 +15,11 @@ const LONGEST = 20000;
 /** What the adapter asks of a probe; null once that probe has left. */
 function requestIn(variable) {
   variables.add(variable);
-  const given = JSON.parse(process.env[variable] ?? "null");
-  const request = typeof given === "string" ? JSON.parse(readFileSync(given, "utf8")) : given; // A long one is a file.
-  if (request?.files && (isProgram("c8") || isProgram("nyc"))) liftCoverageFloor();
+  const given = process.env[variable];
+  if (!given) return null;
+  const isLong = given.startsWith("/"); // Then it is in a file.
+  const request = JSON.parse(isLong ? readFileSync(given) : Buffer.from(given, "hex"));
+  if (request.files && (isProgram("c8") || isProgram("nyc"))) liftCoverageFloor();
   return request;
 }
 

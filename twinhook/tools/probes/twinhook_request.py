@@ -8,9 +8,9 @@ from typing import Any
 
 
 def request_in(variable: str) -> Any:
-    """The variable holds the request as JSON, or if that is long, the path of a file that does."""
-    request = loads(os.environ[variable])
-    if not isinstance(request, str):
-        return request
-    with open(request, encoding="utf-8") as file:
+    """The variable holds the request's JSON in hexadecimal, or if that is long, the path of a file with it."""
+    given = os.environ[variable]
+    if not given.startswith("/"):
+        return loads(bytes.fromhex(given))
+    with open(given, encoding="utf-8") as file:
         return load(file)
