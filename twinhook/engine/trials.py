@@ -1,6 +1,7 @@
 """Turn a declared mutation into a trial, and keep of its observations what a record needs."""
 
 import functools
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
@@ -67,16 +68,26 @@ def _changes_only_tests(change: Change, kinds: FileKinds) -> bool:
 
 def _failed_in(changes: Changes, attempts: Iterable[Observation]) -> tuple[TestId, ...]:
     paths = {change.path for change in changes}
-    declared = functools.cache(functools.partial(_test_names, changes))  # Parsing a large file outlasts a warm test.
+    declared = functools.cache(functools.partial(_test_names, changes))
+
+    @functools.cache
+    def is_declared(name: str) -> bool:
+        return _mentions(changes, name) and name in declared()  # Parsing a large file outlasts a warm test.
 
     def is_written_there(problem: Problem) -> bool:
         test = problem.id
         # Where a runner names no file, or that of the class which inherits the test, the test's own name has to tell.
         may_be_there = not test.file or not paths.isdisjoint(problem.frames)
-        return test.file in paths or (may_be_there and not declared().isdisjoint(test.names))
+        return test.file in paths or (may_be_there and any(map(is_declared, test.names)))
 
     failed = (problem for seen in attempts for problem in seen.problems if problem.kind == "test")
     return tuple(dict.fromkeys(problem.id for problem in failed if is_written_there(problem)))
+
+
+def _mentions(changes: Changes, name: str) -> bool:
+    """Say whether a changed file has every ASCII word of a name. Other characters may be escaped there."""
+    words = [word.encode() for word in re.findall(r"\w+", name, re.ASCII)]
+    return any(all(word in change.after.data for word in words) for change in changes if change.after)
 
 
 def _test_names(changes: Changes) -> set[str]:
