@@ -57,7 +57,8 @@ class TwinRun:
             known = records.proofs(control)
             self.proofs = Proofs(control, files, worker.root, known, runner.language)
             self._shortcuts = partial(Shortcuts, control, runner, warm=warm)
-        for worker in self._workers if known else ():  # The servers start beside the baseline.
+        will_run_parts = known or len(self._chosen.mutations) > len(self._workers)
+        for worker in self._workers if will_run_parts else ():  # The servers start beside the baseline.
             with self._pool.lease(control, only=worker):
                 warm.begin(worker, control, runner)
 
