@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from twinhook.commands.affecting import FileSet
@@ -46,6 +46,7 @@ class Proofs:
         """By the id of the mutation."""
         self._control = control
         self._known = known
+        self._is_imported = cache(self._may_be_imported)
         files = list(project_files(root))
         self._texts = dict(_inline_tests(root, files, language))
         self._texts |= {path: data for path in judging.among(files) if (data := _read(root / path))}
@@ -82,7 +83,7 @@ class Proofs:
     def _shared_digest(self) -> str:
         return canonical.digest([declared(self._control.bare), self._code.shared])
 
-    def _is_imported(self, path: str) -> bool:
+    def _may_be_imported(self, path: str) -> bool:
         """Say whether another test file may use this one, and so has changed with it."""
         language = language_of(path)
         name = language.module_name(path).encode(errors="surrogateescape") if language else b""

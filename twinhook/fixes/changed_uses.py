@@ -89,6 +89,10 @@ class ChangedUses:
     def touches(self, code: Code, touched: set[str]) -> bool:
         return not code.uses.isdisjoint(touched) or bool(self._mention and any(map(self._mention.search, code.strings)))
 
+    @cached_property
+    def _all_text(self) -> str:
+        return "\n".join(file.text for file in self.files.values())
+
     def _find_class(self, file: TestFile, name: str) -> tuple[TestFile, Names] | None:
         """Find a class in the file itself, or in a test file that it may import."""
         imported = (other for other in self.files.values() if name in other.text and _may_import(file, other))
@@ -103,6 +107,8 @@ class ChangedUses:
         names = {name for each in affected for name in each.names}
         shared = {name for each in affected if each.shared for name in each.names}
         classes = {test.names[0] for test in file.outline.tests if test.names[1:]} if file.outline else set()
+        if not shared and not language.may_import(self._all_text, file.path):  # As most test files are.
+            return
         for other in self.files.values():
             if other is file or other.language is not language:
                 continue
