@@ -57,8 +57,9 @@ def measure(lab: Lab, name: str) -> Iterator[Row]:
     (once,) = medians(3, plain)
     yield Row(f"{name} ({suite.runner}): one plain run", once)
     # Go keeps each mutant's build, so a later run is compared with a loop that has had the same chance.
-    loops = [loop, loop] if suite.runner == "go-test" else [loop]
-    times = medians(lab.rounds, *loops, forget, later, later, *([changed] if suite.test_file else []))
+    # For the same reason, a second round would have no first run.
+    rounds, loops = (1, [loop, loop]) if suite.runner == "go-test" else (lab.rounds, [loop])
+    times = medians(rounds, *loops, forget, later, later, *([changed] if suite.test_file else []))
     by_loop, by_twinhook = times[: len(loops)], times[len(loops) + 1 :]
     for label, seconds in zip(("the loop", "the loop again"), by_loop, strict=False):
         yield Row(f"{name}: {label}", seconds, f"{seconds / once:.1f} plain runs")
