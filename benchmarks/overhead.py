@@ -106,7 +106,7 @@ def busy_hook(lab: Lab) -> Iterator[Row]:
     if (said := lab.run(root, *hook)).count("verified") != 1:
         sys.exit(f"The hook did not verify its one twin:\n{said}")
     time.sleep(1)
-    bursts = itertools.count(3)
+    bursts = ("2" * digits for digits in itertools.count(2))  # A second "10" would make the edit stale.
 
     def stage_another() -> None:
         write(root, {"conf/0.conf": f"limit = 10\nburst = {next(bursts)}\n"})
