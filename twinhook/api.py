@@ -1,13 +1,11 @@
 """The Python API. The command line is a thin layer over it."""
 
+import importlib
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from twinhook.authoring.mined_fix import MinedFix
-from twinhook.authoring.suggest.result import Suggested, SuggestResult
-from twinhook.commands import coverage as covering
-from twinhook.commands.coverage import Coverage, Covered
 from twinhook.engine import run as running
 from twinhook.engine.progress import Progress
 from twinhook.engine.run import Options
@@ -18,9 +16,30 @@ from twinhook.evidence.status import TwinStatus, status
 from twinhook.registry.model import Control, Mutation, Registry
 from twinhook.verdict.facts import Planned
 from twinhook.verdict.fix import CandidateResult, FixResult
-from twinhook.verdict.review import ReviewResult
 from twinhook.verdict.twin import MutationResult, RunResult, TwinResult
 from twinhook.workspace.files import reader
+
+if TYPE_CHECKING:
+    from twinhook.authoring.mined_fix import MinedFix
+    from twinhook.authoring.suggest.result import Suggested, SuggestResult
+    from twinhook.commands.coverage import Coverage, Covered
+    from twinhook.verdict.review import ReviewResult
+else:
+    _HOMES = {
+        "Coverage": "commands.coverage",
+        "Covered": "commands.coverage",
+        "MinedFix": "authoring.mined_fix",
+        "ReviewResult": "verdict.review",
+        "SuggestResult": "authoring.suggest.result",
+        "Suggested": "authoring.suggest.result",
+    }
+
+    def __getattr__(name: str) -> object:
+        """Import the result of one command only when it is used, so that the others need not pay for it."""
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"twinhook.{_HOMES[name]}"), name)
+
 
 __all__ = [
     "CandidateResult",
@@ -140,7 +159,7 @@ def review_branch(
     allow_waivers: bool = True,
     sandbox: bool = False,
     progress: Progress | None = None,
-) -> ReviewResult:
+) -> "ReviewResult":
     """Judge all work since the branch left `base`, committed or not, as `twinhook review` does."""
     from twinhook.review import branch
 
@@ -149,8 +168,10 @@ def review_branch(
     return branch.review(request, progress)
 
 
-def coverage(registry: Registry, *, progress: Progress | None = None) -> Coverage:
+def coverage(registry: Registry, *, progress: Progress | None = None) -> "Coverage":
     """Say which of the project's controls have a twin. Runs no control."""
+    from twinhook.commands import coverage as covering
+
     try:
         last: dict[str, str] = {twin.control: twin.last.verdict for twin in status(registry) if twin.last}
     except LedgerError as error:  # Coverage does not rest on history, so a bad ledger must not block a commit.
@@ -169,8 +190,8 @@ def mine(
     fresh: bool = False,
     options: Options | None = None,
     progress: Progress | None = None,
-    on_result: Callable[[MinedFix], None] | None = None,
-) -> list[MinedFix]:
+    on_result: "Callable[[MinedFix], None] | None" = None,
+) -> "list[MinedFix]":
     """Put the defects of past fixes back, newest first, and see which a control catches; by default the tests."""
     from twinhook.authoring.mine import Mine, MineOptions, default_control
     from twinhook.authoring.prove import Prover
@@ -192,8 +213,8 @@ def suggest(
     write: bool = False,
     options: Options | None = None,
     progress: Progress | None = None,
-    on_result: Callable[[Suggested], None] | None = None,
-) -> SuggestResult:
+    on_result: "Callable[[Suggested], None] | None" = None,
+) -> "SuggestResult":
     """Derive small defects for a control, in `paths` or wherever it looks, and see which it catches."""
     from twinhook.authoring.prove import Prover
     from twinhook.authoring.suggest.suggest import Suggest, SuggestOptions
