@@ -26,6 +26,7 @@ def test_the_index_is_the_trees_after_any_other(project, seed):
         trees.append((project.git("write-tree").strip(), dict(entries)))
 
     for tree, ids in [*trees, *chance.sample(trees, len(trees))]:
-        index = copy_index.read_tree(project.root, tree, None)
+        copy_index.read_tree(project.root, tree)
+        index = copy_index.settle_marks(project.root, None)
         assert project.git("write-tree").strip() == tree
         assert {name: id for name, id in index.ids.items() if id in blobs} == ids

@@ -24,6 +24,8 @@ class CopyIndex:
     symlinks: list[str]
     submodules: list[str]
     outside_sparse_set: set[str]
+    has_had_marks: bool
+    """Some entry was or is hidden from `differences`."""
 
 
 def take_over(copy: Path, origin: Path, is_sparse: bool) -> None:
@@ -34,9 +36,8 @@ def take_over(copy: Path, origin: Path, is_sparse: bool) -> None:
         _mark(copy, "--skip-worktree", _not_checked_out(origin, _tags(origin)))
 
 
-def read_tree(copy: Path, tree: str, sparse_origin: Path | None) -> CopyIndex:
-    """Make the index that of `tree`. Entries that the user's sparse checkout lacks are marked as skipped."""
-    _set_entries(copy, tree)
+def settle_marks(copy: Path, sparse_origin: Path | None) -> CopyIndex:
+    """Mark the entries that the user's sparse checkout lacks as skipped, clear all other marks, and give the index."""
     rows = names(git(copy, "ls-files", "-z", "-v", "--stage"))
     id_ends = rows[0].index(" ", _ID_STARTS) if rows else 0
     ids = {row[id_ends + len(" 0\t") :]: row[_ID_STARTS:id_ends] for row in rows}
@@ -56,11 +57,12 @@ def read_tree(copy: Path, tree: str, sparse_origin: Path | None) -> CopyIndex:
     skipped = {name for name, tag in flagged.items() if tag.upper() == _SKIPPED}
     _mark(copy, "--no-skip-worktree", skipped - outside)
     _mark(copy, "--skip-worktree", outside - skipped)
-    return CopyIndex(ids, symlinks, submodules, outside)
+    return CopyIndex(ids, symlinks, submodules, outside, has_had_marks=bool(flagged or outside))
 
 
-def _set_entries(copy: Path, tree: str) -> None:
-    """`read-tree` opens every folder of the tree, so it is spared where files differ only in what they hold."""
+def read_tree(copy: Path, tree: str) -> None:
+    """Give the index the entries of `tree`."""
+    # `read-tree` opens every folder of the tree, so it is spared where files differ only in what they hold.
     entries = _altered_entries(copy, tree) if (copy / ".git/index").exists() else None
     if entries is None:
         git(copy, "read-tree", "--reset", tree)

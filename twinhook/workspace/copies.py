@@ -145,10 +145,13 @@ class Copy:
         _ensure_repository(origin, root)
         self._repositories.append(root)
         settings = copy_repository.follow(root, origin, snapshot.head)
-        index = copy_index.read_tree(root, snapshot.tree, origin if settings.is_sparse else None)
+        copy_index.read_tree(root, snapshot.tree)
+        with ThreadPoolExecutor(1) as beside:
+            if_unmarked = beside.submit(copy_index.differences, root)
+            index = copy_index.settle_marks(root, origin if settings.is_sparse else None)
         for name in index.outside_sparse_set:
             _remove_with_empty_folders(root, name)
-        changed, extra = copy_index.differences(root)
+        changed, extra = copy_index.differences(root) if index.has_had_marks else if_unmarked.result()
         kept = ignored().intersection(extra)
         for name in set(extra) - kept:
             discard(root / name)
