@@ -32,7 +32,7 @@ def _own_index() -> dict[str, str]:
 
 
 def index_file(root: Path) -> str:
-    return _own_index().get("GIT_INDEX_FILE") or str(root / line(git(root, "rev-parse", "--git-path", "index")))
+    return _own_index().get("GIT_INDEX_FILE") or str(git_folder(root) / "index")
 
 
 def paths(root: Path) -> list[str]:
@@ -48,7 +48,7 @@ def added(root: Path) -> list[str]:
 
 def rows(root: Path) -> list[str]:
     """`MODE ID STAGE<tab>PATH` for all that is in the index."""
-    index = _own_index().get("GIT_INDEX_FILE") or os.path.join(git_folder(root), "index")
+    index = index_file(root)
     if not os.path.exists(index):
         return []
     status = os.stat(index)
