@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from twinhook import globs
+from twinhook.commands.discovery import task_id, unregistered
 from twinhook.commands.identity import FILE
 from twinhook.commands.source_folders import SourceFolder, untouched_folders
 from twinhook.mutations.changes import Read
@@ -62,8 +63,6 @@ class Coverage:
 
 def coverage(registry: Registry, read: Read, last: Mapping[str, str]) -> Coverage:
     """`last` has the latest verdict of each twin that was ever run, by its control's id."""
-    from twinhook.commands.discovery import task_id, unregistered  # Late: the API loads this module for its types.
-
     declared = [_covered(control, read, last) for control in registry.controls]
     found = [Covered(task_id(task), "unregistered", kind=task.kind) for task in unregistered(registry)]
     scripts = {control.id for control in found if control.kind == FILE}
