@@ -63,7 +63,7 @@ class WarmRunners:
 
     def _server(self, worker: Worker, control: Control, runner: type[Runner]) -> Start | None:
         # What `setup` builds or starts may be what the runner loads as it starts.
-        if control.setup or worker.isolation(control) in ("sandbox", "wrap"):
+        if control.setup or worker.is_confined(control):
             return None
         if runner.relay_server:  # A warm run needs another amount of memory than the cold one that `memory` is set for.
             return None if control.memory else worker.start(control, runner.relay_server, scratch=worker.root)

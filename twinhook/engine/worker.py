@@ -117,6 +117,10 @@ class Worker:
     def isolation(self, control: Control) -> Isolation:
         return "sandbox" if self.session.sandbox else "wrap" if control.wrap else "copy" if self.copy else "in-place"
 
+    def is_confined(self, control: Control) -> bool:
+        """Say whether the control runs inside a sandbox or a `wrap`."""
+        return self.isolation(control) in ("sandbox", "wrap")
+
     def observe(self, control: Control, world: World, how: Spawn = spawn) -> Observation:
         """Apply a world, run the control in it, and restore. Raises `NotApplied` if the world cannot be made."""
         self.session.stop.check()
@@ -124,7 +128,7 @@ class Worker:
         outputs = outputs_of([control], self.session.root)
         if self.copy and not set(outputs).issubset(self.copy.outputs):
             self.session.refresh(self.copy, outputs)
-        if self.isolation(control) in ("sandbox", "wrap"):
+        if self.is_confined(control):
             how = spawn  # Any other way of starting would go around the isolator.
         self.resolved(control)
         self._shown = None
@@ -237,8 +241,8 @@ class Worker:
 
     def _launch(self, control: Control, world: World, scratch: Path) -> Launch:
         resolved = self.resolved(control)
-        is_confined = self.isolation(control) in ("sandbox", "wrap")
         same_in_each_run = (self.root, control.id, world.name if world.changes else "")
+        programs = functools.partial(kept_programs.folder_for, *same_in_each_run)
         return Launch(
             command=resolved.command,
             env=self._isolator.environment(control),
@@ -254,7 +258,7 @@ class Worker:
             direct=resolved.direct,
             runner_folders=resolved.runner_folders,
             has_setup=control.setup is not None,
-            programs=None if is_confined else functools.partial(kept_programs.folder_for, *same_in_each_run),
+            programs=None if self.is_confined(control) else programs,
         )
 
 
