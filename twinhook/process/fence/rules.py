@@ -1,0 +1,93 @@
+"""What the code inside a fence may reach, and what it was seen to try."""
+
+import glob
+import os
+import re
+import tempfile
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from twinhook.errors import TwinhookError
+
+_OF_SYSTEM = ("/tmp", "/var/tmp", "/proc")
+_DEVICES = ("null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "shm", "mqueue", "dri", "kfd", "nvidia*")
+_KERNEL_SETTINGS = ("/proc/sys", "/proc/sysrq-trigger")
+_NEVER = "(?!)"
+
+
+class NoFence(TwinhookError):
+    """This machine cannot fence code in, and the user has not agreed to run broken code without a fence."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"Broken code cannot be fenced in on this machine, so none was run: {cause}.\n"
+            "  Without the fence, a mutant can change or delete whatever you can, in your files and your databases.\n"
+            "  To accept that on this machine:  git config twinhook.fence false\n"
+            "  For everyone on the project, put this in twinhook.yaml:  fence: false"
+        )
+        self.cause = cause
+
+
+@dataclass(frozen=True)
+class FenceRules:
+    """All paths are absolute and hold no symbolic link. Each covers what lies below it."""
+
+    folders: tuple[str, ...] = ()
+    """Writable places that exist and will not be replaced."""
+    paths: tuple[str, ...] = ()
+    """Writable places that may be missing, or be deleted and made again."""
+    protected: tuple[str, ...] = ()
+    """Exceptions inside the writable places."""
+    environments: tuple[str, ...] = ()
+    """Folders of installed packages. In them, only the paths that `compiled` matches are writable."""
+    compiled: str = _NEVER
+    servers: tuple[str, ...] = ()
+    """Each is `HOST:PORT`, the path of a socket file, or `@NAME` for an abstract socket."""
+    unimportant: str = _NEVER
+    """A regex of the paths whose refusal no program minds, and which are not reported."""
+    fetchers: str = _NEVER
+    """A regex of the command lines that download packages."""
+
+    def may_write(self, path: str) -> bool:
+        inside = f"{path}/"
+        if inside.startswith(self._writable) and not inside.startswith(self._protected):
+            return True
+        return re.search(self.compiled, path) is not None and path.startswith(tuple(self.environments))
+
+    def leads_to_writable(self, folder: str) -> bool:
+        """Say whether a writable place lies below this folder, which may then have to be made first."""
+        return any(path.startswith(f"{folder}/") for path in self.paths)
+
+    def is_unimportant(self, path: str) -> bool:
+        return re.search(self.unimportant, path) is not None
+
+    def is_fetcher(self, command_line: str) -> bool:
+        return re.match(self.fetchers, command_line) is not None
+
+    @cached_property
+    def _writable(self) -> tuple[str, ...]:
+        return tuple(os.path.join(path, "") for path in (*self.folders, *self.paths))
+
+    @cached_property
+    def _protected(self) -> tuple[str, ...]:
+        return tuple(os.path.join(path, "") for path in (*self.protected, *_KERNEL_SETTINGS))
+
+
+@dataclass
+class Attempts:
+    """What the processes of one run tried. Each dictionary is a set that keeps its order."""
+
+    writes: dict[str, None] = field(default_factory=dict)
+    """The paths that were refused."""
+    connections: dict[str, None] = field(default_factory=dict)
+    """The servers that were refused, spelled as in `FenceRules.servers`."""
+    opened: set[tuple[int, int]] = field(default_factory=set)
+    """The device and inode of each file that was opened. Only a tracing fence fills this in."""
+    stopped_a_fetcher: bool = False
+
+
+def system_folders() -> list[str]:
+    """List what any program expects to write to: the temp folders, its own entries in /proc, and harmless devices."""
+    devices = [path for name in _DEVICES for path in glob.glob(f"/dev/{name}")]
+    wanted = [tempfile.gettempdir(), *_OF_SYSTEM, *devices]
+    return [os.path.realpath(path) for path in wanted if os.path.exists(path)]
