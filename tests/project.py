@@ -11,10 +11,13 @@ import textwrap
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 TWINHOOK = [sys.executable, "-P", "-m", "twinhook"]
+NODE_PACKAGES = CHECKOUT / ".tools/node_modules"
+NODE_PROGRAMS = {"ava", "c8", "eslint", "jest", "mocha", "nyc", "playwright", "pnpm", "tape", "tsc", "vitest", "yarn"}
 LITTER = {".git", ".twinhook", "__pycache__", ".pytest_cache", ".ruff_cache", ".mypy_cache"}
 
 
@@ -26,6 +29,8 @@ def require(*programs):
 @functools.cache
 def _can_start(program):
     """A version manager puts a shim on PATH even for a version that it refuses to run."""
+    if program in NODE_PROGRAMS:  # One that is installed elsewhere lacks the libraries that the tests use with it.
+        return (NODE_PACKAGES / ".bin" / program).exists()
     found = shutil.which(program, path=search_path())
     if found is None or Path(found).parent.name != "shims":
         return found is not None
@@ -35,6 +40,43 @@ def _can_start(program):
 def lacking(what):
     """Skip for want of a toolchain, except in CI, where it has to be there."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+@functools.cache
+def _is_ruby_library(name):
+    ruby = shutil.which("ruby", path=search_path())
+    return ruby is not None and subprocess.run([ruby, "-e", f"require {name!r}"], capture_output=True).returncode == 0
+
+
+def require_ruby_library(name):
+    if not _is_ruby_library(name):
+        lacking(f"the Ruby library {name}")
+
+
+def require_files(*paths):
+    """For a package that puts no program on PATH."""
+    if missing := [str(path) for path in paths if not os.path.exists(path)]:
+        lacking(", ".join(missing))
+
+
+def link_node_packages(folder):
+    """Give a folder, and the projects below it, the packages of .ci/package.json."""
+    require_files(NODE_PACKAGES)
+    (folder / "node_modules").symlink_to(NODE_PACKAGES)
+
+
+def alive(process):
+    """Takes a process or its id."""
+    try:
+        process = psutil.Process(process) if isinstance(process, int) else process
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def found_below(folder, name):
+    """List the files with a name, in a folder that a run is changing. `Path.glob` raises if a subfolder goes."""
+    return [Path(parent, name) for parent, _, files in os.walk(folder) if name in files]
 
 
 def search_path():
@@ -55,6 +97,7 @@ class Project:
         self.root = base / name
         self.root.mkdir(parents=True)
         foreign = ("GIT_", "PYTEST_", "PYTHON", "TWINHOOK", "PRE_COMMIT", "GITHUB_", "CI_", "MAKE", "NO_COLOR", "SKIP")
+        foreign += ("NODE_EXTRA_CA_CERTS",)  # Reading them triples the time that Node.js takes to start.
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
         self.env |= {
             "PATH": search_path(),

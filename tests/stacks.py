@@ -12,7 +12,7 @@ Every test notes its name in $OUTSIDE/tests.
 
 from dataclasses import dataclass, field
 
-from project import CHECKOUT, lacking, replace, require
+from project import link_node_packages, replace, require
 
 FUNCTIONS = 4
 
@@ -35,9 +35,7 @@ class Stack:
         """`files` is a list of test files, each a list of tests."""
         require(*self.programs)
         if self.source.endswith("js"):
-            if not (CHECKOUT / ".tools/node_modules").exists():
-                lacking("the packages of .ci/package.json")
-            (project.outside / "node_modules").symlink_to(CHECKOUT / ".tools/node_modules")
+            link_node_packages(project.outside)
         code = self.head + "".join(self.function.replace("#", str(number)) for number in range(FUNCTIONS))
         ignored = {".gitignore": "__pycache__\n.pytest_cache\nnode_modules\ntarget\nCargo.lock\n"}
         project.write(

@@ -13,7 +13,12 @@ from twinhook.cli.main import COMMANDS, group
 from project import CHECKOUT
 from shop import PYTHON_SHOP
 
-PAGES = [CHECKOUT / "README.md", CHECKOUT / "SECURITY.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+PAGES = [
+    CHECKOUT / "README.md",
+    CHECKOUT / "SECURITY.md",
+    CHECKOUT / "CHANGELOG.md",
+    *sorted(CHECKOUT.glob("docs/*.md")),
+]
 
 
 def blocks(page, language):

@@ -199,7 +199,7 @@ def mine(
     if limit < 1:
         raise UsageError(f"A limit of {limit} leaves nothing to mine. Give 1 or more.")
     chosen = default_control(registry) if control is None else control_named(registry, control)
-    with Prover(registry, options or Options(), progress or Progress()) as prover:
+    with Prover(registry, _in_copies(chosen, options, "mine"), progress or Progress()) as prover:
         return Mine(prover, chosen, MineOptions(limit, since, write, fresh), on_result or (lambda _: None)).run()
 
 
@@ -224,5 +224,16 @@ def suggest(
         raise UsageError(f"A limit of {limit} suggestions cannot be met. Give one from 1 to 500.")
     target = target_named(registry, control)
     asked = SuggestOptions([Path(path) for path in paths], since, limit, write)
-    with Prover(target.registry, options or Options(), progress or Progress()) as prover:
+    with Prover(target.registry, _in_copies(target.control, options, "suggest"), progress or Progress()) as prover:
         return Suggest(prover, target, asked, on_result or (lambda _: None)).run()
+
+
+def _in_copies(control: Control, options: Options | None, command: str) -> Options:
+    """Refuse to put defects that nobody has read into the user's own tree."""
+    options = options or Options()
+    if options.is_in_place(control):
+        raise UsageError(
+            f"`{control.id}` runs in place, and `{command}` tries its defects only in private copies. "
+            "Declare a defect with `twinhook add`."
+        )
+    return options

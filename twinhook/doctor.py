@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from twinhook.authoring.find_databases import find_databases
 from twinhook.commands.lost_exit import unguarded_pipes
 from twinhook.commands.resolve import Resolved
 from twinhook.engine import trials
 from twinhook.engine.engine import Engine
+from twinhook.engine.progress import Progress
 from twinhook.engine.worker import Worker, outputs_of
 from twinhook.engine.world import World
 from twinhook.hooks import launcher
@@ -22,7 +24,10 @@ from twinhook.hooks.install import runner_of, trouble
 from twinhook.languages.shell.calls import calls, spelled
 from twinhook.locate import git_dir
 from twinhook.mutations.plan import touched
+from twinhook.process.fence.rules import NoFence
+from twinhook.process.fence.self_test import require_fence
 from twinhook.registry.model import Control, Registry
+from twinhook.reports.fence import about_database
 from twinhook.reports.text import command, count
 from twinhook.tools import RUNNERS, python
 from twinhook.tools.pre_commit.config import CONFIG, readable_hooks
@@ -52,16 +57,45 @@ class Diagnosis:
 
 def diagnose(registry: Registry) -> Diagnosis:
     outputs = outputs_of(registry.controls, registry.root)
-    with Engine(registry.root, share=registry.share) as engine, engine.worker(outputs=outputs) as worker:
+    notices = _Notices()
+    with Engine(registry.root, notices, share=registry.share) as engine, engine.worker(outputs=outputs) as worker:
         controls = {control.id: tuple(_control(worker, control)) for control in registry.controls}
-    return Diagnosis(controls, tuple(_hooks(registry.root)))
+        fence = list(_fence(registry, engine.may_go_unfenced))
+    return Diagnosis(controls, (*notices.notes, *fence, *_hooks(registry.root)))
+
+
+class _Notices(Progress):
+    """Keeps what the engine has to tell, such as a restore after a killed run."""
+
+    def __init__(self) -> None:
+        self.notes: list[DoctorNote] = []
+
+    def notice(self, text: str) -> None:
+        self.notes.append(DoctorNote("tree", "warning", text))
+
+
+def _fence(registry: Registry, may_go_unfenced: bool) -> Iterator[DoctorNote]:
+    fenced = [each for each in registry.controls or (registry,) if each.fence and not each.wrap]
+    if may_go_unfenced or not registry.fence:
+        yield DoctorNote("fence", "warning", "it is turned off, so broken code can reach all that you can")
+    if may_go_unfenced or not fenced:
+        return
+    try:
+        require_fence()
+    except NoFence as error:
+        yield DoctorNote("fence", "problem", str(error))
+        return
+    yield DoctorNote("fence", "ok", "it passed its self-test")
+    if not any(each.allow.connect for each in fenced) and not any(each.setup for each in registry.controls):
+        yield from (DoctorNote("database", "warning", about_database(each)) for each in find_databases(registry.root))
 
 
 def _control(worker: Worker, control: Control) -> Iterator[DoctorNote]:
     resolved = worker.resolved(control)
     yield _tools(resolved)
     yield _command(worker, control)
-    yield _own_code(worker, control, resolved)
+    if not control.in_place:
+        yield _own_code(worker, control, resolved)
     yield from _edits(control, worker.session.root)
     for place in unguarded_pipes(resolved):
         yield DoctorNote("pipes", "warning", f"{place}: without `set -o pipefail`, only the last command's exit counts")
@@ -120,8 +154,8 @@ def _own_code(worker: Worker, control: Control, resolved: Resolved) -> DoctorNot
 
 
 def _ask(worker: Worker, control: Control, argv: tuple[str, ...]) -> tuple[bool, tuple[str, ...]]:
-    """Run a question of ours in the control's folder and environment."""
-    question = Control("doctor", argv, cwd=control.cwd, env=control.env, runner="script", timeout=30)
+    """Run a question of ours in the control's folder and environment. It starts none of the project's code."""
+    question = Control("doctor", argv, cwd=control.cwd, env=control.env, runner="script", timeout=30, fence=False)
     seen = worker.observe(question, World(control.id))
     return seen.exit == 0, seen.lines
 

@@ -102,4 +102,4 @@ def test_a_closed_pipe_does_not_change_the_exit_code(shop):
 def test_a_live_mutant_is_not_taken_for_a_stale_edit(shop):
     look = f"{shlex.join(TWINHOOK)} run --dry-run; a=$?; {shlex.join(TWINHOOK)} show check; echo exits $a $?"
     shop.control(f"./check.sh || {{ {look}; false; }}", {**NO_VAT, "expect": {"output": "exits 5 5"}})
-    assert shop.verdicts() == ["caught"]
+    assert shop.verdicts("--in-place") == ["caught"]

@@ -1,3 +1,5 @@
+from tree.held import Held, prepare
+
 from project import replace
 from shop import NO_VAT, PYTEST, SCRIPT_SHOP, runs
 
@@ -10,7 +12,7 @@ def troubles(report):
 def test_a_healthy_project_has_nothing_to_mend_and_no_control_runs(project):
     project.write(SCRIPT_SHOP)
     project.registry({"vat": {"run": "./check.sh", "twin": {"m": NO_VAT}}, "tests": {"run": PYTEST}})
-    assert [finding["level"] for finding in project.json("doctor")["project"]] == ["warning", "warning"]
+    assert [finding["level"] for finding in project.json("doctor")["project"]] == ["ok", "warning", "warning"]
     project.twinhook("install")
     assert project.twinhook("doctor").text == "2 controls: 0 problems, 0 warnings.\n"
     assert runs(project) == 0
@@ -50,3 +52,9 @@ def test_each_kind_of_trouble_is_named(project):
         ("absolute", "copy", "warning"),
         ("shadowed", "copy", "warning"),
     }
+
+
+def test_doctor_says_what_it_restores_after_a_killed_run(project):
+    prepare(project)
+    Held(project).kill_everything()
+    assert "restored app.conf" in project.twinhook("doctor", writes=True).text

@@ -1,10 +1,9 @@
 """One jest serves the parts of a twin, until a run leaves something in its process."""
 
-import psutil
 import pytest
 from stacks import STACKS
 
-from project import replace
+from project import alive, replace
 
 JEST = STACKS["jest"]
 NOTES_PROCESS = 'require("fs").appendFileSync(process.env.OUTSIDE + "/processes", process.pid + "\\n");\n'
@@ -27,13 +26,6 @@ def proved(project):
     return prove
 
 
-def is_alive(pid):
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
 def processes_of_a_later_run(project):
     (project.outside / "processes").unlink()
     mutations = project.json("run", writes=True)["twins"][0]["mutations"]
@@ -45,7 +37,7 @@ def processes_of_a_later_run(project):
 def test_one_process_runs_the_baseline_and_one_all_parts(proved, run):
     processes = processes_of_a_later_run(proved(run=run))
     assert len(processes) == 2
-    assert not any(map(is_alive, processes))
+    assert not any(map(alive, processes))
 
 
 def test_what_jest_isolates_by_itself_costs_no_process(proved):
@@ -140,7 +132,7 @@ def test_a_mutant_that_never_returns_does_not_hold_up_the_next(proved):
     project.control(JEST.run, JEST.defect(0), hangs, JEST.defect(1), timeout=8)
     assert project.verdicts(writes=True, exit=4) == ["caught", "inconclusive/timeout", "caught"]
     processes = map(int, (project.outside / "processes").read_text().split())
-    assert not any(map(is_alive, processes))
+    assert not any(map(alive, processes))
 
 
 def test_an_exit_code_that_a_mutant_loses_is_lost_in_the_warm_process_too(project):

@@ -1,4 +1,4 @@
-"""The project that the files in 1/released and 2 were made from. Its commits have the same ids on every machine."""
+"""The project that the files in 1/released, 2 and 3 were made from. Its commits have the same ids on every machine."""
 
 FEES = "exports.fee = (n) => (n %s 10 ? 5 : 9);\n"
 SUBTESTS = """

@@ -9,6 +9,7 @@ from formats.released import build
 from project import require
 
 FOLDERS = {"format 1": Path(__file__).parent / "1/released", "format 2": Path(__file__).parent / "2"}
+FOLDERS["format 3"] = Path(__file__).parent / "3"
 every_format = pytest.mark.parametrize("stored", FOLDERS.values(), ids=FOLDERS)
 
 

@@ -252,3 +252,19 @@ def test_a_damaged_registry_loads_or_is_refused(damage):
     with suppress(RegistryError):
         registry = load_file(Path(__file__).parent, "twinhook.yaml", {"twinhook.yaml": text})
         assert all(control.run for control in registry.controls)
+
+
+@pytest.mark.parametrize(
+    ("entry", "advice"),
+    [
+        ("allow: {connect: [5432]}", "localhost:5432"),
+        ("allow: {connect: ['postgresql://db:5432/shop']}", "localhost:5432"),
+        ("allow: {connect: ['db:70000']}", "localhost:5432"),
+        ("allow: {write: [$HOME/.shop]}", "no variable"),
+        ("allow: {writes: [/srv]}", "`write`"),
+        ("rewrites: true, in-place: true", "remove `in-place`"),
+    ],
+)
+def test_what_cannot_be_allowed_is_refused_with_the_form_that_can(tmp_path, entry, advice):
+    with pytest.raises(RegistryError, match=advice):
+        load_file(tmp_path, "twinhook.yaml", {"twinhook.yaml": f"version: 1\ncontrols: {{c: {{run: x, {entry}}}}}"})

@@ -1,5 +1,4 @@
 import os
-import shutil
 import signal
 import subprocess
 import tempfile
@@ -10,13 +9,14 @@ import pytest
 
 from twinhook.commands.resolve import resolve
 from twinhook.engine.watch import Watch
+from twinhook.output.masking import Masker
 from twinhook.registry.model import Control
 from twinhook.tools.launch import Launch
 from twinhook.tools.project import ProjectFiles
 from twinhook.verdict.attribution import attribute
 from twinhook.verdict.facts import Expect
 
-from project import CHECKOUT, wait_for
+from project import NODE_PACKAGES, wait_for
 
 
 class Bench:
@@ -36,11 +36,7 @@ class Bench:
         self.write({file: before.encode()})
 
     def with_node_modules(self):
-        """The project's tools, from the checkout's if they are there, else from beside the `jest` on PATH."""
-        tools = CHECKOUT / ".tools/node_modules"
-        if not tools.exists():
-            tools = Path(shutil.which("jest", path=self.project.env["PATH"]) or "/").parent.parent
-        (self.project.outside / "node_modules").symlink_to(tools)
+        (self.project.outside / "node_modules").symlink_to(NODE_PACKAGES)
 
     def launch(self, command, touched=(), part=None, cwd=".", **control):
         root, scratch = self.project.root, Path(tempfile.mkdtemp(dir=self.project.outside))
@@ -57,7 +53,7 @@ class Bench:
         hanging = self.project.outside / "hanging"
         hanging.unlink(missing_ok=True)
         launch = self.launch(command, **how)
-        watch = Watch(launch, self.resolved, expect.sought, launch.scratch / "log")
+        watch = Watch(launch, self.resolved, expect.sought, launch.scratch / "log", Masker())
         argv = ["bash", "-o", "pipefail", "-c", launch.command] if isinstance(launch.command, str) else launch.command
         with tempfile.TemporaryFile() as output:
             streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
@@ -74,7 +70,7 @@ class Bench:
     def hear(self, command, output, exit, expect=Expect(), **how):  # noqa: B008
         """What is made of output that no installed version prints."""
         launch = self.launch(command, **how)
-        watch = Watch(launch, self.resolved, expect.sought, launch.scratch / "log")
+        watch = Watch(launch, self.resolved, expect.sought, launch.scratch / "log", Masker())
         watch.feed(output.encode())
         return self._shown(watch.finish(exit, 0))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from project import lacking, require
+from project import require, require_files, require_ruby_library
 
 JARS = Path("/usr/share/java")
 JUNIT_5 = ":".join(
@@ -140,7 +140,7 @@ WRITERS = {
         {"StockTest.java": JAVA}, OF_JAVA, "out",
     ),
     "surefire": Writer(
-        "mvn",
+        "mvn javac",
         f"javac -cp {JUNIT_5} -d target/test-classes *.java && cp -rL /usr/share/maven-repo ../repository;"
         " mvn -q -o -Dmaven.repo.local=../repository org.apache.maven.plugins:maven-surefire-plugin:2.22.3:test",
         {"StockTest.java": JAVA, "pom.xml": POM}, OF_JAVA | {"hooked": "failure?"}, "target/surefire-reports",
@@ -178,8 +178,12 @@ WRITERS = {
 def test_only_an_assertion_is_a_failure(bench, name):
     writer = WRITERS[name]
     require(*writer.needs.split())
-    if str(JARS) in writer.command and not (JARS / "junit-jupiter-api.jar").exists():
-        lacking("Debian's junit5")
+    if str(JARS) in writer.command:
+        require_files(*JUNIT_5.split(":"))
+    if name == "surefire":
+        require_files("/usr/share/maven-repo/org/apache/maven/plugins/maven-surefire-plugin/2.22.3")
+    if name == "rspec":
+        require_ruby_library("rspec_junit_formatter")
     bench.with_node_modules()
     bench.write({"package.json": "{}", **writer.files})
     seen = bench.see(writer.command, report=writer.report)

@@ -6,7 +6,7 @@ from twinhook.tools.launch import Part
 from twinhook.verdict.facts import Expect
 from twinhook.verdict.test_id import TestId
 
-from project import lacking, require
+from project import require, require_ruby_library
 
 SPEC = "spec/a_spec.rb"
 
@@ -100,8 +100,7 @@ def test_a_part_replaces_what_the_command_selects(bench, command):
 
 
 def test_a_part_lifts_the_coverage_floor(bench):
-    if bench.project.run("ruby", "-rsimplecov", "-e", "").returncode:
-        lacking("simplecov")
+    require_ruby_library("simplecov")
     bench.write({SPEC: spec('it("t") { }'), ".rspec": "--require helper"})
     bench.write({"spec/helper.rb": 'require "simplecov"\nSimpleCov.start { minimum_coverage 100 }\n'})
     assert [bench.see("rspec", part=part).exit for part in (None, Part((SPEC,)))] == [2, 0]

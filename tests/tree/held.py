@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from project import replace, wait_for
+from project import alive, replace, wait_for
 
 ORIGINAL, MUTANT = "limit = 5\n", "limit = 9\n"
 RAISED = replace("app.conf", "5", "9", exit=1)
@@ -35,7 +35,7 @@ class Held:
         self.before = project.snapshot()
         for name in ("go", "held"):
             (project.outside / name).unlink(missing_ok=True)
-        self.run = project.start("run", *args)
+        self.run = project.start("run", *(args or ["--in-place"]))
         wait_for(lambda: (project.outside / "held").exists() or self.run.poll() is not None)
         assert self.run.poll() is None, self.run.stdout.read()
         self.control = psutil.Process(int((project.outside / "held").read_text()))
@@ -65,13 +65,6 @@ class Held:
 
 def guardian_of(pid):
     return next((child for child in psutil.Process(pid).children() if "take_over" in " ".join(child.cmdline())), None)
-
-
-def alive(process):
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def printed(text, project):

@@ -7,11 +7,11 @@ import sys
 
 import psutil
 import pytest
-from tree.held import MUTANT, ORIGINAL, RAISED, alive, prepare, printed
+from tree.held import MUTANT, ORIGINAL, RAISED, prepare, printed
 
 from twinhook.process.environment import GIT_LOCAL
 
-from project import TWINHOOK, Project, wait_for
+from project import TWINHOOK, Project, alive, wait_for
 
 SERVICES = {"setup": 'sleep 600 & echo $! > "$OUTSIDE/server"', "teardown": 'cat app.conf >> "$OUTSIDE/torn"'}
 

@@ -246,7 +246,7 @@ def test_a_disk_that_fills_under_a_mutation_is_restored_without_free_space(proje
     small = project.outside / "small"
     small.mkdir()
     mount = ["bwrap", "--dev-bind", "/", "/", "--size", 1 << 20, "--tmpfs", small]
-    script = 'cp -a . "$0" && cd "$0" && "$1" -P -m twinhook run; echo "exit $?"; cmp app.conf "$2" && ls -A'
+    script = 'cp -a . "$0" && cd "$0" && "$1" -P -m twinhook run --in-place; echo "exit $?"; cmp app.conf "$2" && ls -A'
     done = project.run(*mount, "sh", "-c", script, small, sys.executable, project.root / "app.conf")
     assert done.returncode == 0 and "exit 5" in done.text and "m2 was not tried" in done.text, done.text
     assert "No space left" in done.text and ".twinhook-" not in done.text
@@ -266,7 +266,7 @@ def test_signals_during_a_restore_do_not_cut_it_short(project):
         main()
     """
     (project.outside / "go").touch()
-    done = project.run(sys.executable, "-c", driver, "run")
+    done = project.run(sys.executable, "-c", driver, "run", "--in-place")
     assert done.returncode == 130, done.text
     assert project.snapshot() == before and not State.of(project.root).journal.exists()
 

@@ -8,9 +8,9 @@ import sys
 
 import psutil
 import pytest
-from tree.held import ORIGINAL, RAISED, alive
+from tree.held import ORIGINAL, RAISED
 
-from project import replace, require, wait_for
+from project import alive, found_below, replace, require, wait_for
 
 GUARD = "grep -q 'limit = 5' app.conf"
 SERVE = """
@@ -160,12 +160,12 @@ def test_after_kill_9_nothing_lives_on_and_the_teardown_is_contained_too(boxed):
     beside = put(boxed.outside / "beside")
     boxed.control("touch held; sleep 600", RAISED, teardown=f"test -e {beside} || touch torn-down")
     run = boxed.start("run", "--sandbox")
-    wait_for(lambda: list(boxed.outside.glob("cache/**/held")))
+    wait_for(lambda: found_below(boxed.outside / "cache", "held"))
     started = psutil.Process(run.pid).children(recursive=True)
     run.kill()
     run.communicate()
     wait_for(lambda: not any(map(alive, started)))
-    assert list(boxed.outside.glob("cache/**/torn-down"))
+    assert found_below(boxed.outside / "cache", "torn-down")
 
 
 def test_wrap_gives_a_container_all_that_a_probe_needs(project):

@@ -52,7 +52,7 @@ def returned(project, hold):
 )
 def test_a_world_whose_mutant_was_out_for_any_time_proves_nothing(project, hold, script):
     prepare(project)
-    held = hold(project, "--json")
+    held = hold(project, "--in-place", "--json")
     assert project.run("bash", "-c", script).returncode == 0
     assert verdict_after(held) == ("inconclusive", "disturbed")
 
@@ -61,7 +61,7 @@ def test_a_removed_file_that_git_brought_back_for_a_moment_proves_nothing(projec
     prepare(project)
     project.control("./check.sh", {"remove": {"file": "app.conf"}, "expect": {"exit": 1}})
     project.commit()
-    held = hold(project, "--json")
+    held = hold(project, "--in-place", "--json")
     project.git("stash")
     project.git("stash", "pop")
     assert verdict_after(held) == ("inconclusive", "disturbed")
@@ -70,7 +70,7 @@ def test_a_removed_file_that_git_brought_back_for_a_moment_proves_nothing(projec
 def test_a_control_that_touches_its_source_in_every_run_is_still_judged(project):
     project.write({"app.conf": ORIGINAL})
     project.control("touch app.conf; grep -q 'limit = 5' app.conf", RAISED)
-    assert project.verdicts() == ["caught"]
+    assert project.verdicts("--in-place") == ["caught"]
 
 
 def test_a_commit_under_pre_commit_is_told_that_the_mutant_may_come_back(project, hold):
@@ -121,7 +121,7 @@ def test_a_mutant_that_comes_back_later_in_the_run_is_undone(project):
     """
     project.write({"app.conf": ORIGINAL, "check.sh": waits_in_step_4})
     project.control("./check.sh", RAISED)
-    with project.start("run") as run:
+    with project.start("run", "--in-place") as run:
         wait_for((project.outside / "restored").exists)
         project.write({"app.conf": MUTANT})
         (project.outside / "go").touch()

@@ -1,6 +1,7 @@
-"""Run mutations that exist only in memory. Always in private copies, and never on the record."""
+"""Run mutations that exist only in memory. Their verdicts are never recorded."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 from twinhook.authoring.proposal import Proposal, RegistryEntry, overlaid
@@ -119,7 +120,8 @@ class Prover(Engine):
             for proof in Proof.each(twin):
                 on_proof(proof)
 
-        with self.workers(batches, self._options.jobs) as workers:
+        in_place = self._options.is_in_place(control)
+        with nullcontext([self.in_place()]) if in_place else self.workers(batches, self._options.jobs) as workers:
             self.prove(workers, batches, self.registry.fixes, finish, self._options.shortcuts)
         while self.attention:
             self.progress.notice(self.attention.pop(0))

@@ -50,4 +50,4 @@ def _report(diagnosis: Diagnosis, verbose: bool) -> str:
 
 def _line(finding: DoctorNote) -> str:
     level = text.styled(f"{finding.level:8}", _COLOURS[finding.level])
-    return f"  {level} {finding.topic:8} {text.printable(finding.text)}"
+    return f"  {level} {finding.topic:8} {text.printable(finding.text)}".replace("\n", "\n" + " " * 18)

@@ -15,6 +15,7 @@ from twinhook.errors import Exit, TwinhookError
 from twinhook.git.staged import work_tree
 from twinhook.hooks import idle, launcher, stages
 from twinhook.process.environment import ACTIVE
+from twinhook.process.fence.rules import NoFence
 from twinhook.verdict.finding import Finding, exit_of
 
 if TYPE_CHECKING:
@@ -45,7 +46,11 @@ def pre_commit() -> int:
         from twinhook.review.branch import ReviewRequest
 
         launcher.restore_environment(work_tree(Path.cwd()))
-        return judge_and_tell(ReviewRequest(Path.cwd(), *span)).exit
+        try:
+            return judge_and_tell(ReviewRequest(Path.cwd(), *span)).exit
+        except NoFence as error:
+            click.echo(_unjudged(error), err=True)
+            return Exit.VERIFIED
     return _judge("pre-commit", stages.pre_commit)
 
 
@@ -104,9 +109,12 @@ def _judge(stage: str, rules: Callable[[Engine], Iterator[Finding]]) -> int:
     options.own_the_process()
     findings = []
     with Console(to_stderr=True) as console, Engine(root, console) as engine:
-        for finding in rules(engine):
-            findings.append(finding)
-            console.say(finding.whole_text)
+        try:
+            for finding in rules(engine):
+                findings.append(finding)
+                console.say(finding.whole_text)
+        except NoFence as error:
+            console.say(_unjudged(error))
         findings += [Finding("tree", text, Exit.ATTENTION) for text in engine.attention]
         for text in engine.attention:
             console.notice(text)
@@ -115,3 +123,7 @@ def _judge(stage: str, rules: Callable[[Engine], Iterator[Finding]]) -> int:
                 f"\ntwinhook blocks this commit. To commit all the same:  SKIP={idle.IDS[stage]} git commit ..."
             )
     return exit
+
+
+def _unjudged(error: NoFence) -> str:
+    return f"warning: twinhook judged nothing. {error}"

@@ -6,9 +6,11 @@ from pathlib import Path
 import click
 
 from twinhook.authoring.find_controls import find_controls
+from twinhook.authoring.find_databases import find_databases
 from twinhook.authoring.init import SCHEMA_FILE, write_registry
 from twinhook.locate import NAME, work_tree
 from twinhook.registry.model import Control
+from twinhook.reports.fence import about_database
 from twinhook.reports.text import command as spelled
 from twinhook.reports.text import count, printable
 
@@ -40,6 +42,7 @@ def command() -> None:
             ways += [("From a defect you type:", spelled("add", controls[0].id, "NAME", "--from-edit", "FILE"))]
         lines += ["", "Next, give a control its twin, and then run `twinhook run`:"]
         lines += [f"  {source:25} {line}" for source, line in ways]
+    lines += [f"\n{about_database(database)}" for database in find_databases(registry.root)]
     click.echo(printable("\n".join(lines)))
 
 

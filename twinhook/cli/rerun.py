@@ -50,10 +50,8 @@ def _twins(manifest: RunManifest, path: Path | None, sandbox: bool, console: Con
         console.notice(f"The manifest is of commit {manifest.source.commit}. This runs the work tree as it is now.")
     controls = {control.id: control for control in registry.twinned}
     chosen = [_chosen(controls[facts.control], facts) for facts in recorded if facts.control in controls]
-    isolations = {facts.isolation for facts in recorded}
-    how = running.Options(
-        isolate="in-place" not in isolations, sandbox=sandbox or "sandbox" in isolations, record=False
-    )
+    # Only the registry may ask for the user's own tree. A file from elsewhere must not.
+    how = running.Options(sandbox=sandbox or any(facts.isolation == "sandbox" for facts in recorded), record=False)
     result = running.run(registry, chosen, how, console) if chosen else RunResult(())
     if result.attention:
         raise TreeError("\n".join(result.attention))

@@ -40,7 +40,8 @@ def _shard(_context: click.Context, _parameter: click.Parameter, value: str | No
 @click.option("--split", is_flag=True, help="With --shard: take a share of the mutations, to divide a large twin.")
 @click.option("--dry-run", is_flag=True, help="Only see whether every edit still applies.")
 @click.option("--learn", is_flag=True, help="Write the `expect` of unattributed mutations into the registry.")
-@click.option("--isolate", is_flag=True, help="Work in a private copy, not in your tree.")
+@click.option("--isolate", is_flag=True, help="Use private copies even for controls that say `in-place`.")
+@click.option("--in-place", is_flag=True, help="Put the mutations into your own tree, and not into a private copy.")
 @click.option("--jobs", "-j", metavar="N|auto", callback=_jobs, help="Work in N private copies at once.")
 @click.option("--no-shortcuts", is_flag=True, help="Run the whole control in every world.")
 @reporting.of_runs
@@ -57,6 +58,7 @@ def command(
     dry_run: bool,
     learn: bool,
     isolate: bool,
+    in_place: bool,
     jobs: int | None,
     no_shortcuts: bool,
     reports: reporting.Reports,
@@ -88,7 +90,7 @@ def command(
         return Exit.DEAD_OR_STALE if any(plan.stale for plan in plans) else Exit.VERIFIED
     options.own_the_process()
     recording = Recording(reports, registry)
-    how = api.Options(isolate=isolate, jobs=jobs, sandbox=sandbox, changed=changed, shortcuts=not no_shortcuts)
+    how = api.Options(isolate, jobs, sandbox, changed, shortcuts=not no_shortcuts, in_place=in_place)
     with Console(to_stderr=as_json) as console:
         result = running.run(registry, chosen, how, console) if chosen else api.RunResult(())
         if learn:

@@ -28,19 +28,31 @@ class Engine(Session):
         """The workers that nobody uses now: those of snapshots, and those of the work tree."""
         return {True: [], False: []}
 
+    @functools.cached_property
+    def _busy_jobs(self) -> set[int]:
+        return set()
+
     def in_place(self) -> Worker:
         """Lock the user's own tree until the engine is left, and give a worker there."""
+        return self._in_place
+
+    @functools.cached_property
+    def _in_place(self) -> Worker:
         return Worker(self)
 
     @contextlib.contextmanager
     def worker(self, snapshot: Snapshot | None = None, outputs: Sequence[str] = ()) -> Iterator[Worker]:
         """Lend a worker in a private copy of a snapshot, or of the work tree."""
         idle = self._idle[snapshot is not None]
+        job = min(set(range(1, len(self._busy_jobs) + 2)) - self._busy_jobs)
         worker = idle.pop() if idle else Worker(self, self.copy(snapshot))
+        worker.job = job
+        self._busy_jobs.add(job)
         try:
             worker.show(snapshot, outputs=outputs)
             yield worker
         finally:
+            self._busy_jobs.remove(job)
             idle.append(worker)
 
     @contextlib.contextmanager

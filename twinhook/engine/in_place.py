@@ -62,7 +62,7 @@ class InPlace:
             if how == "replaced" or (control, change.path) not in self._touched_by_control:
                 raise WorldDisturbed(
                     f"{label} proves nothing: {change.path} was written to while the control ran, so the mutant may "
-                    f"have been taken out and put back. Run it again, with --isolate if you work meanwhile. "
+                    f"have been taken out and put back. Run it again, in a private copy if you work meanwhile. "
                     f"{_IF_THE_CONTROL}"
                 )
         return result

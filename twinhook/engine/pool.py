@@ -7,7 +7,7 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from twinhook.engine.session import Session
-from twinhook.engine.worker import Worker, outputs_of
+from twinhook.engine.worker import Worker
 from twinhook.errors import Interrupted
 from twinhook.process.stop import OutOfTime
 from twinhook.registry.model import Control
@@ -24,7 +24,6 @@ class Pool:
     def __init__(self, session: Session, workers: list[Worker]) -> None:
         self.session = session
         self.workers = workers
-        self._spare: Worker | None = None
         self._busy: set[Worker | str] = set()
         self._last: dict[Worker, str] = {}
         self._freed = threading.Condition()
@@ -32,13 +31,13 @@ class Pool:
 
     @contextlib.contextmanager
     def lease(self, control: Control, only: Worker | None = None) -> Iterator[Worker]:
-        choices = [only] if only else self.workers_for(control)
+        choices = [only] if only else self.workers
         with self._freed:
             while not (free := self._free(choices, control)):
                 self._freed.wait()
             if self._failed:
                 raise Abandoned
-            taken: set[Worker | str] = {free, *control.resources}
+            taken: set[Worker | str] = {free, *control.exclusive}
             self._busy |= taken
             self._last[free] = control.id
         try:
@@ -47,15 +46,6 @@ class Pool:
             with self._freed:
                 self._busy -= taken
                 self._freed.notify_all()
-
-    def workers_for(self, control: Control) -> list[Worker]:
-        if self.workers[0].copy or not needs_copy(control):
-            return self.workers
-        if self._spare is None:  # There is one thread when working in place.
-            self._spare = Worker(self.session, self.session.copy())
-            assert self._spare.copy
-            self.session.refresh(self._spare.copy, outputs_of([control]))
-        return [self._spare]
 
     def map(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """Call `work` on each item, as many at a time as there are workers."""
@@ -75,7 +65,7 @@ class Pool:
         return [future.result() for future in futures]
 
     def _free(self, choices: list[Worker], control: Control) -> Worker | None:
-        if not self._busy.isdisjoint(control.resources):
+        if not self._busy.isdisjoint(control.exclusive):
             return None
         idle = (worker for worker in choices if worker not in self._busy)
         # Prefer the worker that last ran this control, because its caches are warm.
@@ -85,8 +75,3 @@ class Pool:
 def _causes_first(error: BaseException) -> tuple[bool, bool]:
     """Sort a thread's own failure before the errors that only say that a thread was stopped."""
     return isinstance(error, Abandoned), isinstance(error, Interrupted | OutOfTime)
-
-
-def needs_copy(control: Control) -> bool:
-    """Whether a control must stay out of the user's tree. Any pre-commit hook may rewrite the files it is given."""
-    return control.rewrites or bool(control.wrap or control.pre_commit)

@@ -1,5 +1,7 @@
 """How a run tells its caller what it is doing."""
 
+import sys
+
 from twinhook.verdict.twin import TwinResult
 
 
@@ -16,4 +18,5 @@ class Progress:
         """A twin has its verdict."""
 
     def notice(self, text: str) -> None:
-        """Something happened that the user should read, such as a recovery."""
+        """Something happened that the user should read, such as a recovery. By default it goes to standard error."""
+        print(text, file=sys.stderr)

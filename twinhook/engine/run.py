@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from twinhook.engine import trials
 from twinhook.engine.engine import Engine
 from twinhook.engine.ignored_lines import IgnoredFiles
-from twinhook.engine.pool import needs_copy
 from twinhook.engine.progress import Progress
 from twinhook.engine.selection import Chosen
-from twinhook.registry.model import Registry
+from twinhook.errors import UsageError
+from twinhook.registry.model import Control, Registry
 from twinhook.verdict.facts import Planned
 from twinhook.verdict.twin import RunResult, TwinResult
 from twinhook.workspace import files
@@ -21,7 +21,7 @@ from twinhook.workspace.state import State
 @dataclass(frozen=True)
 class Options:
     isolate: bool = False
-    """Work in a private copy, not in the user's tree."""
+    """Work in private copies even for the controls that say `in-place`."""
     jobs: int | None = None
     """How many private copies work at once; 0 is one for each core."""
     sandbox: bool = False
@@ -30,20 +30,34 @@ class Options:
     shortcuts: bool = True
     record: bool = True
     """Write the verdicts to the ledger."""
+    in_place: bool = False
+    """Work in the user's own tree, for every control that can."""
+
+    def __post_init__(self) -> None:
+        if self.in_place and (self.isolate or self.sandbox or self.jobs not in (None, 1)):
+            raise UsageError("--in-place works in your one tree. Leave it out, or --isolate, --jobs and --sandbox.")
+
+    def is_in_place(self, control: Control) -> bool:
+        """Say whether a control is to run in the user's own tree."""
+        is_asked = self.in_place or control.in_place
+        return is_asked and not (control.needs_copy or self.isolate or self.sandbox)
 
 
 def run(registry: Registry, chosen: Sequence[Chosen], options: Options, progress: Progress) -> RunResult:
     with Engine(registry.root, progress, options.sandbox, registry.share) as engine, contextlib.ExitStack() as lent:
         progress.planned([twin.control.id for twin in chosen])
         records = engine.records
-        private = options.isolate or options.sandbox or options.jobs is not None
-        own = None if private or all(needs_copy(twin.control) for twin in chosen) else engine.in_place()
+        in_place = [twin for twin in chosen if options.is_in_place(twin.control)]
+        own = [engine.in_place()] if in_place else []
         # With the lock held, so that the fingerprints are of the user's work and not of another run's mutant.
-        with contextlib.nullcontext() if own else engine.whole_tree("copying"):
+        with engine.whole_tree("copying"):
             records.fingerprint(registry, chosen)
             results = records.reusable(chosen) if options.changed else {}
-            due = [twin for twin in chosen if twin.control.id not in results]
-            workers = [own] if own else lent.enter_context(engine.workers(due, options.jobs))
+            in_place = [twin for twin in in_place if twin.control.id not in results]
+            copied = [
+                twin for twin in chosen if twin.control.id not in results and not options.is_in_place(twin.control)
+            ]
+            copies = lent.enter_context(engine.workers(copied, options.jobs))
         for result in results.values():
             progress.twin(result)
 
@@ -53,8 +67,10 @@ def run(registry: Registry, chosen: Sequence[Chosen], options: Options, progress
             results[result.control] = result
             progress.twin(result)
 
-        if due:
-            engine.prove(workers, due, registry.fixes, finish, options.shortcuts, keep_proofs=options.record)
+        # One after the other, because a copy links to parts of the user's tree, and may be made again from it.
+        for workers, due in ((copies, copied), (own, in_place)):
+            if due:
+                engine.prove(workers, due, registry.fixes, finish, options.shortcuts, keep_proofs=options.record)
         return RunResult(tuple(results[twin.control.id] for twin in chosen), tuple(engine.attention))
 
 

@@ -1,23 +1,29 @@
 """Hold what one call needs while it runs controls: signals, the guardian, the lock, private copies, logs."""
 
 import contextlib
+import functools
 import glob
 import json
+import os
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
 from twinhook import locate
 from twinhook.engine.progress import Progress
 from twinhook.errors import Interrupted, TreeError
+from twinhook.git import worktree
+from twinhook.git.command import GitError, is_turned_off
 from twinhook.mutations.changes import Blob
+from twinhook.output.masking import Masker
 from twinhook.process.guardian_pipe import GuardianPipe
 from twinhook.process.stop import Stop
 from twinhook.tools.user_environment import user_environment
 from twinhook.workspace import copies, copy_cache, sharing
 from twinhook.workspace.copies import Copy, Snapshot
+from twinhook.workspace.env_files import env_files
 from twinhook.workspace.lock import Purpose, tree_lock
 from twinhook.workspace.logs import Logs
 from twinhook.workspace.recovery import recover
@@ -47,6 +53,9 @@ class Session:
         """What happened to the user's tree that they have to look at."""
         self.held = contextlib.ExitStack()
         """Closed when the session ends."""
+        self.masker = Masker()
+        self._env_files_read: set[str] = set()
+        self._owns_tree = False
         self._locked: int | None = None
         self._leased: list[Copy] = []
         self._named_left_out: set[str] = set()
@@ -56,6 +65,9 @@ class Session:
         self._began = time.monotonic()
         self.state.create()
         self.logs = Logs(self.state)
+        self.masker.add_variables(self.env)
+        if not locate.git_dir(self.root):  # Without git nothing is ignored, and any such file may be private.
+            self._hide_secrets(os.listdir(self.root))
         self.held.enter_context(self.stop.on_signals())
         self.held.enter_context(self.guardian)
         return self
@@ -71,9 +83,17 @@ class Session:
         if self.stop.signal and not isinstance(error, TreeError | Interrupted):
             raise Interrupted(self.stop.signal) from error
 
+    @functools.cached_property
+    def may_go_unfenced(self) -> bool:
+        """The user has agreed to run broken code on this machine with no fence."""
+        return is_turned_off(self.root, "twinhook.fence")
+
     def own_tree(self) -> Tree:
         """Lock the user's tree until the session ends, and give it."""
         self.held.enter_context(self.whole_tree("mutating"))
+        self._owns_tree = True
+        with contextlib.suppress(GitError):  # `run` does not need git.
+            self._hide_secrets(worktree.ignored(self.root) if locate.git_dir(self.root) else ())
         tree = Tree(self.state)
         tree.attention = self.attention
         return tree
@@ -86,9 +106,9 @@ class Session:
 
     def refresh(self, copy: Copy, outputs: Sequence[str] = ()) -> None:
         """Bring a copy up to date. The work tree is read under its lock, or another run's mutant could be copied."""
-        safe = copy.snapshot or self._locked == threading.get_ident()
-        with contextlib.nullcontext() if safe else self.whole_tree("copying"):
+        with contextlib.nullcontext() if copy.snapshot else self.whole_tree("copying"):
             copy.refresh(outputs, self.share, sandboxed=self.sandbox)
+        self._hide_secrets(copy.ignored)
         for name, blob in self.overlay.items():
             copy.put(name, blob)
         self.stop.check()
@@ -103,6 +123,9 @@ class Session:
     @contextlib.contextmanager
     def whole_tree(self, purpose: Purpose) -> Iterator[None]:
         """Hold the lock of the user's tree, with no mutation in it."""
+        if self._owns_tree or self._locked == threading.get_ident():
+            yield
+            return
         with tree_lock(self.state, purpose):
             for text in recover(self.state):
                 self.progress.notice(text)
@@ -111,6 +134,11 @@ class Session:
                 yield
             finally:
                 self._locked = None
+
+    def _hide_secrets(self, ignored: Iterable[str]) -> None:
+        for name, variables in env_files(self.root, set(ignored) - self._env_files_read):
+            self._env_files_read.add(name)
+            self.masker.add_variables(variables)
 
 
 def _left_out_notice(names: list[str]) -> str:

@@ -40,9 +40,11 @@ class TwinRun:
         self._chosen = chosen
         self._kinds = kinds
         self._control = control = chosen.control
-        self._workers = pool.workers_for(control)
+        self._workers = pool.workers
         self._touched = touched if control.pre_commit else ()
         self._ignored = self._workers[0].ignored_files.among(touched)
+        first = self._workers[0]
+        pool.session.masker.add_lines(first.ignored_files.private_lines(control, self._ignored, first.read))
         self._shortcuts: Callable[[Observation], Shortcuts] | None = None
 
     def allow_shortcuts(self, records: Records, warm: WarmRunners) -> None:
@@ -73,12 +75,12 @@ class TwinRun:
             partial=chosen.partial,
             isolation=self._workers[0].isolation(self._control),
             owner=self._control.owner,
+            fenced=self._workers[0].is_fenced(self._control),
         )
         if all_green(baseline):
             facts = self._worlds(facts, baseline[0])
         elif self._workers[0].copy:
             self._pool.session.name_left_out()
-        facts = self._workers[0].ignored_files.withhold(facts, self._ignored)
         return replace(facts, seconds=time.monotonic() - began)
 
     def _worlds(self, facts: TwinFacts, baseline: Observation) -> TwinFacts:
@@ -109,6 +111,8 @@ class TwinRun:
         trial, changes = trials.planned(mutation, worker.read, self._ignored)
         if trial.stale:
             return trial
+        if self._ignored:  # The mutated line may be the one that holds a secret.
+            trial = replace(trial, diff=self._pool.session.masker.mask_secrets(trial.diff))
         try:
             return run(worker, mutation, trial, changes)
         except NotApplied as error:

@@ -2,14 +2,16 @@
 
 import contextlib
 import time
+from dataclasses import replace
 from typing import Self
 
 from twinhook.engine.session import Session
 from twinhook.engine.worker import Worker
 from twinhook.languages.shell.calls import plain_words
 from twinhook.process.fork_server import ForkServer
-from twinhook.process.group import Spawn, Start, spawn
+from twinhook.process.group import Spawn, spawn
 from twinhook.process.relay_server import RelayServer
+from twinhook.process.start import Start
 from twinhook.registry.model import Control
 from twinhook.tools.launch import ServerSettings
 from twinhook.tools.tool import Runner
@@ -23,19 +25,18 @@ class WarmRunners:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._cache = session.state.folder / "warm"
         self._warm: dict[Worker, ForkServer | RelayServer] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for warm in self._warm.values():
+        for worker, warm in self._warm.items():
             warm.close()
-        with contextlib.suppress(OSError):
-            for entry in self._cache.iterdir() if self._warm else ():
-                if time.time() - entry.stat().st_mtime > _CACHE_KEPT:
-                    entry.unlink()
+            with contextlib.suppress(OSError):
+                for entry in worker.warm_cache.iterdir():
+                    if time.time() - entry.stat().st_mtime > _CACHE_KEPT:
+                        entry.unlink()
 
     def begin(self, worker: Worker, control: Control, runner: type[Runner]) -> ForkServer | RelayServer | None:
         """Have the control's server running on a worker, without waiting for it."""
@@ -46,7 +47,7 @@ class WarmRunners:
             self._warm.pop(worker).close()
         if worker not in self._warm:
             with contextlib.suppress(OSError):
-                self._cache.mkdir(exist_ok=True)
+                worker.warm_cache.mkdir(exist_ok=True)
             kind = RelayServer if runner.relay_server else ForkServer
             self._warm[worker] = kind(server, self._session.guardian, self._session.stop)
         return self._warm[worker]
@@ -71,6 +72,6 @@ class WarmRunners:
         if not words:
             return None
         cold = worker.start(control, words, scratch=worker.root)
-        settings = ServerSettings(worker.root, self._session.root, self._cache)
+        settings = ServerSettings(worker.root, self._session.root, worker.warm_cache)
         argv = runner.fork_server(words, cold.cwd, cold.env, settings)
-        return Start(argv, cold.cwd, cold.env) if argv else None
+        return replace(cold, argv=argv) if argv else None

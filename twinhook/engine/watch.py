@@ -12,13 +12,15 @@ from twinhook.commands.resolve import Resolved
 from twinhook.engine.outcome import outcome
 from twinhook.output.after_runner import AfterRunner
 from twinhook.output.log import Log
+from twinhook.output.masking import Masker
 from twinhook.output.quoted_source import plain
 from twinhook.output.search import Search
 from twinhook.tools import messages
 from twinhook.tools.launch import Launch
 from twinhook.tools.reading import Reading
 from twinhook.tools.tool import Runner, Tool
-from twinhook.verdict.facts import Observation, Problem, Sought
+from twinhook.verdict.facts import Observation, Passed, Problem, Sought
+from twinhook.verdict.test_id import TestId
 
 _BATCH = 1 << 20
 _LONGEST_REPORT_LINE = 64 << 20
@@ -31,7 +33,8 @@ _UNKNOWN_FORM = (LookupError, TypeError, ValueError, AttributeError)
 class Watch:
     """Making one prepares the launch. Then `feed` it the output, and `finish`."""
 
-    def __init__(self, launch: Launch, resolved: Resolved, sought: Iterable[Sought], log: Path) -> None:
+    def __init__(self, launch: Launch, resolved: Resolved, sought: Iterable[Sought], log: Path, masker: Masker) -> None:
+        self._masker = masker
         self._resolved = resolved
         self._part = launch.part
         self._misread: set[Tool] = set()
@@ -43,7 +46,7 @@ class Watch:
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
         self._pending = bytearray()
         self._open_line = ""
-        self._log = Log(log)
+        self._log = Log(log, masker.mask)
         self._quoted_source = messages.quoted_source_filter()
         self._search = Search(sought)
         new_accidents = partial(messages.accidents, launch.root, launch.cwd, resolved.shell_files)
@@ -80,12 +83,14 @@ class Watch:
         self._read_closely("".join(self._latest))
         for problem in reading.problems:
             self._search.look_in(plain(problem.message))
+        reading = self._masked_reading(reading)
         usual = {problem.id for problem in baseline.problems} if baseline else set()
         direct = self._resolved.direct and bool(readings)
         # Where a runner has explained its red, tracebacks in its output are those of the tests.
-        accidents = [] if direct and reading.problems else [a for a in self._accidents.seen if a.id not in usual]
+        printed = [] if direct and reading.problems else map(self._masked, self._accidents.seen)
+        accidents = [accident for accident in printed if accident.id not in usual]
         red = [tool for tool, found in readings.items() if found.problems]
-        late = [a for a in self._scripts_own(accidents, red) if a.id not in usual]
+        late = [a for a in map(self._masked, self._scripts_own(accidents, red)) if a.id not in usual]
         name, detail = outcome(exit, reading, accidents, None if direct else late)
         if name == "empty" and not any(isinstance(tool, Runner) for tool in readings):
             detail = "no file was checked"
@@ -96,7 +101,7 @@ class Watch:
             runner="+".join(tool.name for tool in readings) or "script",
             direct=direct,
             executed=reading.executed,
-            problems=tuple(replace(problem, message=plain(problem.message)[:500]) for problem in problems),
+            problems=tuple(replace(problem, message=problem.message[:500]) for problem in problems),
             found=tuple(sorted(self._search.found, key=lambda sought: (sought.text, sought.regex))),
             given_up=tuple(self._search.given_up),
             detail=detail,
@@ -108,6 +113,15 @@ class Watch:
             seconds=seconds,
             log=self._log.save(),
         )
+
+    def _masked_reading(self, reading: Reading) -> Reading:
+        passed = tuple(Passed(self._masker.mask_id(test.id), test.seconds) for test in reading.passed)
+        return replace(reading, problems=tuple(map(self._masked, reading.problems)), passed=passed)
+
+    def _masked(self, problem: Problem) -> Problem:
+        # A script's accident is named by the line that it printed.
+        id = TestId(self._masker.mask(problem.id)) if problem.kind == "script" else self._masker.mask_id(problem.id)
+        return replace(problem, id=id, message=self._masker.mask(plain(problem.message)))
 
     def _scripts_own(self, accidents: list[Problem], red: list[Tool]) -> list[Problem]:
         """Keep the accidents that are surely no part of the output of the `red` tools, which reported problems."""

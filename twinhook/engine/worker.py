@@ -5,9 +5,10 @@ import functools
 import os
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from twinhook import globs
 from twinhook.commands.resolve import Resolved, resolve
@@ -21,17 +22,24 @@ from twinhook.git.copy_repository import main_checkout
 from twinhook.languages.shell.calls import Command
 from twinhook.mutations.changes import Blob, Stale
 from twinhook.output.log import Log
-from twinhook.process.group import ProcessGroup, Spawn, Start, spawn
+from twinhook.process.fence.rules import Attempts, NoFence
+from twinhook.process.group import ProcessGroup, Spawn, spawn
 from twinhook.process.memory import MemoryWatch, OutOfMemory
 from twinhook.process.sandbox import Namespaces
+from twinhook.process.start import Start
 from twinhook.registry.model import Control
 from twinhook.tools.launch import Launch
 from twinhook.tools.project import ProjectFiles
+from twinhook.verdict.attribution import is_green
 from twinhook.verdict.facts import Isolation, Observation
 from twinhook.workspace import kept_programs
 from twinhook.workspace.copies import Copy, Snapshot
-from twinhook.workspace.original_reads import OriginalReads
+from twinhook.workspace.original_reads import FileId, OriginalReads
 from twinhook.workspace.scratch import Scratch
+
+if TYPE_CHECKING:
+    from twinhook.process.fence.connections import Fetching
+    from twinhook.process.fence.fence import Fence
 
 
 def outputs_of(controls: Sequence[Control], root: Path | None = None) -> tuple[str, ...]:
@@ -66,6 +74,10 @@ class Worker:
         self._place = copy or InPlace(session)
         self._tree = self._place.tree
         self.root = self._tree.root
+        self.warm_cache = copy.warm_cache if copy else session.state.folder / "warm"
+        self._fence: Fence | None = None
+        """The one that the present run is in."""
+        self._has_fetched: set[Control] = set()
         self.ignored_files = IgnoredFiles(session.root)
         self._originals = OriginalReads([session.root, *filter(None, [main_checkout(session.root)])] if copy else [])
         session.held.callback(self._originals.close)
@@ -79,6 +91,15 @@ class Worker:
         self._green_since_change: set[Control] | None = None
         """None until the first world with changes."""
 
+    @property
+    def job(self) -> int:
+        """Its number among the workers that are in use, from 1."""
+        return self._isolator.job
+
+    @job.setter
+    def job(self, number: int) -> None:
+        self._isolator.job = number
+
     def show(self, snapshot: Snapshot | None, changed: Sequence[str] = (), outputs: Sequence[str] = ()) -> None:
         """Bring the copy to a snapshot, or to the work tree. `changed` are the files that hold old code in it."""
         assert self.copy, "the user's own tree is never refreshed"
@@ -87,6 +108,7 @@ class Worker:
             self.copy.snapshot = snapshot
             self.session.refresh(self.copy, outputs)
         self._shown, self._unlike_origin = wanted, changed
+        self._has_fetched.clear()
         self._resolved.clear()
 
     def resolved(self, control: Control) -> Resolved:
@@ -106,6 +128,8 @@ class Worker:
 
     def read(self, name: str) -> Blob | None:
         if isinstance(self._place, InPlace):
+            if name in self.session.overlay:
+                return self.session.overlay[name]
             self._place.undo_returned_mutants(only=name)  # Or an edit would take one for the user's work.
         else:
             try:
@@ -116,6 +140,9 @@ class Worker:
 
     def isolation(self, control: Control) -> Isolation:
         return "sandbox" if self.session.sandbox else "wrap" if control.wrap else "copy" if self.copy else "in-place"
+
+    def is_fenced(self, control: Control) -> bool:
+        return self._isolator.is_fenced(control)
 
     def is_confined(self, control: Control) -> bool:
         """Say whether the control runs inside a sandbox or a `wrap`."""
@@ -134,25 +161,61 @@ class Worker:
         self._shown = None
         if world.changes:
             self._green_since_change = set()
-        seen = self._run_watched(control, world, outputs, how)
-        if seen.escaped and seen.exit == 0:  # An editor may have opened the file too, but hardly in both runs.
-            seen = self._run_watched(control, world, outputs, how)
+        changed = [*self._unlike_origin, *(change.path for change in world.changes)] if self.copy else []
+        with self._originals.watching(changed) as opened:
+            seen = self._run_fetching(control, world, outputs, how)
+        if opened and (seen.exit == 0 or seen.passed):
+            return replace(seen, escaped=self._read_by_control(opened, control, world, outputs))
         return seen
 
-    def _run_watched(self, control: Control, world: World, outputs: Sequence[str], how: Spawn) -> Observation:
-        """Run until the tools are launched in a way that works, and note any escape from the copy."""
-        changed = [*self._unlike_origin, *(change.path for change in world.changes)] if self.copy else []
+    def start(self, control: Control, command: Command, scratch: Path) -> Start:
+        """How one of a control's commands is started here."""
+        isolator = self._isolator
+        return isolator.start(control, command, scratch, isolator.environment(control), isolator.fence(control))
+
+    def _read_by_control(
+        self, opened: Mapping[FileId, str], control: Control, world: World, outputs: Sequence[str]
+    ) -> tuple[str, ...]:
+        """Run a world again with every `open` traced, to tell the control's reads of originals from an editor's."""
+        try:
+            tracing = self._isolator.fence(control, traces=True)
+        except NoFence:
+            return ()
+        _, attempts = self._run_fenced(control, replace(world, name=f"{world.name}.reads"), outputs, spawn, tracing)
+        return tuple(dict.fromkeys(path for file, path in opened.items() if file in attempts.opened))
+
+    def _run_fetching(self, control: Control, world: World, outputs: Sequence[str], how: Spawn) -> Observation:
+        """Run a world. If a tool has to download packages first, let it do so in an untouched run, once."""
+        fence = self._isolator.fence(control)
+        may_fetch = control.bare not in self._has_fetched and not self._unlike_origin
+        seen, attempts = self._run_fenced(control, world, outputs, how, fence, "stop" if may_fetch else "refuse")
+        if not attempts.stopped_a_fetcher:
+            return seen
+        self._has_fetched.add(control.bare)
+        untouched = World("fetch", touched=world.touched, part=world.part)
+        fetched, _ = self._run_fenced(control, untouched, outputs, spawn, fence, "allow")
+        if world.changes and not is_green(fetched):  # What the mutant left behind must not earn it a catch.
+            return replace(fetched, outcome="broken", problems=(), detail="it was red in the run that fetched packages")
+        return self._run_fenced(control, world, outputs, how, fence)[0]
+
+    def _run_fenced(
+        self,
+        control: Control,
+        world: World,
+        outputs: Sequence[str],
+        how: Spawn,
+        fence: "Fence | None",
+        fetching: "Fetching" = "refuse",
+    ) -> tuple[Observation, Attempts]:
+        """Run until the tools are launched in a way that works, and note what the fence refused."""
+        self._fence = fence
         while True:
-            with self._originals.watching(changed) as opened:
+            with fence.watching(fetching) if fence else contextlib.nullcontext(Attempts()) as attempts:
                 seen, must_retry = self._run_applied(control, world, outputs, how)
             if control.rewrites and self.copy:
                 self.session.refresh(self.copy, outputs)
             if not must_retry:
-                return replace(seen, escaped=tuple(opened)) if seen.exit == 0 or seen.passed else seen
-
-    def start(self, control: Control, command: Command, scratch: Path, env: dict[str, str] | None = None) -> Start:
-        """How one of a control's commands is started here."""
-        return self._isolator.start(control, command, scratch, env or self._isolator.environment(control))
+                return replace(seen, refused=self._isolator.fences.refused(attempts)), attempts
 
     def _run_applied(
         self, control: Control, world: World, outputs: Sequence[str], how: Spawn
@@ -170,7 +233,7 @@ class Worker:
         memory = MemoryWatch(world.memory_limit(control))
         if control.setup is None and control.teardown is None:
             return self._run(control, world, how, None, memory)
-        log = Log(self.session.logs.next(control.id, f"{world.name}.setup"))
+        log = Log(self.session.logs.next(control.id, f"{world.name}.setup"), self.session.masker.mask)
         with self._services(control, log) as services:
             try:
                 status = self._step(services, control, control.setup, memory)
@@ -192,7 +255,9 @@ class Worker:
             services = _Services(group, namespaces, scratch, log)
             if control.teardown is not None:
                 start = self.start(control, control.teardown, scratch)
-                session.guardian.hold(str(scratch), {"argv": start.argv, "cwd": str(start.cwd), "env": start.env})
+                rules = start.fence and start.fence.rules and asdict(start.fence.rules)
+                teardown = {"argv": start.argv, "cwd": str(start.cwd), "env": start.env, "fence": rules}
+                session.guardian.hold(str(scratch), teardown)
             try:
                 yield services
             finally:
@@ -209,7 +274,7 @@ class Worker:
         if command is None:
             return 0
         env = self._isolator.environment(control)
-        start = self._isolator.start(control, command, services.scratch, env, services.namespaces)
+        start = self._isolator.start(control, command, services.scratch, env, self._fence, services.namespaces)
         limit = control.timeout or UNMEASURED_LIMIT
         return services.group.run(
             start, limit, lambda data: services.log.write(data.decode(errors="replace")), memory=memory
@@ -222,8 +287,9 @@ class Worker:
         # Not the folder of `setup`, which could leave a link where an adapter is about to write.
         with self._scratch.folder() as scratch:
             launch = self._launch(control, world, scratch)
-            watch = Watch(launch, self.resolved(control), world.sought, self.session.logs.next(control.id, world.name))
-            start = self._isolator.start(control, launch.command, scratch, launch.env, namespaces)
+            log = self.session.logs.next(control.id, world.name)
+            watch = Watch(launch, self.resolved(control), world.sought, log, self.session.masker)
+            start = self._isolator.start(control, launch.command, scratch, launch.env, self._fence, namespaces)
             limit, began = world.time_limit(control), time.monotonic()
             try:
                 with ProcessGroup(self.session.guardian, self.session.stop, beside=group) as own:

@@ -12,13 +12,25 @@ from twinhook.evidence.stored import (
     StoredObservation,
     StoredPassed,
     StoredProblem,
+    StoredRefused,
     StoredSought,
     StoredStaleness,
     StoredTrial,
     StoredTwinFacts,
     StoredWorlds,
 )
-from twinhook.verdict.facts import Accepted, Expect, Observation, Passed, Problem, Sought, Staleness, Trial, TwinFacts
+from twinhook.verdict.facts import (
+    Accepted,
+    Expect,
+    Observation,
+    Passed,
+    Problem,
+    Refused,
+    Sought,
+    Staleness,
+    Trial,
+    TwinFacts,
+)
 from twinhook.verdict.fix import Candidate, FixFacts, FixPolicy, FixRun, Worlds
 from twinhook.verdict.test_id import TestId
 
@@ -32,6 +44,7 @@ def store_twin(facts: TwinFacts) -> StoredTwinFacts:
         restored=tuple(map(_store_observation, facts.restored)),
         partial=facts.partial,
         isolation=facts.isolation,
+        fenced=facts.fenced,
         seconds=facts.seconds,
         owner=facts.owner,
     )
@@ -43,6 +56,7 @@ def store_fix(facts: FixFacts) -> StoredFixFacts:
         policy=_store_policy(facts.policy),
         commands=facts.commands,
         isolation=facts.isolation,
+        fenced=facts.fenced,
         put_back=facts.put_back,
         candidates=tuple(map(_store_candidate, facts.candidates)),
         runs=tuple(map(_store_run, facts.runs)),
@@ -121,6 +135,7 @@ def _store_observation(seen: Observation) -> StoredObservation:
         stopped=seen.stopped,
         understood=seen.understood,
         escaped=seen.escaped,
+        refused=StoredRefused(seen.refused.writes, seen.refused.connections) if seen.refused else None,
         skipped=tuple(map(str, seen.skipped)),
         given_up=tuple(StoredSought(each.text, each.regex) for each in seen.given_up),
     )
@@ -156,6 +171,7 @@ def load_twin(facts: StoredTwinFacts) -> TwinFacts:
         restored=tuple(map(_load_observation, facts.restored)),
         partial=facts.partial,
         isolation=facts.isolation,
+        fenced=facts.fenced,
         seconds=facts.seconds,
         owner=facts.owner,
     )
@@ -167,6 +183,7 @@ def load_fix(facts: StoredFixFacts) -> FixFacts:
         policy=_load_policy(facts.policy),
         commands=facts.commands,
         isolation=facts.isolation,
+        fenced=facts.fenced,
         put_back=facts.put_back,
         candidates=tuple(_load_candidate(each, facts) for each in facts.candidates),
         runs=tuple(map(_load_run, facts.runs)),
@@ -245,6 +262,7 @@ def _load_observation(seen: StoredObservation) -> Observation:
         stopped=seen.stopped,
         understood=seen.understood,
         escaped=seen.escaped,
+        refused=Refused(seen.refused.writes, seen.refused.connections) if seen.refused else Refused(),
         skipped=seen.skipped,
         given_up=tuple(Sought(each.text, each.regex) for each in seen.given_up),
     )

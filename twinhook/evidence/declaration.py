@@ -40,7 +40,13 @@ def declared(control: Control) -> Declared:
         "mutations": tuple(map(declared_mutation, control.mutations)),
         "neutrals": tuple(map(declared_mutation, control.neutrals)),
     }
-    added = {"memory": control.memory, "owner": control.owner}
+    added = {
+        "memory": control.memory,
+        "owner": control.owner,
+        "allow": (control.allow.write, control.allow.connect) if control.allow else None,
+        "fence": None if control.fence else False,
+        "in_place": control.in_place or None,
+    }
     return Declared("Control", values | _given(added))
 
 

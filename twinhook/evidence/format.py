@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from twinhook.evidence.stored import StoredFixFacts, StoredTwinFacts
 
 NAME: Literal["twinhook-manifest"] = "twinhook-manifest"
-VERSION: Literal[2] = 2
+VERSION: Literal[3] = 3
 StoredVerdict = Literal["verified", "accepted", "rejected", "inconclusive", "stale", "dead"]
 
 Digest = Annotated[str, Meta(pattern="^sha256:[0-9a-f]{64}$")]
@@ -73,7 +73,7 @@ class Twin(Struct, frozen=True):
 
 class _Manifest(Struct, frozen=True, kw_only=True, tag_field="kind"):
     format: Literal["twinhook-manifest"]
-    schema: Literal[1, 2]
+    schema: Literal[1, 2, 3]
     twinhook: str
     created: Moment
     verdict: StoredVerdict

@@ -36,6 +36,7 @@ def _joined_facts(shares: Sequence[TwinFacts], control: Control) -> TwinFacts:
         restored=tuple(seen for share in shares for seen in share.restored),
         partial=(len(mutations), len(neutrals)) != (len(control.mutations), len(control.neutrals)),
         isolation=loose[0] if loose else "sandbox",
+        fenced=all(share.fenced for share in shares),
         seconds=sum(share.seconds for share in shares),
     )
 

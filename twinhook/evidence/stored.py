@@ -1,7 +1,7 @@
 """What was seen, in the form that the ledger and the manifest hold.
 
 These types fix the keys on disk, and `convert` leads to and from the types in use. A key is never renamed or removed.
-One that format 2 added has a default, so the same types read format 1.
+One that a later format added has a default, so the same types read every format.
 """
 
 from typing import Literal
@@ -57,6 +57,13 @@ class StoredPassed(Struct, frozen=True):
     seconds: float = 0.0
 
 
+class StoredRefused(Struct, frozen=True):
+    """The paths and the servers that the fence kept a run from reaching."""
+
+    writes: tuple[str, ...] = ()
+    connections: tuple[str, ...] = ()
+
+
 class StoredObservation(Struct, frozen=True):
     """What one run of a control in one world showed. With a `selection`, only those tests were run."""
 
@@ -78,6 +85,7 @@ class StoredObservation(Struct, frozen=True):
     escaped: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()
     given_up: tuple[StoredSought, ...] = ()
+    refused: StoredRefused | None = None
 
 
 class StoredStaleness(Struct, frozen=True):
@@ -127,6 +135,7 @@ class StoredTwinFacts(Struct, frozen=True):
     isolation: StoredIsolation = "in-place"
     seconds: float = 0.0
     owner: str | None = None
+    fenced: bool = False
 
 
 class StoredWorlds(Struct, frozen=True):
@@ -182,3 +191,4 @@ class StoredFixFacts(Struct, frozen=True):
     runs: tuple[StoredFixRun, ...] = ()
     source: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    fenced: bool = False

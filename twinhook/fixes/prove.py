@@ -70,6 +70,9 @@ class FixProver:
             if self._in_hook and suite.by_comparison and not suite.choices[0].hook:
                 self._refusals.append(Unsupported("Its tests can only run whole, and their control has `hook: false`."))
                 continue
+            if suite.choices[0].in_place:
+                self._refusals.append(Unsupported("Its tests have `in-place: true`, and old code runs only in a copy."))
+                continue
             kind = ComparedTests if suite.by_comparison else ChosenTests
             try:
                 self._start(kind(self._worker, suite, len(self.suites), self._policy.timeout))
@@ -147,6 +150,7 @@ class FixProver:
             source=tuple(sorted(file for file in known if not change.is_test(file))),
             notes=(*change.notes, *(f"Not judged: {str(refusal).splitlines()[0]}" for refusal in self._refusals)),
         )
-        return judge_fix(
-            replace(facts, isolation=self._worker.isolation(self.suites[0].control)) if self.suites else facts
-        )
+        if self.suites:
+            is_fenced = all(self._worker.is_fenced(each.control) for each in self.suites)
+            facts = replace(facts, isolation=self._worker.isolation(self.suites[0].control), fenced=is_fenced)
+        return judge_fix(facts)

@@ -73,7 +73,7 @@ class Suites:
 
     def given(self) -> Control | None:
         fixes = self._registry.fixes
-        return Control(NAME, fixes.run, cwd=fixes.cwd, wrap=self._registry.wrap) if fixes.run else None
+        return self._registry.new_control(NAME, fixes.run, fixes.cwd) if fixes.run else None
 
     def script(self) -> Control:
         """Find the script that is to prove the fix: the given one, else the registry's that has most to do with it."""
@@ -167,7 +167,7 @@ class Suites:
         return "."
 
     def _control(self, usual: UsualCommand, folder: str) -> Control:
-        return Control(NAME, usual.run, cwd=folder, env=usual.env, wrap=self._registry.wrap)
+        return self._registry.new_control(NAME, usual.run, folder, usual.env)
 
 
 def script_controls(registry: Registry, files: ProjectFiles) -> dict[Control, Resolved]:

@@ -42,6 +42,14 @@ def git(
     return done.stdout
 
 
+def is_turned_off(folder: Path, setting: str) -> bool:
+    """Say whether git's settings hold `false` for a key. Without git or a valid value, they do not."""
+    try:
+        return line(git(folder, "config", "--bool", "--default", "true", "--get", setting)) == "false"
+    except GitError:
+        return False
+
+
 def require_supported() -> None:
     """Refuse a git that is too old. This starts a process, so the idle hook gets here only after git has failed."""
     version = _version(os.environ.get("PATH"))
@@ -49,6 +57,11 @@ def require_supported() -> None:
         found, needed = (f"{major}.{minor}" for major, minor in (version, OLDEST))
         # Not a GitError, which callers may take for an answer.
         raise UsageError(f"git {found} is too old. Install git {needed} or later, and put it first on PATH.")
+
+
+def is_at_least(wanted: tuple[int, int]) -> bool:
+    """Say whether git has this version or a later one. One that names no version is taken to be new."""
+    return (_version(os.environ.get("PATH")) or wanted) >= wanted
 
 
 @functools.cache

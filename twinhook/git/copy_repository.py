@@ -28,7 +28,7 @@ def init(copy: Path, origin: Path | None) -> None:
     if origin:
         (copy / ".git/objects/info").mkdir(exist_ok=True)
         (copy / ".git/objects/info/alternates").write_bytes(_alternates(origin))
-    _set_settings(copy, CopySettings().text())
+    _set_settings(copy, CopySettings.of_new(copy).text())
 
 
 def is_as_made(copy: Path, origin: Path | None) -> bool:

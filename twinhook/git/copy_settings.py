@@ -6,7 +6,7 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from twinhook.git.command import git, names
+from twinhook.git.command import git, is_at_least, names
 
 _OF_THE_LAYOUT = re.compile(
     r"core\.(bare|worktree|repositoryformatversion|untrackedcache|ignorestat|ignorecase|sharedrepository)"
@@ -15,7 +15,7 @@ _OF_THE_LAYOUT = re.compile(
 """These describe the user's own git folder, and are not taken over."""
 _WITHOUT_SECRETS = re.compile(
     r"core\..*(?<!command)|(filter|user|gc|extensions)\..*|lfs\.storage|remote\..*\.(url|pushurl|fetch)"
-    r"|branch\..*\.merge"
+    r"|branch\..*\.merge|hook\..*\.enabled"
 )
 _OWN = (
     ("core.hookspath", os.devnull),
@@ -26,12 +26,15 @@ _OWN = (
     ("lfs.skipdownloaderrors", "true"),
 )
 _FILTER_COMMAND = re.compile(r"filter\.(?!lfs\.).*\.(clean|smudge|process)")
+_WITH_CONFIGURED_HOOKS = (2, 54)
 _NO_PUSH = f"{os.devnull}/a-private-copy-does-not-push"
 
 
 @dataclass(frozen=True)
 class CopySettings:
-    entries: tuple[tuple[str, str], ...] = _OWN
+    """The keys and values of a copy's git settings."""
+
+    entries: tuple[tuple[str, str], ...]
 
     @classmethod
     def of(cls, origin: Path, git_dir: Path, common_dir: Path) -> "CopySettings":
@@ -44,7 +47,12 @@ class CopySettings:
             key, has_value, value = row.partition("\n")
             if not _OF_THE_LAYOUT.fullmatch(key):
                 entries += _for_copy(key, value if has_value else "true", origin, common_dir)
-        return cls((*entries, *_OWN))
+        return cls((*entries, *_OWN, *_hooks_turned_off(origin)))
+
+    @classmethod
+    def of_new(cls, copy: Path) -> "CopySettings":
+        """Give the settings for a repository that takes over nobody's."""
+        return cls((*_OWN, *_hooks_turned_off(copy)))
 
     @property
     def is_sparse(self) -> bool:
@@ -73,6 +81,15 @@ def without_secrets(text: str) -> str:
         if found and _WITHOUT_SECRETS.fullmatch(".".join(filter(None, found.groups()))):
             kept.append(re.sub(r"://[^/]*@", "://", row) + "\n")
     return "".join(kept)
+
+
+def _hooks_turned_off(repository: Path) -> list[tuple[str, str]]:
+    """Turn off each hook that any settings file declares. `core.hooksPath` has no say over those."""
+    if not is_at_least(_WITH_CONFIGURED_HOOKS):
+        return []
+    keys = names(git(repository, "config", "-z", "--name-only", "--list"))
+    declared = (found[1] for key in keys if (found := re.fullmatch(r"(hook\..+)\.event", key)))
+    return [(f"{hook}.enabled", "false") for hook in dict.fromkeys(declared)]
 
 
 def _for_copy(key: str, value: str, origin: Path, common_dir: Path) -> list[tuple[str, str]]:

@@ -9,8 +9,11 @@ KEPT = 2 << 20
 
 
 class Log:
-    def __init__(self, path: Path) -> None:
+    """Output is held in memory, and goes through `mask` before any of it is written or shown."""
+
+    def __init__(self, path: Path, mask: Callable[[str], str]) -> None:
         self._path = path
+        self._mask = mask
         self._head = ""
         self._tail = ""
         self._dropped = 0
@@ -24,16 +27,17 @@ class Log:
 
     def last(self) -> tuple[str, ...]:
         """The last few lines that are neither blank nor frames of a stack."""
-        end = (self._head[-8000:] + self._tail[-8000:])[-8000:]
+        end = self._mask(self._head[-16_000:] + self._tail[-16_000:])[-8000:]
         lines = (line for line in end.splitlines() if line.strip() and not re.match(r"\s+at .*:\d+", line))
         return tuple(line[:300] for line in lines)[-8:]
 
     def save(self) -> str | None:
         """Give the file's path, or None if it could not be written: a lost log must not cost a verdict."""
-        gap = f"\n[{self._dropped} characters left out]\n" if self._dropped else ""
+        # The ellipses let the mask know a secret that the gap cuts in two.
+        gap = f"...\n[{self._dropped} characters left out]\n..." if self._dropped else ""
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            self._path.write_text(self._head + gap + self._tail, encoding="utf-8", errors="replace")
+            self._path.write_text(self._mask(self._head + gap + self._tail), encoding="utf-8", errors="replace")
         except OSError:
             return None
         return str(self._path)
@@ -45,15 +49,3 @@ def read(path: str | None) -> str:
         return Path(path).read_text(encoding="utf-8", errors="replace") if path else ""
     except OSError:
         return ""
-
-
-def rewrite(path: str | None, change: Callable[[str], str]) -> str | None:
-    """Change a saved log's text. Gives its path, or None if it could not be changed and so must not be shown."""
-    text = read(path)
-    changed = change(text)
-    try:
-        if path and changed != text:
-            Path(path).write_text(changed, encoding="utf-8")
-    except OSError:
-        return None
-    return path

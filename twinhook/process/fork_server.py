@@ -6,9 +6,11 @@ import select
 import socket
 import struct
 import subprocess
+from dataclasses import replace
 
-from twinhook.process.group import Child, ProcessGroup, Start, spawn
+from twinhook.process.group import Child, ProcessGroup, spawn
 from twinhook.process.guardian_pipe import GuardianPipe
+from twinhook.process.start import Start
 from twinhook.process.stop import Stop
 
 _NUMBER = struct.Struct("i")
@@ -79,17 +81,7 @@ class _Fork:
 def start_on_channel(server: Start, channel: int) -> Child:
     """Start a server with no input or output, but for one socket."""
     argv = [str(channel) if word == "{channel}" else word for word in server.argv]
-    null = subprocess.DEVNULL
-    return subprocess.Popen(
-        argv,
-        cwd=server.cwd,
-        env=server.env,
-        stdin=null,
-        stdout=null,
-        stderr=null,
-        pass_fds=[channel],
-        start_new_session=True,
-    )
+    return replace(server, argv=argv).process(subprocess.DEVNULL, [channel])
 
 
 def _is_readable(channel: socket.socket, milliseconds: int) -> bool:

@@ -3,19 +3,20 @@
 import contextlib
 import os
 import select
-import subprocess
+import signal
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import replace
 from typing import ClassVar, Protocol, Self
 
 import psutil
 
+from twinhook.errors import Interrupted
 from twinhook.process.guardian_pipe import GuardianPipe
 from twinhook.process.memory import MemoryWatch
-from twinhook.process.stop import Stop
+from twinhook.process.start import Start
+from twinhook.process.stop import OutOfTime, Stop
 from twinhook.process.termination import end, related
 
 Sink = Callable[[bytes], None]
@@ -23,13 +24,7 @@ Sink = Callable[[bytes], None]
 _TICK = 0.05
 _OUTPUT_AFTER_EXIT = 0.1
 """Seconds for which output is still read after the exit, as from `> >(tee log)`."""
-
-
-@dataclass(frozen=True)
-class Start:
-    argv: Sequence[str]
-    cwd: Path
-    env: dict[str, str]
+_TIME_TO_CLEAN_UP = 5.0
 
 
 class Child(Protocol):
@@ -59,16 +54,7 @@ def argv(command: str | Sequence[str]) -> list[str]:
 
 
 def spawn(start: Start, output: int) -> Child:
-    # A new session has no terminal, so nothing can wait for a password on /dev/tty.
-    return subprocess.Popen(
-        start.argv,
-        cwd=start.cwd,
-        env=start.env,
-        stdin=subprocess.DEVNULL,
-        stdout=output,
-        stderr=output,
-        start_new_session=True,
-    )
+    return start.process(output)
 
 
 class ProcessGroup:
@@ -115,7 +101,7 @@ class ProcessGroup:
 
     def start(self, start: Start, output: int, how: Spawn = spawn) -> Child:
         env = start.env | {self._guardian.mark: self._mark, "PWD": str(start.cwd)}
-        leader = how(Start(start.argv, start.cwd, env), output)
+        leader = how(replace(start, env=env), output)
         self._leaders.append(leader)
         self._guardian.hold(leader.pid)
         return leader
@@ -138,7 +124,11 @@ class ProcessGroup:
             os.close(output)
         limit, pause = time.monotonic() + timeout, 0.0001
         while (status := leader.poll()) is None:
-            self.stop.check()
+            try:
+                self.stop.check()
+            except (Interrupted, OutOfTime):
+                self._interrupt(leader)
+                raise
             if memory:
                 memory.check(self._members_and_neighbours)
             if time.monotonic() > limit:
@@ -152,6 +142,14 @@ class ProcessGroup:
         while pipe in self._pipes and time.monotonic() < limit:
             self._read_output(_TICK)
         return status
+
+    def _interrupt(self, leader: Child) -> None:
+        """Do as Ctrl-C does in a terminal, and wait a while. Test runners then tear their fixtures down."""
+        with contextlib.suppress(OSError):
+            os.killpg(leader.pid, signal.SIGINT)
+        give_up = time.monotonic() + _TIME_TO_CLEAN_UP
+        while leader.poll() is None and time.monotonic() < give_up and not self.stop.is_urgent:
+            self._read_output(0.01)
 
     def _read_output(self, wait: float) -> None:
         owners = {pipe: group for group in self._drained for pipe in group._pipes}

@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from twinhook.process.fork_server import start_on_channel
-from twinhook.process.group import Child, ProcessGroup, Served, Start, spawn
+from twinhook.process.group import Child, ProcessGroup, Served, spawn
 from twinhook.process.guardian_pipe import GuardianPipe
+from twinhook.process.start import Start
 from twinhook.process.stop import Stop
 
 
@@ -29,6 +30,8 @@ class RelayServer:
             address = str(Path(folder, "relay"))
             listener.bind(address)
             listener.listen()
+            if server.fence:
+                server.fence.adopt(address)
             argv = [guardian.mark if word == "{mark}" else word for word in server.argv]
             self._held.enter_context(self._group)
             self._group.start(replace(server, argv=argv), listener.fileno(), start_on_channel)

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from twinhook.errors import UsageError
-from twinhook.process.group import ProcessGroup, Start
+from twinhook.process.group import ProcessGroup
 from twinhook.process.mounts import Mounts
+from twinhook.process.start import Start
 
 _SHARED = {"user": "--user", "mnt": "--mount", "net": "--net", "pid": "--pid", "ipc": "--ipc"}
 # Without a user namespace of its own, and with any capability, root could make a mount writable again.

@@ -22,6 +22,11 @@ class Stop:
         self.again: Stop | None = None
         """Is told of every signal but the first."""
 
+    @property
+    def is_urgent(self) -> bool:
+        """A second signal has come, so nothing gets time to clean up."""
+        return bool((self.again or self).signal)
+
     def request(self, number: int = signal.SIGTERM) -> None:
         if self.signal and self.again:
             self.again.request(number)

@@ -11,7 +11,7 @@ from twinhook.mutations.changes import Blob, Stale
 from twinhook.mutations.draft import Draft
 from twinhook.mutations.edits import Edit, Patch
 from twinhook.mutations.text import excerpt
-from twinhook.registry.model import Control, Mutation, Position
+from twinhook.registry.model import Allow, Control, Mutation, Position
 from twinhook.registry.records import ParsedRecord
 from twinhook.registry.source import RegistryFile
 
@@ -24,12 +24,22 @@ def overlay(defaults: Defaults, entry: ParsedRecord, source: RegistryFile) -> De
     if "env" in entry.values:
         own = {name: value for name, _, value in entry.values["env"]}
         values["env"] = tuple((dict(defaults.get("env", ())) | own).items())
+    return values | confinement(defaults, entry, source)
+
+
+def confinement(inherited: Defaults, entry: ParsedRecord, source: RegistryFile) -> Defaults:
+    """Read `wrap`, `fence` and `allow`, which stand in a control or at the top level. `allow` adds up."""
+    values: Defaults = {}
     if "wrap" in entry.values:
-        values["wrap"] = wrap(entry, source)
+        values["wrap"] = _wrap(entry, source)
+    if "fence" in entry.values:
+        values["fence"] = entry.values["fence"]
+    if "allow" in entry.values:
+        values["allow"] = inherited.get("allow", Allow()) | entry.values["allow"]
     return values
 
 
-def wrap(entry: ParsedRecord, source: RegistryFile) -> tuple[str, ...]:
+def _wrap(entry: ParsedRecord, source: RegistryFile) -> tuple[str, ...]:
     written = entry.values["wrap"]
     try:
         return tuple(shlex.split(written) if isinstance(written, str) else written)
@@ -45,7 +55,11 @@ def control(name: str, line: int, entry: ParsedRecord, defaults: Defaults, sourc
         if neutral.id in taken:
             cause = f"{excerpt(neutral.id)} is the id of both a mutation and a neutral; rename one"
             raise RegistryError(source.file, neutral.position.line, cause)
-    return Control(name, mutations=mutations, neutrals=neutrals, position=Position(source.file, line), **values)
+    found = Control(name, mutations=mutations, neutrals=neutrals, position=Position(source.file, line), **values)
+    if found.in_place and found.needs_copy:
+        cause = "a control with `rewrites`, `wrap` or `pre-commit` always runs in a private copy; remove `in-place`"
+        raise source.fault(entry.node("in-place"), cause)
+    return found
 
 
 def mutation(source: RegistryFile, name: str, line: int, entry: ParsedRecord) -> Mutation:

@@ -2,6 +2,7 @@
 
 from twinhook import tools
 from twinhook.mutations.edits import Create, DeleteLine, Move, Remove, Replace, Threshold
+from twinhook.registry.model import Allow
 from twinhook.registry.records import Key, RecordShape, TableShape
 from twinhook.registry.shapes import (
     Choice,
@@ -12,9 +13,11 @@ from twinhook.registry.shapes import (
     Glob,
     ListOf,
     Number,
+    OutsidePath,
     Reason,
     Regex,
     ReportPath,
+    Server,
     Size,
     TextShape,
 )
@@ -147,7 +150,8 @@ _SHARED = {
     "attempts": Key(Number("a whole number", 1, 1000), "How often each world runs. Default 1."),
     "env": Key(
         TableShape("a mapping of names to text", TextShape("a variable's name", needs=r"^[^=\x00]+$"), _ANY_TEXT),
-        "Environment variables, added to those of `defaults`. In `PATH`, the entry `$PATH` is the user's own.",
+        "Environment variables, added to those of `defaults`. In `PATH`, the entry `$PATH` is the user's own."
+        " `{job}` in a value is the number of the job, from 1.",
     ),
     "tags": Key(_NAMES, "Names to select the control by."),
     "resources": Key(_NAMES, "No two worlds that share one run at the same time."),
@@ -155,6 +159,17 @@ _SHARED = {
     "owner": Key(Reason("text"), "Who looks after it. It is shown with each verdict that needs work."),
 }
 _WRAP = Key(CommandShape(), "A command prefix, such as a container runtime, with placeholders such as `{copy}`.")
+ALLOW = RecordShape(
+    "`allow`",
+    {
+        "write": Key(
+            ListOf("a list of paths", OutsidePath("a path")), "Files and folders that broken code may change."
+        ),
+        "connect": Key(ListOf("a list of servers", Server()), "Servers that broken code may use."),
+    },
+    filled=True,
+    make=Allow,
+)
 CONTROL = RecordShape(
     "a control",
     {
@@ -179,6 +194,9 @@ CONTROL = RecordShape(
         "report": Key(ReportPath(), "The JUnit XML that it writes: a file, a folder of `*.xml` files, or a glob."),
         "rewrites": Key(Flag(), "It is a fixer that changes files, so it always runs in a private copy."),
         "wrap": Key(CommandShape(), "In place of the top level's `wrap`."),
+        "allow": Key(ALLOW, "What it may reach beyond the fence, besides what the top level allows."),
+        "fence": Key(Flag(), "In place of the top level's `fence`."),
+        "in-place": Key(Flag(), "It must see your real tree, so `run` mutates that. The hooks cannot judge it."),
         **_SHARED,
     },
     one_of=("run", "pre-commit"),
@@ -219,6 +237,8 @@ REGISTRY = RecordShape(
         ),
         "share": Key(_GLOBS, "Ignored paths that private copies link to. A mutant can change or delete them."),
         "wrap": _WRAP,
+        "allow": Key(ALLOW, "What every control may reach beyond the fence."),
+        "fence": Key(Flag(), "`false` runs broken code with no fence, and so with all your rights. Default `true`."),
     },
     spare="x-",
 )

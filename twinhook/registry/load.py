@@ -48,7 +48,7 @@ def load_file(root: Path, file: str, texts: Mapping[str, str] | None = None) -> 
         Fixes(**fixes),
         entry.values.get("hook_budget", Registry.hook_budget),
         tuple(loader.share),
-        controls.wrap(entry, source) if "wrap" in entry.values else (),
+        **controls.confinement({}, entry, source),
     )
 
 
@@ -67,8 +67,7 @@ class _Loader:
         self.files[self._identity(file)] = file
         entry = _parse(source)
         defaults = controls.overlay(inherited, entry.values.get("defaults", ParsedRecord({}, {})), source)
-        if "wrap" in entry.values:
-            defaults["wrap"] = controls.wrap(entry, source)
+        defaults |= controls.confinement(defaults, entry, source)
         for name, line, declared in entry.values.get("controls", ()):
             if name in self.controls:
                 first = self.controls[name].position

@@ -15,6 +15,8 @@ from twinhook.mutations.edits import Edit, Patch
 from twinhook.verdict.facts import Accepted, Expect, Trial
 
 Policy = Literal["block", "warn", "off"]
+JOB = "{job}"
+"""In `env` and `allow`, this stands for the number of the job that runs the world."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,23 @@ class Mutation:
 
 
 @dataclass(frozen=True)
+class Allow:
+    """What broken code may reach beyond the fence. A path starts with `/`, with `~`, or at the root with `./`."""
+
+    write: tuple[str, ...] = ()
+    connect: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.write or self.connect)
+
+    def for_job(self, job: int) -> "Allow":
+        return Allow(*(tuple(each.replace(JOB, str(job)) for each in kind) for kind in (self.write, self.connect)))
+
+    def __or__(self, other: "Allow") -> "Allow":
+        return Allow(tuple(dict.fromkeys(self.write + other.write)), tuple(dict.fromkeys(self.connect + other.connect)))
+
+
+@dataclass(frozen=True)
 class Control:
     id: str
     run: Command | None = None
@@ -79,12 +98,30 @@ class Control:
     memory: int | None = None
     """The bytes that one world's processes may hold together."""
     owner: str | None = None
+    allow: Allow = Allow()
+    fence: bool = True
+    in_place: bool = False
 
     @cached_property
     def bare(self) -> "Control":
         """Only what says how it is run. Two controls that run the same thing have equal ones."""
         unnamed = replace(self, id="", critical=False, exempt=None, inputs=(), tags=(), hook=True, owner=None)
         return replace(unnamed, mutations=(), neutrals=())
+
+    @property
+    def needs_copy(self) -> bool:
+        """It must stay out of the user's tree. Any pre-commit hook may rewrite the files that it is given."""
+        return self.rewrites or bool(self.wrap or self.pre_commit)
+
+    @cached_property
+    def exclusive(self) -> frozenset[str]:
+        """Names of what its worlds need to themselves: its `resources`, and whatever it is allowed to reach."""
+        if any(JOB in value for _, value in self.env):
+            return frozenset(self.resources)
+        # One file or server has many spellings, so all paths count as one thing, and a port does for any host.
+        ports = {"" if "/" in server else server.rpartition(":")[2] for server in self.allow.connect}
+        allowed = ports | ({""} if self.allow.write else set())
+        return frozenset({*self.resources, *(f"allow\0{each}" for each in allowed)})
 
     @property
     def edits(self) -> list[Edit]:
@@ -134,7 +171,13 @@ class Registry:
     share: tuple[str, ...] = ()
     """Globs of the ignored paths that private copies link to."""
     wrap: tuple[str, ...] = ()
-    """The root registry's own, for the commands that no control gives."""
+    """The root registry's own, for the commands that no control gives. So are `allow` and `fence`."""
+    allow: Allow = Allow()
+    fence: bool = True
+
+    def new_control(self, id: str, run: Command, cwd: str, env: tuple[tuple[str, str], ...] = ()) -> Control:
+        """Make a control for a command that the registry does not declare, under its top-level settings."""
+        return Control(id, run, cwd=cwd, env=env, wrap=self.wrap, allow=self.allow, fence=self.fence)
 
     @property
     def twinned(self) -> tuple[Control, ...]:

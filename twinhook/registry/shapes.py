@@ -1,5 +1,6 @@
 """The kinds of value in a registry. Each can parse itself, name itself in a message, and give its JSON Schema."""
 
+import posixpath
 import re
 import warnings
 from abc import ABC, abstractmethod
@@ -11,6 +12,7 @@ from twinhook import spelling
 from twinhook.errors import RegistryError
 from twinhook.mutations.text import excerpt
 from twinhook.mutations.yamltree import Node, Scalar, Sequence
+from twinhook.registry.model import JOB
 from twinhook.registry.source import RegistryFile
 
 Schema = dict[str, Any]
@@ -98,6 +100,34 @@ class ReportPath(FilePath):
         if any("**" in name and name != "**" for name in value.split("/")):
             raise self.refuse(node, key, source, "; `**` stands alone between slashes, as in `out/**/*.xml`")
         return super().convert(value, node, key, source)
+
+
+class OutsidePath(TextShape):
+    """A path that may lie anywhere. A relative one parses to `./` and its path from the root."""
+
+    def convert(self, value: str, node: Scalar, key: str, source: RegistryFile) -> str:
+        if "$" in value or "*" in value or re.match("~[^/]", value):
+            raise self.refuse(node, key, source, "; name a file or folder with no variable or glob, such as `~/.shop`")
+        if value.startswith(("/", "~")):
+            return posixpath.normpath(value)
+        return f"./{posixpath.normpath(posixpath.join(source.folder, value))}"
+
+
+class Server(OutsidePath):
+    """`HOST:PORT`, the path of a socket file, or `@NAME` for an abstract socket."""
+
+    def __init__(self) -> None:
+        super().__init__("`HOST:PORT` or the path of a socket file")
+
+    def convert(self, value: str, node: Scalar, key: str, source: RegistryFile) -> str:
+        if value.startswith("@"):
+            return value
+        if "/" in value and "://" not in value:
+            return super().convert(value, node, key, source)
+        found = re.fullmatch(r"(?:[\w.-]+|\[[0-9a-fA-F:.]+\]):([1-9]\d{0,4})", value.replace(JOB, "1"))
+        if not found or int(found[1]) > 65535:
+            raise self.refuse(node, key, source, "; write it as `localhost:5432` or `/run/redis/redis.sock`")
+        return value
 
 
 class Glob(TextShape):

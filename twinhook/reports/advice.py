@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 from twinhook.regexes import too_slow
+from twinhook.reports import fence
 from twinhook.reports.text import command
 from twinhook.verdict.attribution import is_green, news
 from twinhook.verdict.facts import Expect, Observation, Trial
@@ -30,7 +31,7 @@ def for_twin(twin: TwinResult) -> Advice | None:
     if twin.verdict == "dead" and (seen := twin.baseline):
         mutations = "mutation proves" if len(twin.mutations) == 1 else f"{len(twin.mutations)} mutations prove"
         action = f"Its {mutations} nothing until the control is green again."
-        return Advice(_death(seen), _what_went_wrong(seen), (action,), seen.log)
+        return Advice(_death(seen), _what_went_wrong(seen), (*fence.explanation(seen.refused), action), seen.log)
     if (seen := first_red(twin.facts.restored)) and not is_green(seen):
         action = (
             "The reds in between prove nothing. Find the flake, or what a run leaves behind (`outputs`, `teardown`)."
@@ -60,6 +61,9 @@ def for_mutation(twin: TwinResult, mutation: MutationResult, registered: bool = 
         return Advice(cause, evidence, (*_survival(mutation, seen), *look), seen.log)
     if mutation.reason == "escaped":
         return escape(next(attempt for attempt in trial.observations if attempt.escaped))
+    if (refused := seen.refused.beyond(twin.facts.baseline[0].refused)) and mutation.verdict == "unattributed":
+        actions = (*fence.explanation(refused), "Or declare a defect that an assertion sees.")
+        return Advice("red, but the fence may be the cause", _what_went_wrong(seen), actions, seen.log)
     if mutation.reason == "self":
         action = "Any test can be edited so that it fails. Put the defect into the code that the test checks."
         return Advice("red only because it rewrites its own witness", _failed_tests(seen), (action,), seen.log)
@@ -92,7 +96,7 @@ def for_neutral(twin: TwinResult, neutral: NeutralResult) -> Advice | None:
 
 def escape(seen: Observation) -> Advice:
     """Explain a run in a private copy that read the user's own files."""
-    action = "Reach the project's files by relative paths, or install it in a way that follows the copy."
+    action = "Reach the project's files by relative paths, or give the control `in-place: true`."
     return Advice("the private copy ran code of your own tree", seen.escaped, (action,), seen.log)
 
 

@@ -25,6 +25,7 @@ def _twin(twin: TwinResult) -> dict[str, Any]:
         "cached": twin.cached,
         "partial": twin.facts.partial,
         "isolation": twin.facts.isolation,
+        "fenced": twin.facts.fenced,
         "seconds": round(twin.facts.seconds, 3),
         "advice": _said(advice.for_twin(twin)),
         "baseline": _observation(twin.baseline),
@@ -57,7 +58,8 @@ def _neutral(twin: TwinResult, neutral: NeutralResult) -> dict[str, Any]:
 
 
 def _observation(seen: Observation | None) -> dict[str, Any]:
-    return {key: seen and getattr(seen, key) for key in ("outcome", "exit", "runner", "executed", "log")}
+    entry = {key: seen and getattr(seen, key) for key in ("outcome", "exit", "runner", "executed", "log")}
+    return entry | {"refused": asdict(seen.refused) if seen and seen.refused else None}
 
 
 def _said(found: advice.Advice | None) -> str | None:

@@ -12,8 +12,8 @@ from twinhook.verdict.twin import EXITS, MutationResult, TwinResult
 _KEEP_IT = "  If the gap is meant, keep the mutation and give it:  accepted: {why: REASON}"
 
 
-def of_twin(control: Control, result: TwinResult, fails_alike_on: str | None) -> Finding:
-    """`fails_alike_on` names the base, if the twin has the same faults there."""
+def of_twin(control: Control, result: TwinResult, excuse: str | None) -> Finding:
+    """With an `excuse`, a twin that is not verified only warns."""
     shown = terminal.twin(result)
     if result.passes:
         return Finding("twin", shown, is_proof=True)
@@ -22,9 +22,9 @@ def of_twin(control: Control, result: TwinResult, fails_alike_on: str | None) ->
         if case.advice:
             place, name = place_of(case, control), f"{control.id}:{case.label}"
             remarks.append(Remark(place.file, place.line, name, f"{name} {case.verdict}: {case.advice}"))
-    if fails_alike_on:
-        excuse = f"warning: {printable(control.id)} fails in the same way on {fails_alike_on}, so it does not block."
-        return Finding("twin", f"{shown}\n{excuse}", remarks=tuple(remarks))
+    if excuse:
+        warning = f"warning: {printable(control.id)} {excuse}, so it does not block."
+        return Finding("twin", f"{shown}\n{warning}", remarks=tuple(remarks))
     return Finding("twin", shown, EXITS[result.verdict], tuple(remarks))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from twinhook.locate import NAME
-from twinhook.reports import text
+from twinhook.reports import fence, text
 from twinhook.reports.advice import Advice, escape
 from twinhook.reports.document import SCHEMA
 from twinhook.reports.text import printable, styled
@@ -37,6 +37,7 @@ def document(result: FixResult) -> dict[str, Any]:
         "raises": list(facts.policy.raises),
         "put_back": list(facts.put_back),
         "isolation": facts.isolation,
+        "fenced": facts.fenced,
         "notes": list(facts.notes),
         "advice": None if result.verdict == "verified" else str(advice(result)),
     }
@@ -99,7 +100,7 @@ def advice(result: FixResult, in_hook: bool = False) -> Advice:
         caught = sum(test.verdict == "caught" for test in tests)
         return Advice(f"{caught} of {text.count(len(tests), 'candidate')} failed without the fix and passed with it")
     if result.reason == "no-candidate":
-        actions = (
+        actions: tuple[str, ...] = (
             "Add a test that fails without the fix. If one exists, name it:  --test FILE",
             "If a script shows the bug, give what it prints on the old code:  --run SCRIPT --expect TEXT",
         )
@@ -112,7 +113,8 @@ def advice(result: FixResult, in_hook: bool = False) -> Advice:
         return Advice(cause, evidence, (action,), run.observation.log)
     if result.reason == "fails-on-fix":
         action = "Make it pass first. It runs on what git holds, so `git add` any file that it needs."
-        return Advice("a candidate does not pass on the fix", (), (action,), _log(tests, _is_red_elsewhere))
+        actions = fence.explanation(result.refused_on_fix) or (action,)
+        return Advice("a candidate does not pass on the fix", (), actions, _log(tests, _is_red_elsewhere))
     if result.reason == "neutral":
         action = "A test that objects to a harmless change proves nothing. Make it look at the bug alone."
         return Advice("a candidate does not pass on the neutral", (), (action,), _log(tests, _is_red_elsewhere))
@@ -135,6 +137,10 @@ def _unstable(result: FixResult) -> Advice:
 def _not_caught(result: FixResult, in_hook: bool) -> Advice:
     tests, reasons = result.tests, {test.reason for test in result.tests}
     log = _log(tests, lambda test: test.verdict == "unattributed") or _log(tests, lambda test: True)
+    if fenced := [seen.run.observation for test in tests if test.reason == "fenced" for seen in test.on_old]:
+        actions: tuple[str, ...] = ("Assert the right result, so that the test does not rest on an exception.",)
+        evidence = fence.explanation(fenced[0].refused)[:1]
+        return Advice("the tests fail by an exception that the fence may have caused", evidence, actions, log)
     if "crash" in reasons:
         offers = [] if in_hook else _offers(result, "on the command line", "--raises")
         actions = ("An exception is no catch by itself. Assert the right result.", *offers)

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from twinhook.reports import text
+from twinhook.reports import fence, text
 from twinhook.reports.advice import changed_lines
 from twinhook.reports.text import printable
 from twinhook.verdict.new_code import AddedReason, AddedTest, NewCodeResult, TriedDefect
@@ -64,6 +64,8 @@ def terminal(result: NewCodeResult) -> str:
         lines.append(f"{len(caught)} of {text.count(len(result.tests), 'added test')} seen to fail.")
     elif result.tests:
         lines.append("warning: no added test was seen to fail, and none was shown to check nothing.")
+    if result.tests:
+        lines += [f"  {printable(line)}" for line in fence.explanation(result.on_old_code.refused_on_fix)]
     return "\n".join(lines)
 
 

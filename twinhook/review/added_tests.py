@@ -64,7 +64,7 @@ class AddedTestRules:
         )
         if result.blocks:
             yield Finding("added-tests", told_under(policy, text), exit_under(policy), remarks)
-        elif remarks or (result.tests and not result.having("caught")):
+        elif remarks or (result.tests and (result.on_old_code.refused_on_fix or not result.having("caught"))):
             yield Finding("added-tests", text, remarks=remarks)
         elif result.tests and not self._change.in_hook:
             yield Finding("added-tests", text, is_proof=True)

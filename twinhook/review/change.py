@@ -101,6 +101,10 @@ class ReviewedChange:
     def base_name(self) -> str:
         return "HEAD" if self.in_hook else "the base"
 
+    def can_run(self, control: Control) -> bool:
+        """Say whether a control can be judged here: in a private copy, and while a commit may be waiting."""
+        return not control.in_place and (control.hook or not self.in_hook)
+
     def start_clock(self) -> None:
         deadline = min(time.monotonic() + self.time_allowed, self.last_moment)
         self.engine.stop.deadline = deadline if deadline < math.inf else None

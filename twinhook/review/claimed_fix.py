@@ -62,6 +62,8 @@ class FixRule:
         text = self._headed(fix.terminal(result, in_hook=True))
         if result.verdict == "verified":
             yield Finding("fix", text, is_proof=True)
+        elif self._change.in_hook and result.verdict == "dead" and result.refused_on_fix:
+            yield Finding("fix", f"{text}\nwarning: the fence made its tests red, so this fix was not checked.")
         else:
             first = result.tests[0]
             remark = self._tested.remark(first.candidate.file, first.id, text)

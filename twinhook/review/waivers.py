@@ -1,7 +1,7 @@
 """List what a change newly lets through unproven, by its trailers and its registries. Nothing is run."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from twinhook.git.message import Message
 from twinhook.registry.model import Control, Mutation, Position, Registry
@@ -23,6 +23,8 @@ def of_settings(base: Registry, now: Registry) -> Iterator[Waiver]:
     file = now.files[0] if now.files else None
     for key, what_became in loosened(base.fixes, now.fixes):
         yield Waiver("looser-policy", f"fixes.{key}", what_became, file)
+    for kind, why in _opened(base, now):
+        yield Waiver(kind, "every control", why, file)
     if now.hook_budget < base.hook_budget:
         yield Waiver("looser-policy", "hook-budget", f"{base.hook_budget:g} s becomes {now.hook_budget:g} s", file)
     dropped = [each for each in base.discover if each not in now.discover and not each.negated]
@@ -31,13 +33,16 @@ def of_settings(base: Registry, now: Registry) -> Iterator[Waiver]:
         yield Waiver("looser-policy", "discover", f"no longer finds {', '.join(narrowed)}", file)
 
 
-def of_controls(pairs: Sequence[Succession]) -> Iterator[Waiver]:
+def of_controls(pairs: Sequence[Succession], now: Registry) -> Iterator[Waiver]:
+    """Compare each control with what it was. What it has from the top level of `now` is told by `of_settings`."""
     for pair in pairs:
         old, new = pair.old, pair.new
         if old and not new:
             yield Waiver("removed-control", old.id, "it is no longer in the registry")
         elif new and old != new:
             yield from _muted(old, new)
+            known = replace(now, allow=now.allow | old.allow, fence=now.fence and old.fence) if old else now
+            yield from (at(new.position, kind, new.id, why) for kind, why in _opened(known, new))
             if old:
                 yield from (at(new.position, "looser-control", new.id, why) for why in _loosened(old, new))
 
@@ -66,7 +71,20 @@ def _muted(old: Control | None, new: Control) -> Iterator[Waiver]:
             yield at(mutation.position, "accepted", f"{new.id}:{mutation.id}", mutation.accepted.why)
 
 
+def _opened(old: Registry, new: Registry | Control) -> Iterator[tuple[WaiverKind, str]]:
+    if old.fence and not new.fence:
+        yield "no-fence", "broken code runs with no fence"
+    for verb, was, now in (
+        ("write", old.allow.write, new.allow.write),
+        ("connect", old.allow.connect, new.allow.connect),
+    ):
+        if added := [each for each in now if each not in was]:
+            yield "allow", f"broken code may {verb} to {', '.join(added)}"
+
+
 def _loosened(old: Control, new: Control) -> Iterator[str]:
+    if new.in_place and not old.in_place:
+        yield "it runs in place, so the hooks cannot judge it"
     if old.critical and not new.critical:
         yield "it is no longer critical"
     if old.green_when and new.green_when != old.green_when:

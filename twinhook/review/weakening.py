@@ -23,7 +23,7 @@ class Weakening:
     def judge(self, dropped: Sequence[Dropped]) -> Iterator[Finding]:
         groups: dict[Control, list[Dropped]] = {}
         for each in dropped:
-            if each.old.hook or not self._change.in_hook:
+            if self._change.can_run(each.old):
                 groups.setdefault(each.old, []).append(each)
         for old, group in groups.items():
             try:
@@ -61,7 +61,7 @@ class Weakening:
 
     def _is_caught_elsewhere(self, dropped: Dropped) -> bool:
         controls = [control for registry in self._change.registries for control in registry.controls]
-        others = {each.bare: each for each in controls if each.hook or not self._change.in_hook}
+        others = {each.bare: each for each in controls if self._change.can_run(each)}
         others.pop((dropped.new or dropped.old).bare, None)
         try:
             return any(self._is_caught_by(control, dropped, True) for control in others.values())

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from twinhook.languages.go import handles_a_panic
 from twinhook.languages.outline import Wanted
 from twinhook.languages.shell.calls import without
 from twinhook.tools.events import parsed
@@ -28,6 +29,7 @@ _HEADING = re.compile(r"^ *--- FAIL: .*\n", re.MULTILINE)
 _PANIC = re.compile(r"(panic|fatal error): (.*?)( \[recovered.*)?$")
 _RECOVERED = re.compile(r"^ *\S+\.go:\d+: test panicked: (.*)\n *goroutine ", re.MULTILINE)
 """A testify suite recovers a panic, and reports it as an error of the test."""
+_REPORTED_AT = re.compile(r"^ *(\S+\.go):(\d+): ", re.MULTILINE)
 _FRAME = re.compile(r"^ *\t(/.*\.go):\d+", re.MULTILINE)
 _UNBUILT = re.compile(r"FAIL\s+(\S+) \[(build|setup) failed\]")
 _CALLS_C = re.compile(rb"\._C(?<!\0net\._C)(?<!\0os/user\._C)2?func_")
@@ -220,7 +222,20 @@ class GoTest(Runner):
     def _failed(self, test: TestId, output: str) -> Problem:
         if recovered := _RECOVERED.search(output):
             return self._panicked(test, recovered[1], output[recovered.start() :])
-        return Problem(test, "failure", message=output)
+        return Problem(test, "failure", message=output, certain=not self._reports_a_panic(test, output))
+
+    def _reports_a_panic(self, test: TestId, output: str) -> bool:
+        """Say whether a test has recovered from a panic itself, and failed by passing it to `t.Error`."""
+        # go names the package and the file, but not the folder. That is some end of the package's path.
+        parts = test.names[0].split("/")
+        folders = [
+            base.joinpath(*parts[at:]) for base in (self.launch.cwd, self.launch.root) for at in range(len(parts) + 1)
+        ]
+        for name, line in _REPORTED_AT.findall(output)[:1]:
+            file = next((folder / name for folder in folders if (folder / name).is_file()), None)
+            if file and b"recover()" in (data := file.read_bytes()) and handles_a_panic(data, int(line)):
+                return True
+        return "runtime error: " in output
 
     def _stopped(self, test: TestId, package: _Package, exit: int | None) -> Problem:
         if not package.panic:

@@ -43,7 +43,15 @@ def attribute(
     found = _attribute(seen, baseline, expect, accepts)
     if seen.escaped and found.verdict == "survived":
         return Attribution("inconclusive", "escaped")
+    if found.verdict == "caught" and seen.refused.beyond(baseline.refused) and not _is_asserted(seen, expect, found):
+        return Attribution("unattributed", "fenced")
     return found
+
+
+def _is_asserted(seen: Observation, expect: Expect | None, found: Attribution) -> bool:
+    """Say whether the control itself named the defect. An exception or an exit code may be the fence's doing."""
+    by_assertion = any(problem.outcome == "failure" and problem.id in found.by for problem in seen.problems)
+    return by_assertion or bool(expect and expect.sought)
 
 
 def without_own_tests(found: Attribution, mutated_tests: Collection[str]) -> Attribution:

@@ -8,6 +8,8 @@ from twinhook.verdict.test_id import TestId
 
 Outcome = Literal["pass", "failure", "crash", "broken", "empty", "timeout"]
 Isolation = Literal["in-place", "copy", "sandbox", "wrap"]
+MASKS = ("[secret]", "[a line of an ignored file]")
+"""What stands in a control's output for text that must not be written."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,22 @@ class Passed:
 
 
 @dataclass(frozen=True)
+class Refused:
+    """What the fence kept a run from reaching, spelled as `allow` would name it."""
+
+    writes: tuple[str, ...] = ()
+    connections: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.writes or self.connections)
+
+    def beyond(self, usual: "Refused") -> "Refused":
+        """Leave out what another run was refused too."""
+        writes = tuple(path for path in self.writes if path not in usual.writes)
+        return Refused(writes, tuple(server for server in self.connections if server not in usual.connections))
+
+
+@dataclass(frozen=True)
 class Observation:
     """What one run of a control in one world showed."""
 
@@ -100,6 +118,7 @@ class Observation:
     """Regexes whose search took too long, so that nobody knows whether they match."""
     peak_memory: int = 0
     """The most bytes that its processes were seen to hold together."""
+    refused: Refused = Refused()
 
 
 @dataclass(frozen=True)
@@ -159,6 +178,7 @@ class TwinFacts:
     isolation: Isolation = "in-place"
     seconds: float = 0.0
     owner: str | None = None
+    fenced: bool = False
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ WaiverKind = Literal[
     "removed-control",
     "looser-control",
     "looser-policy",
+    "allow",
+    "no-fence",
 ]
 
 _WORST_FIRST = (Exit.ATTENTION, Exit.USAGE, Exit.DEAD_OR_STALE, Exit.REJECTED, Exit.INCONCLUSIVE)

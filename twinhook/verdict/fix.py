@@ -6,7 +6,7 @@ from typing import Literal
 
 from twinhook.errors import Exit
 from twinhook.verdict.attribution import Attribution, MutationVerdict, attribute, is_green, raised
-from twinhook.verdict.facts import Isolation, Observation, Outcome, Problem
+from twinhook.verdict.facts import Isolation, Observation, Outcome, Problem, Refused
 from twinhook.verdict.test_id import TestId
 from twinhook.verdict.twin import EXITS, Verdict, settle
 
@@ -111,6 +111,7 @@ class FixFacts:
     source: tuple[str, ...] = ()
     """Of the files in the tracebacks seen, those that are not tests."""
     notes: tuple[str, ...] = ()
+    fenced: bool = False
 
 
 @dataclass(frozen=True)
@@ -156,6 +157,12 @@ class FixResult:
     @property
     def exit(self) -> Exit:
         return Exit.VERIFIED if self.waiver else EXITS[self.verdict]
+
+    @property
+    def refused_on_fix(self) -> Refused:
+        """What the fence kept a run from reaching, in which a candidate did not pass on the fix."""
+        runs = (test.on_fix.run for test in self.tests if test.on_fix and test.after != "pass")
+        return next((run.observation.refused for run in runs if run.observation.refused), Refused())
 
     @property
     def weak(self) -> bool:
@@ -232,7 +239,12 @@ def _attribute(result: TestOutcome, facts: FixFacts) -> Attribution:
     found = attribute(alone, _GREEN, None, accepts)
     if found.verdict == "caught" and result.run.observation.exit == 0:
         alone = replace(alone, exit=0)
-    return attribute(replace(alone, escaped=result.run.observation.escaped), _GREEN, None, accepts)
+    seen = result.run.observation
+    on_fix = next(
+        (run.observation for run in facts.runs if (run.world, run.suite) == ("after", result.run.suite)), seen
+    )
+    alone = replace(alone, escaped=seen.escaped, refused=seen.refused.beyond(on_fix.refused))
+    return attribute(alone, _GREEN, None, accepts)
 
 
 def _is_accepted(facts: FixFacts, problem: Problem) -> bool:

@@ -8,14 +8,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from twinhook.verdict.attribution import news
-from twinhook.verdict.facts import Expect, Observation, Problem
+from twinhook.verdict.facts import MASKS, Expect, Observation, Problem
 
 MARK = "TwinhookAccident"
 """The type and the message of the exception in an accident world. Where it is printed, any other one might be."""
 
 _CHANGING = re.compile(
-    r"""
-      \d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?  # a date
+    "|".join(map(re.escape, MASKS))
+    + r"""
+    | \d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?  # a date
     | \b\d+(?:\.\d+)?\s?(?:[mnµu]?s|sec(?:ond)?s?|min(?:ute)?s?)\b                   # a duration
     | (?<![\w.])/[^\s:'"]+/[^\s:'"]*                                                 # an absolute path
     | \btmp\.?\w{6,} | \b0x[0-9a-f]{4,} | \b[0-9a-f]{12,}\b                          # a made-up name
@@ -49,12 +50,14 @@ def proposals(mutant: Printed, baseline: Printed, accidents: Sequence[Printed] =
 
     The mutant's lines are the new ones, without quoted source, banners and counts.
     """
+    if mutant.seen.refused.beyond(baseline.seen.refused):  # Its words may be about the fence.
+        return ()
     if any(_is_same_compile_error(mutant, accident, baseline) for accident in accidents):
         return ()
     by_accident = {problem.id for accident in accidents for problem in _failed(accident.seen, baseline.seen)}
     for problem in _failed(mutant.seen, baseline.seen):
         if problem.id not in by_accident:
-            return (Expect(test=problem.id),)
+            return (Expect(test=str(problem.id)),)
     forms = [form for accident in accidents for form in _exception_forms(accident, baseline)]
     elsewhere = "\n".join(line for run in (baseline, *accidents) for line in run.lines)
     found: dict[Expect, None] = {}

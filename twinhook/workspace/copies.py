@@ -14,7 +14,7 @@ from twinhook.git.command import GitError, require_supported
 from twinhook.locate import git_dir
 from twinhook.mutations.changes import Blob
 from twinhook.tools.build_folders import build_settings
-from twinhook.workspace import copy_cache, files, links
+from twinhook.workspace import copy_cache, files, kept_programs, links
 from twinhook.workspace.mirror import Mirror, discard, ignored
 from twinhook.workspace.sharing import Sharing
 from twinhook.workspace.state import State
@@ -42,6 +42,7 @@ class Copy:
         self.tree = Tree(State(self.root, slot), precious=False)
         self.builds = slot / "builds"
         """For the build folders that the user keeps outside the project."""
+        self.warm_cache = slot / "warm"
         self.sandbox_cache = slot / "sandbox-cache"
         self.outputs: tuple[str, ...] = ()
         """The globs that are not shared with the original."""
@@ -51,10 +52,19 @@ class Copy:
         """The installed packages and the paths in `share`, which lead to the user's own."""
         self.left_out: list[str] = []
         """What was too large to copy."""
+        self.ignored: list[str] = []
+        """What git ignores in the user's tree."""
+        self.shared: list[Path] = []
+        """The user's own files and folders that `share` opens to this copy."""
         self._names: list[str] = []
         self._repositories: list[Path] = []
         self._outside = slot / "outside"
         self._trusted = slot / "trusted"
+
+    @property
+    def writable(self) -> list[Path]:
+        """All that a control must be able to write for this copy to serve it."""
+        return [self.root.parent, self._outside, self.builds, self.warm_cache, kept_programs.home(), *self.shared]
 
     def refresh(self, outputs: Sequence[str] = (), share: Sequence[str] = (), sandboxed: bool = False) -> None:
         """Undo whatever earlier calls and their controls left. `outputs` are not shared from now on."""
@@ -120,7 +130,8 @@ class Copy:
         sharing.fill(passed_over, mirror.symlinks, self._names)
         mirror.save()
         self.build_settings = build_settings(chain(self._names, mirror.copied))
-        self.linked, self.left_out = sharing.linked, sharing.left_out
+        self.linked, self.left_out, self.shared = sharing.linked, sharing.left_out, sharing.shared
+        self.ignored = passed_over
         for name in mirror.repositories:
             with contextlib.suppress(GitError):  # A broken repository among the data is no reason to stop.
                 self._follow_work_tree(Path(mirror.source(name)), Path(mirror.place(name)))

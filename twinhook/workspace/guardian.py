@@ -10,6 +10,8 @@ from typing import Any
 import psutil
 
 from twinhook.errors import TreeError
+from twinhook.process.fence.rules import FenceRules, NoFence
+from twinhook.process.start import Start
 from twinhook.process.termination import end, related
 from twinhook.workspace.lock import tree_lock
 from twinhook.workspace.recovery import recover_for_killed
@@ -34,10 +36,20 @@ def take_over(root: str, mark: str, notes: bytes) -> None:
     with contextlib.suppress(TreeError, OSError), tree_lock(state, "restoring", patience=1.0):
         recover_for_killed(state)
     for teardown in filter(None, held.values()):
-        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-            env = teardown["env"] | {mark: "teardown"}
-            subprocess.run(teardown["argv"], cwd=teardown["cwd"], env=env, timeout=_TEARDOWN_LIMIT, check=False)
+        with contextlib.suppress(OSError, subprocess.TimeoutExpired, NoFence):
+            _tear_down(teardown, mark)
     end(members)
+
+
+def _tear_down(teardown: dict[str, Any], mark: str) -> None:
+    """Run a teardown inside the fence that it would have had. In a private copy it still meets the mutant."""
+    fence = None
+    if teardown["fence"]:
+        from twinhook.process.fence.fence import Fence  # Late: it can be imported only on Linux.
+
+        fence = Fence(FenceRules(**teardown["fence"]))
+    start = Start(teardown["argv"], Path(teardown["cwd"]), teardown["env"] | {mark: "teardown"}, fence)
+    start.process(subprocess.DEVNULL).wait(_TEARDOWN_LIMIT)
 
 
 def _still_held(notes: bytes) -> dict[int | str, Any]:

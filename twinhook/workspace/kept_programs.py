@@ -16,9 +16,9 @@ _MOST_SECONDS = 7 * 86_400
 def folder_for(*names: object) -> Path | None:
     """Give the folder that these names have in every run. It may not exist yet. None if there is no room for it."""
     key = hashlib.sha256(os.fsencode("\0".join(map(str, names)))).hexdigest()[:16]
-    folder = _home() / key
+    folder = home() / key
     try:
-        _home().mkdir(parents=True, exist_ok=True, mode=0o700)
+        home().mkdir(parents=True, exist_ok=True, mode=0o700)
         return folder if folder.exists() or _size_after_pruning() < MOST_BYTES else None
     except OSError:
         return None
@@ -26,16 +26,16 @@ def folder_for(*names: object) -> Path | None:
 
 def clean() -> None:
     with contextlib.suppress(OSError):  # What stays is removed once it is old.
-        files.delete(_home())
+        files.delete(home())
 
 
-def _home() -> Path:
+def home() -> Path:
     return cache_folder() / "programs"
 
 
 def _size_after_pruning() -> int:
     size = 0
-    for folder in _home().iterdir():
+    for folder in home().iterdir():
         if time.time() - folder.stat().st_mtime > _MOST_SECONDS:
             files.delete(folder)
         else:

@@ -1,7 +1,8 @@
-"""Notice when code that runs in a private copy opens the user's own version of a changed file.
+"""Notice when the user's own version of a changed file is opened while a private copy runs.
 
 There are many routes out of a copy: an editable install, a path alias, a subprocess with an environment of its own.
-All of them end in opening the original, and Linux reports that to whoever watches the file.
+All of them end in opening the original, and Linux reports that to whoever watches the file. It does not say who opened
+it, so this is only the cheap sign that a traced run is worth its time.
 """
 
 import contextlib
@@ -12,6 +13,8 @@ from typing import Any
 
 from twinhook.languages import language_of
 
+FileId = tuple[int, int]
+"""A file's device and inode."""
 _MOST_WATCHED = 2000
 
 
@@ -28,9 +31,9 @@ class OriginalReads:
             self._watcher.close()
 
     @contextlib.contextmanager
-    def watching(self, names: Sequence[str]) -> Iterator[list[str]]:
-        """Gives a list, which at the end holds those of the files whose originals were opened meanwhile."""
-        opened: list[str] = []
+    def watching(self, names: Sequence[str]) -> Iterator[dict[FileId, str]]:
+        """Gives a table, which at the end holds each original that was opened meanwhile, with its path."""
+        opened: dict[FileId, str] = {}
         watched = self._watch(names[:_MOST_WATCHED]) if names and sys.platform == "linux" else {}
         try:
             yield opened
@@ -38,12 +41,12 @@ class OriginalReads:
             if watched:
                 # An event for a watch of an earlier world has a number that is not in `watched`.
                 numbers = {event.wd for event in self._watcher.read(timeout=0) if event.mask & self._opens}
-                opened += dict.fromkeys(path for number, path in watched.items() if number in numbers)
+                opened.update(file for number, file in watched.items() if number in numbers)
             for number in watched:
                 with contextlib.suppress(OSError):  # The watch went with its file.
                     self._watcher.rm_watch(number)
 
-    def _watch(self, names: Iterable[str]) -> dict[int, str]:
+    def _watch(self, names: Iterable[str]) -> dict[int, tuple[FileId, str]]:
         from inotify_simple import INotify, flags  # type: ignore[import-untyped]
 
         self._opens = flags.OPEN
@@ -55,5 +58,7 @@ class OriginalReads:
                 # An interpreter that finds a compiled file up to date never opens the source.
                 for file in (original, *(language.compiled_files(original) if language else ())):
                     with contextlib.suppress(OSError):
-                        watched[self._watcher.add_watch(file, flags.OPEN)] = str(original)
+                        status = file.stat()
+                        number = self._watcher.add_watch(file, flags.OPEN)
+                        watched[number] = (status.st_dev, status.st_ino), str(original)
         return watched

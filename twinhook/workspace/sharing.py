@@ -67,6 +67,8 @@ class Sharing:
         self._symlinks: dict[str, str] = {}
         self._outside: set[str] = set()
         self.linked: list[str] = []
+        self.shared: list[Path] = []
+        """What the links that `share` asks for lead to."""
         self.left_out: list[str] = []
         self.retargeted: list[str] = []
         """The symbolic links whose text is not the original's."""
@@ -118,6 +120,8 @@ class Sharing:
         try:
             self._linker.link(name)
             self.linked.append(name)
+            if globs.matches(name, self._share):
+                self.shared.append(Path(self._mirror.source(name)))
         except OUT_OF_REACH:
             files.delete(Path(self._mirror.place(name)))
 
@@ -239,7 +243,10 @@ class Sharing:
             own = str(mirror.copy / target.relative_to(mirror.origin))
         elif not os.path.exists(target):
             return written
-        elif self._sandboxed or globs.matches(name, self._share) or _is_no_data(target):
+        elif globs.matches(name, self._share):
+            self.shared.append(target)
+            return str(target)
+        elif self._sandboxed or _is_no_data(target):
             return str(target)
         elif self._copy_outside(target):
             own = mirror.place(str(target))

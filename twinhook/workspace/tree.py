@@ -124,5 +124,5 @@ def _not_applied(world: str, step: str, error: OSError) -> NotApplied:
     where = Path(error.filename).parent if error.filename else "the tree"
     return NotApplied(
         f"{world} was not tried: cannot {step} a file in {where}: {error.strerror or error}. "
-        "Your files are as they were. Free some space or make the folder writable, or use --isolate."
+        "Your files are as they were. Free some space or make the folder writable, or use a private copy."
     )

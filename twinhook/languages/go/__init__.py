@@ -27,6 +27,18 @@ _GRAMMAR = _GoGrammar("tree_sitter_go", directives="^//go:")
 _WITH_COMMENTS = _GoGrammar("tree_sitter_go", directives=".")
 
 
+def handles_a_panic(data: bytes, line: int) -> bool:
+    """Say whether a line runs only when `recover()` has caught a panic. One that asks for a missing panic does not."""
+    root = _GRAMMAR.parse(data)
+    for node in walk(root):
+        body = field(node, "consequence") if node.type == "if_statement" else None
+        if body and body.start_point[0] < line <= body.end_point[0] + 1:
+            value = re.fullmatch(r"(\w+|recover\(\)) != nil", text(field(node, "condition")))
+            if value and (value[1] == "recover()" or re.search(rf"\b{value[1]} :?= recover\(\)", text(node.parent))):
+                return True
+    return False
+
+
 class Go(Language):
     name = "go"
     endings = (".go",)

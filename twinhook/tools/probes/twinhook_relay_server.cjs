@@ -8,6 +8,7 @@ const { createInterface } = require("node:readline");
 
 const MOST_SPENT_IN_A_ROW = 3; // Past that, a warm process only adds to the cost of each run.
 const KILLED = 137;
+const PARENT_CHECK_MS = 500;
 
 class WarmProcess {
   #child;
@@ -78,6 +79,10 @@ function serve(channel, mark) {
     });
   });
   server.listen({ fd: Number(channel) });
+
+  // If twinhook and its guardian are both killed, nobody else is left to end this process.
+  const parent = process.ppid;
+  setInterval(() => process.ppid === parent || process.kill(-process.pid, "SIGKILL"), PARENT_CHECK_MS);
 }
 
 /** Be the warm process. `run` takes a call, and gives its `status`, and whether the process `isFit` for another. */
