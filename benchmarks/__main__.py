@@ -16,6 +16,7 @@ BENCHMARKS = {
     "check": overhead.check,
     "check-many": overhead.check_many,
     "new-code": overhead.new_code,
+    "fence": overhead.fence,
     "idle": overhead.idle_hook,
     "many": overhead.many_twins,
     "hook": overhead.busy_hook,
@@ -30,7 +31,8 @@ BENCHMARKS = {
 def main(names: tuple[str, ...], rounds: int, source: str) -> None:
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n")
     print("| Measure | Time | Result | Target | Met |\n|---|---|---|---|---|", flush=True)
-    with tempfile.TemporaryDirectory(prefix="twinhook-bench-") as folder:
+    # Not in the temp folder, which the fence leaves writable.
+    with tempfile.TemporaryDirectory(prefix="twinhook-bench-", dir=Path.home()) as folder:
         lab = Lab(Path(folder).resolve(), Path(source).resolve(), rounds)
         for name in names or BENCHMARKS:
             for row in BENCHMARKS[name](lab):

@@ -4,10 +4,12 @@ import itertools
 import sys
 import time
 from collections.abc import Iterator
+from functools import partial
 
 from benchmarks.harness import Lab, Row, medians, timed, write
 
 CHECK = '#!/bin/sh\ngrep -q "limit = 10" "$1" || { echo "the limit is wrong"; exit 1; }\n'
+WRITES = "for _ in range(10_000):\n    open('file', 'a').close()\n"
 PEAK_MEMORY = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True);"
     "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
@@ -67,6 +69,31 @@ def new_code(lab: Lab) -> Iterator[Row]:
         lambda: lab.run(root, lab.twinhook, "hook", "pre-commit", exit=1),
     )
     yield Row("Hook, one hollow test of new code", hook, f"{hook / plain:.1f} plain runs", "8", hook <= 8 * plain)
+
+
+def fence(lab: Lab) -> Iterator[Row]:
+    """The same twins with and without the fence. Each twin is three worlds: baseline, mutant and restored."""
+    added = {}
+    for count, rounds in ((1, 21), (200, 5)):
+        files = _twins(count)
+        root = lab.project(f"fence-{count}", files | {"open.yaml": "fence: false\n" + files["twinhook.yaml"]})
+        runs = [
+            partial(lab.run, root, lab.twinhook, "run", "--registry", name) for name in ("twinhook.yaml", "open.yaml")
+        ]
+        runs[0]()
+        fenced, unfenced = medians(rounds, *runs)
+        added[count] = fenced - unfenced
+    each = (added[200] - added[1]) / (199 * 3)
+    yield Row("What the fence adds to a call", added[1], "", "100 ms", added[1] <= 0.1)
+    yield Row("What the fence adds to a world", each, f"{each * 1000:.1f} ms", "5 ms", each <= 0.005)
+    root = lab.project("fence-writes", {"write.py": WRITES})
+    seconds = []
+    for is_fenced in ("true", "false"):
+        control = f"{{run: [python, write.py], fence: {is_fenced}, twin: {{gone: {{remove: {{file: write.py}}}}}}}}"
+        write(root, {f"{is_fenced}.yaml": f"version: 1\ncontrols: {{writes: {control}}}\n"})
+        seconds += medians(5, partial(lab.run, root, lab.twinhook, "run", "--registry", f"{is_fenced}.yaml", exit=1))
+    each = (seconds[0] - seconds[1]) / (2 * 10_000)
+    yield Row("What the fence adds to each file that is written", each, f"{each * 1e6:.0f} µs")
 
 
 def idle_hook(lab: Lab) -> Iterator[Row]:
