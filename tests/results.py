@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from twinhook.evidence import canonical, manifest
 from twinhook.evidence.format import Selection
 from twinhook.registry.model import Control, Mutation, Registry
-from twinhook.verdict.facts import Expect, Observation, Problem, Sought, Staleness, Trial, TwinFacts
+from twinhook.verdict.facts import Expect, MutationFacts, Observation, Problem, Sought, Staleness, TwinFacts
 from twinhook.verdict.test_id import TestId
 from twinhook.verdict.twin import RunResult, judge
 
@@ -75,12 +75,12 @@ def saying(text, control=None):
     """A rejected twin with `text` wherever a user or a control has a say."""
     red = Observation("failure", 1, problems=(Problem(TestId(text), "failure", message=text),), lines=(text,))
     diff = f"diff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-{text}\n+x\n"
-    trials = (
-        Trial(text, text, observations=(GREEN,), diff=diff, file=text, line=1),
-        Trial(f"{text}2", observations=(red,)),
-        Trial(f"{text}3", expect=Expect(output=text), observations=(red,)),
+    mutants = (
+        MutationFacts(text, text, observations=(GREEN,), diff=diff, file=text, line=1),
+        MutationFacts(f"{text}2", observations=(red,)),
+        MutationFacts(f"{text}3", expect=Expect(output=text), observations=(red,)),
     )
-    return judge(TwinFacts(control or text, (GREEN,), trials, restored=(GREEN,)))
+    return judge(TwinFacts(control or text, (GREEN,), mutants, restored=(GREEN,)))
 
 
 def _few(items, least=0, **how):
@@ -103,13 +103,13 @@ _seen = st.builds(
 _mostly_green = _few(st.one_of(st.just(GREEN), st.just(GREEN), _seen), 1)
 _expect = st.sampled_from([None, Expect(output="/usr/lib/x"), Expect(test="shop/t.py"), Expect(raises="KeyError")])
 _stale = st.sampled_from([None, None, None, Staleness("no-match", "gone")])
-_trials = st.builds(Trial, st.sampled_from("abc"), expect=_expect, stale=_stale, observations=_few(_seen, 1))
+_trials = st.builds(MutationFacts, st.sampled_from("abc"), expect=_expect, stale=_stale, observations=_few(_seen, 1))
 _facts = st.builds(
     TwinFacts,
     st.sampled_from("xyz"),
     _mostly_green,
-    _few(_trials, 1, unique_by=lambda trial: trial.id),
-    _few(st.builds(Trial, st.just("n"), observations=_mostly_green), unique_by=lambda trial: trial.id),
+    _few(_trials, 1, unique_by=lambda mutant: mutant.id),
+    _few(st.builds(MutationFacts, st.just("n"), observations=_mostly_green), unique_by=lambda mutant: mutant.id),
     _mostly_green,
 )
 runs = _few(_facts.map(judge), 1, unique_by=lambda twin: twin.control).map(RunResult)

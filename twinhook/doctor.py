@@ -162,11 +162,11 @@ def _ask(worker: Worker, control: Control, argv: tuple[str, ...]) -> tuple[bool,
 
 def _edits(control: Control, root: Path) -> Iterator[DoctorNote]:
     planned = [trials.planned(each, files.reader(root))[0] for each in (*control.mutations, *control.neutrals)]
-    for trial in planned:
-        if trial.stale:
-            advice = command("repair", f"{control.id}:{trial.id}")
-            yield DoctorNote("edits", "problem", f"{trial.id} is stale: {trial.stale.message}; try `{advice}`")
-    if not any(trial.stale for trial in planned):
+    for mutant in planned:
+        if mutant.stale:
+            advice = command("repair", f"{control.id}:{mutant.id}")
+            yield DoctorNote("edits", "problem", f"{mutant.id} is stale: {mutant.stale.message}; try `{advice}`")
+    if not any(mutant.stale for mutant in planned):
         yield DoctorNote(
             "edits", "ok", f"{count(len(planned), 'edit')} can be applied" if planned else "it has no twin"
         )

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from twinhook.authoring.edit_form import propose
 from twinhook.authoring.proposal import slug
-from twinhook.mutations.changes import Blob, Change
+from twinhook.mutations.changes import Blob, FileChange
 from twinhook.mutations.relocate import relocate
 from twinhook.registry.model import Control, Position, Registry
 
@@ -66,7 +66,7 @@ def test_any_text_gives_a_place_or_none(before, after, today):
 
 
 def worded(tmp_path, before, after, registry="twinhook.yaml"):
-    control, changes = Control("c", position=Position(registry)), (Change("src/a.py", before, after),)
+    control, changes = Control("c", position=Position(registry)), (FileChange("src/a.py", before, after),)
     arguments = Registry(tmp_path, (registry,), (control,)), control
     proposal = propose(*arguments, "m", changes, {"src/a.py": before}.get)
     assert proposal.changes(*arguments, {"src/a.py": before}.get) == changes

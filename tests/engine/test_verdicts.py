@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from twinhook.engine.trials import for_record
 from twinhook.output.search import SPAN, Search
 from twinhook.verdict.attribution import attribute
-from twinhook.verdict.facts import Expect, Observation, Problem, Sought, Trial, TwinFacts
+from twinhook.verdict.facts import Expect, MutationFacts, Observation, Problem, Sought, TwinFacts
 from twinhook.verdict.twin import judge
 
 GREEN = Observation("pass", 0)
@@ -76,7 +76,7 @@ def test_a_failure_that_the_tool_cannot_vouch_for_needs_an_expect():
 
 
 def test_a_twin_is_not_verified_without_its_last_green():
-    mutations = (Trial("m", observations=(RED,)),)
+    mutations = (MutationFacts("m", observations=(RED,)),)
     assert judge(TwinFacts("c", (GREEN,), mutations, restored=(GREEN,))).verdict == "verified"
     assert judge(TwinFacts("c", (GREEN,), mutations)).verdict == "inconclusive"
 

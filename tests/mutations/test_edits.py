@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from memory import after, link, reader, stale
 
-from twinhook.mutations.changes import Blob, Change
+from twinhook.mutations.changes import Blob, FileChange
 from twinhook.mutations.edits import Create, DeleteLine, Move, Remove, Replace
 from twinhook.mutations.plan import plan, touched
 
@@ -72,8 +72,8 @@ def test_an_edit_that_does_not_apply_is_stale(edits, said):
 def test_later_edits_see_earlier_ones_and_a_mode_travels_with_its_file():
     script = Blob(b"a", 0o100750)
     assert plan([Move("f", "d/g"), Replace("d/g", "b", old="a")], reader({"f": script})) == (
-        Change("f", script, None),
-        Change("d/g", None, Blob(b"b", 0o100750)),
+        FileChange("f", script, None),
+        FileChange("d/g", None, Blob(b"b", 0o100750)),
     )
 
 

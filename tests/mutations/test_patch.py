@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from memory import after, link, reader, stale
 
-from twinhook.mutations.changes import Blob, Change, Stale
+from twinhook.mutations.changes import Blob, FileChange, Stale
 from twinhook.mutations.diff import place, unified
 from twinhook.mutations.edits import Patch
 from twinhook.mutations.plan import plan, touched
@@ -185,7 +185,7 @@ def test_patches_agree_with_git_both_ways(scratch, head, old, new, tail):
     before, wanted = head + old + tail, head + new + tail + (b"x" if old == new else b"")
     scratch.write({"f": before, "f.new": wanted})
     theirs = git(scratch, "diff", "--no-index", "f", "f.new").stdout
-    ours = unified((Change("f", Blob(before), Blob(wanted)),)).encode(errors="surrogateescape")
+    ours = unified((FileChange("f", Blob(before), Blob(wanted)),)).encode(errors="surrogateescape")
     assert after({"f": before, "p": theirs}, PATCH) == after({"f": before, "p": ours}, PATCH) == {"f": wanted}
     assert git(scratch, "apply", input=ours).returncode == 0
     assert (scratch.root / "f").read_bytes() == wanted
@@ -194,7 +194,7 @@ def test_patches_agree_with_git_both_ways(scratch, head, old, new, tail):
 def test_a_long_file_shows_only_the_lines_that_differ():
     lines = [f"{number}\n" for number in range(2000)]
     before, wanted = "".join(lines).encode(), "".join([lines[-1], *lines[:900], "x\n", *lines[901:-1]]).encode()
-    patch = unified((Change("f", Blob(before), Blob(wanted)),))
+    patch = unified((FileChange("f", Blob(before), Blob(wanted)),))
     assert [line for line in patch.split("\n")[3:] if line.startswith(("+", "-"))] == ["+1999", "-900", "+x", "-1999"]
     assert after({"f": before, "p": patch}, PATCH) == {"f": wanted}
 
@@ -230,4 +230,4 @@ def test_a_damaged_patch_applies_inside_the_project_or_is_stale(damage):
 
 @pytest.mark.parametrize(("new", "line"), [(b"a\nx\nc\n", 2), (b"a\nb\nc\nd\n", 3), (b"", 1)])
 def test_the_place_is_the_first_line_that_differs(new, line):
-    assert place((Change("made", None, Blob(b"")), Change("f", Blob(b"a\nb\nc\n"), Blob(new)))) == ("f", line)
+    assert place((FileChange("made", None, Blob(b"")), FileChange("f", Blob(b"a\nb\nc\n"), Blob(new)))) == ("f", line)

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from twinhook.mutations.changes import Blob, Change
+from twinhook.mutations.changes import Blob, FileChange
 from twinhook.workspace.recovery import recover
 from twinhook.workspace.state import State
 from twinhook.workspace.tree import Tree
@@ -37,7 +37,7 @@ def test_a_tool_sees_each_world_and_the_original_afterwards(project, name):
     project.write({file: original})
     for mutant in mutants:
         tree = Tree(State.of(project.root))  # A new one, as in the next call of twinhook.
-        with tree.applied("m", (Change(file, tree.read(file), Blob(mutant)),)):
+        with tree.applied("m", (FileChange(file, tree.read(file), Blob(mutant)),)):
             assert not green()
         assert green()
 
@@ -49,7 +49,7 @@ def test_a_recovery_gives_the_original_a_second_that_no_mutant_had(project):
     state.create()
     tree, seconds = Tree(state), []
     for value in b"234":
-        with tree.applied("m", (Change("a.py", tree.read("a.py"), Blob(b"x = %c\n" % value)),)):
+        with tree.applied("m", (FileChange("a.py", tree.read("a.py"), Blob(b"x = %c\n" % value)),)):
             seconds.append(int((project.root / "a.py").stat().st_mtime))
             if len(seconds) == 3:
                 recover(state)

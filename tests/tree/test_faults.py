@@ -17,7 +17,7 @@ from tree import faults
 from tree.held import MUTANT, ORIGINAL, prepare, unprivileged
 
 from twinhook.errors import TreeError
-from twinhook.mutations.changes import Blob, Change
+from twinhook.mutations.changes import Blob, FileChange
 from twinhook.workspace import files
 from twinhook.workspace.recovery import recover
 from twinhook.workspace.state import State
@@ -37,7 +37,7 @@ class Scene:
         self.state.create()
         self.tree = Tree(self.state)
         after = {"app.conf": Blob(MUTANT.encode()), "bin/gone": None, "new/made": Blob(b"app.conf", stat.S_IFLNK)}
-        self.changes = tuple(Change(name, self.tree.read(name), blob) for name, blob in after.items())
+        self.changes = tuple(FileChange(name, self.tree.read(name), blob) for name, blob in after.items())
 
     def applied(self):
         return self.tree.applied("check:m1", self.changes, ["out"])
@@ -135,7 +135,7 @@ BLOBS = st.none() | st.builds(Blob, st.binary(), MODES) | NAMES.map(lambda to: B
 def test_apply_then_restore_is_the_identity(triples, through_the_journal):
     with tempfile.TemporaryDirectory() as base:
         project = Project(Path(base).resolve(), git=False)
-        changes = tuple(Change("/".join([str(n), *parts]), *blobs) for n, (parts, *blobs) in enumerate(triples))
+        changes = tuple(FileChange("/".join([str(n), *parts]), *blobs) for n, (parts, *blobs) in enumerate(triples))
         changes = tuple(change for change in changes if change.before != change.after)
         for change in changes:
             if change.before:
@@ -227,7 +227,7 @@ def test_a_corrupt_ledger_costs_history_only(project):
 def test_a_file_that_cannot_be_written_whole_changes_nothing(tmp_path, large):
     scene = Scene(tmp_path)
     scene.project.write({"app.conf": b"x" * (9000 if large == "backup" else 9)})
-    before, change = scene.project.snapshot(), Change("app.conf", scene.tree.read("app.conf"), Blob(b"y" * 9000))
+    before, change = scene.project.snapshot(), FileChange("app.conf", scene.tree.read("app.conf"), Blob(b"y" * 9000))
     scene.changes = (*scene.changes[1:], change)
 
     def limited():

@@ -8,7 +8,7 @@ from tree.held import MUTANT, ORIGINAL, prepare, printed
 
 from twinhook.engine.mutant_leaks import LeakWatch
 from twinhook.errors import TreeError
-from twinhook.mutations.changes import Blob, Change, Stale
+from twinhook.mutations.changes import Blob, FileChange, Stale
 from twinhook.workspace.state import State
 from twinhook.workspace.tree import NotApplied, Tree
 
@@ -21,7 +21,7 @@ def tree(project):
 
 
 def mutation(tree, name="app.conf"):
-    return (Change(name, tree.read(name), Blob(MUTANT.encode())),)
+    return (FileChange(name, tree.read(name), Blob(MUTANT.encode())),)
 
 
 def test_an_edit_and_a_commit_under_a_mutation_end_the_run_with_5(project, hold):
@@ -88,7 +88,7 @@ def test_nothing_is_read_or_written_through_a_link_that_leaves_the_project(proje
     (project.root / "out").symlink_to(project.outside)
     with pytest.raises(Stale, match="leads out"):
         tree.read("out/new")
-    with pytest.raises(NotApplied, match="leads out"), tree.applied("m1", (Change("out/new", None, Blob(b"")),)):
+    with pytest.raises(NotApplied, match="leads out"), tree.applied("m1", (FileChange("out/new", None, Blob(b"")),)):
         pass
     project.write({"conf/app.conf": ORIGINAL})
     with pytest.raises(TreeError, match="has become a link"), tree.applied("m1", mutation(tree, "conf/app.conf")):

@@ -10,7 +10,7 @@ from twinhook.authoring.proposal import Proposal, RegistryEntry, free_patch_name
 from twinhook.engine.ignored_lines import IgnoredFiles
 from twinhook.errors import UsageError
 from twinhook.mutations import diff
-from twinhook.mutations.changes import Change, Changes, Read, Stale
+from twinhook.mutations.changes import Changes, FileChange, Read, Stale
 from twinhook.mutations.text import Text, decode, encode, shared_ends, split_lines
 from twinhook.registry.model import Control, Registry
 
@@ -41,7 +41,7 @@ def propose(
     raise UsageError(f"The change to {files} cannot be written as an edit or a patch. Declare it by hand.")
 
 
-def _edits(change: Change, is_ignored: bool) -> Iterator[RegistryEntry]:
+def _edits(change: FileChange, is_ignored: bool) -> Iterator[RegistryEntry]:
     if change.after is None:
         yield {"remove": {"file": change.path}}
         return

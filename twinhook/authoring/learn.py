@@ -16,7 +16,7 @@ from twinhook.verdict.twin import RunResult, TwinResult
 
 def guesses(proof: Proof) -> list[RegistryEntry]:
     """Best first. A crash gets none: only the user can say that an exception is the defect."""
-    return [] if proof.trouble else [expect.entry for expect in proof.result.trial.learnable]
+    return [] if proof.trouble else [expect.entry for expect in proof.result.facts.learnable]
 
 
 def learn(registry: Registry, result: RunResult, options: running.Options, console: Progress) -> RunResult:
@@ -30,7 +30,7 @@ def learn(registry: Registry, result: RunResult, options: running.Options, conso
             registry = writer.set_expect(registry, twin.control, id, expect)
             console.notice(f"Learned for {twin.control}:{id}  expect: {YamlStyle().flow(expect)}")
         if learned:
-            worlds = [f"{twin.control}:{trial.id}" for trial in (*twin.facts.mutations, *twin.facts.neutrals)]
+            worlds = [f"{twin.control}:{mutant.id}" for mutant in (*twin.facts.mutations, *twin.facts.neutrals)]
             again += worlds if twin.facts.partial else [twin.control]
     if not again:
         return result

@@ -15,7 +15,7 @@ from twinhook.git.call_notes import CallNote, CallNotes
 from twinhook.languages import LANGUAGES
 from twinhook.languages.first_statement import starting
 from twinhook.languages.shell.calls import calls
-from twinhook.mutations.changes import Blob, Change, Changes
+from twinhook.mutations.changes import Blob, Changes, FileChange
 from twinhook.registry.model import Control
 from twinhook.tools.project import ProjectFiles, UsualCommand
 from twinhook.tools.wrappers import ASSIGNMENT
@@ -106,7 +106,7 @@ class MutationScript:
         )
         yield from dict.fromkeys(filter(None, defects))
 
-    def _changes(self, start: str, tree: str) -> list[Change]:
+    def _changes(self, start: str, tree: str) -> list[FileChange]:
         root = self._worker.root
         entries = [(each.old, each.new) for each in trees.changed(root, start, tree)]
         usable = [entry for pair in entries for entry in pair if entry and not entry.mode.startswith("160")]
@@ -115,7 +115,7 @@ class MutationScript:
             {e.path: self._blob(e, data[e.id]) for pair in entries if (e := pair[side]) and e in usable}
             for side in (0, 1)
         )
-        return [Change(path, before.get(path), after.get(path)) for path in sorted({*before, *after})]
+        return [FileChange(path, before.get(path), after.get(path)) for path in sorted({*before, *after})]
 
     def _blob(self, entry: trees.TreeEntry, data: bytes) -> Blob:
         """Give a file as it would be without the line that takes the notes."""
@@ -123,7 +123,7 @@ class MutationScript:
         return Blob(data.replace(line, b"") if line else data, int(entry.mode, 8))
 
 
-def _without_backups(changes: Sequence[Change]) -> Changes:
+def _without_backups(changes: Sequence[FileChange]) -> Changes:
     """Leave out a new file that only keeps another's original, as `app.conf.bak` does."""
     originals = {change.before.data for change in changes if change.before}
     return tuple(change for change in changes if change.before or not (change.after and change.after.data in originals))

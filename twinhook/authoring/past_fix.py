@@ -18,7 +18,7 @@ from twinhook.git.revision import Commit
 from twinhook.languages import LANGUAGES, language_of
 from twinhook.languages.files import FileKinds, is_change_record, is_prose_or_setting
 from twinhook.languages.outline import ANY, Wanted
-from twinhook.mutations.changes import Blob, Change, Changes, Read, Stale
+from twinhook.mutations.changes import Blob, Changes, FileChange, Read, Stale
 from twinhook.mutations.relocate import applied, blocks
 from twinhook.mutations.text import decode, encode, split_lines
 from twinhook.registry.model import Control, Registry
@@ -102,7 +102,7 @@ class PastFix:
     def _own_tests(self) -> list[Wanted]:
         return candidates.find(self._change.test_side())
 
-    def _undone(self) -> Iterator[Change]:
+    def _undone(self) -> Iterator[FileChange]:
         data = trees.blobs(self._past.root, (entry.id for difference in self.source for entry in difference.entries))
         for difference in self.source:
             path, sides = difference.path, (difference.new, difference.old)
@@ -110,7 +110,7 @@ class PastFix:
             if fixed and faulty:
                 faulty = Blob(_code_only(path, fixed.data, faulty.data), faulty.mode)
             if fixed != faulty:
-                yield Change(path, fixed, faulty)
+                yield FileChange(path, fixed, faulty)
 
 
 def _is_case_of(test: TestId, wanted: Wanted) -> bool:

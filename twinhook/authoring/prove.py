@@ -30,8 +30,8 @@ class Proof:
     @classmethod
     def each(cls, twin: TwinResult) -> list["Proof"]:
         bare = replace(twin.facts, mutations=(), neutrals=())
-        mutations = [replace(bare, mutations=(trial,)) for trial in twin.facts.mutations]
-        neutrals = [replace(bare, neutrals=(trial,)) for trial in twin.facts.neutrals]
+        mutations = [replace(bare, mutations=(mutant,)) for mutant in twin.facts.mutations]
+        neutrals = [replace(bare, neutrals=(mutant,)) for mutant in twin.facts.neutrals]
         return [cls(judge(facts)) for facts in (*mutations, *neutrals)]
 
     @property

@@ -8,7 +8,7 @@ from twinhook.engine.ignored_lines import IgnoredFiles
 from twinhook.errors import TreeError, UsageError
 from twinhook.git import staged, worktree
 from twinhook.git.commits import Commits
-from twinhook.mutations.changes import Blob, Change, Changes, Stale
+from twinhook.mutations.changes import Blob, Changes, FileChange, Stale
 from twinhook.mutations.draft import trespass
 from twinhook.registry.model import Registry
 from twinhook.workspace import files
@@ -26,11 +26,11 @@ def changes(registry: Registry, paths: Sequence[Path]) -> Changes:
         raise UsageError(f"{stale}. Name the files that you have edited.") from None
 
 
-def is_staged(root: Path, change: Change) -> bool:
+def is_staged(root: Path, change: FileChange) -> bool:
     return staged.content(root, change.path) == (change.after and change.after.data)
 
 
-def take_back(root: Path, change: Change) -> Path | None:
+def take_back(root: Path, change: FileChange) -> Path | None:
     """Put the original in the place of what was typed, and give where that is now saved."""
     path, timestamps = root / change.path, Timestamps()
     saved = None
@@ -60,7 +60,7 @@ def _name(registry: Registry, path: Path) -> str:
     return name
 
 
-def _change(past: Commits, name: str) -> Change:
+def _change(past: Commits, name: str) -> FileChange:
     typed = files.reader(past.root)(name)
     original = _saved_like(typed, staged.content(past.root, name), past.root, name)
     if _same(original, typed) and (head := worktree.head(past.root)):
@@ -69,10 +69,10 @@ def _change(past: Commits, name: str) -> Change:
         cause = "is as it was committed" if typed else "does not exist"
         raise UsageError(f"{name} {cause}, so there is no edit to take. Type the defect into it first, and save it.")
     if original is None:
-        return Change(name, None, typed)
+        return FileChange(name, None, typed)
     if typed is None:
-        return Change(name, Blob(original, staged.mode(past.root, name)), None)
-    return Change(name, Blob(original, typed.mode), typed)
+        return FileChange(name, Blob(original, staged.mode(past.root, name)), None)
+    return FileChange(name, Blob(original, typed.mode), typed)
 
 
 def _saved_like(typed: Blob | None, original: bytes | None, root: Path, name: str) -> bytes | None:

@@ -72,7 +72,7 @@ class Reports:
         if self.sign:
             from twinhook.evidence import signature
 
-            signature.sign("a trial", self.sign)
+            signature.sign("a test", self.sign)
 
     def write_run(
         self, result: RunResult, registry: Registry, manifest: "Manifest | None", source: "Source | None" = None

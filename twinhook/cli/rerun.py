@@ -61,6 +61,6 @@ def _twins(manifest: RunManifest, path: Path | None, sandbox: bool, console: Con
 def _chosen(control: Control, facts: TwinFacts) -> Chosen:
     if not facts.partial:
         return Chosen.whole(control)
-    ids = {trial.id for trial in (*facts.mutations, *facts.neutrals)}
+    ids = {mutant.id for mutant in (*facts.mutations, *facts.neutrals)}
     mutations, neutrals = (tuple(m for m in kind if m.id in ids) for kind in (control.mutations, control.neutrals))
     return Chosen(control, mutations, neutrals, is_share=True)

@@ -11,7 +11,7 @@ from twinhook.engine import trials
 from twinhook.languages import language_of_script, sabotage
 from twinhook.languages.files import is_code
 from twinhook.languages.language import Language
-from twinhook.mutations.changes import Blob, Change, Changes
+from twinhook.mutations.changes import Blob, Changes, FileChange
 from twinhook.output import log
 from twinhook.tools import messages
 from twinhook.verdict import learning
@@ -49,7 +49,7 @@ def _printed(seen: Observation) -> Printed:
 class _CodeFile:
     """A mutated file that holds code. One that the mutation creates is empty in these worlds."""
 
-    def __init__(self, change: Change, blob: Blob, language: Language | None) -> None:
+    def __init__(self, change: FileChange, blob: Blob, language: Language | None) -> None:
         self._change = change
         self._mode = blob.mode
         self._language = language
@@ -57,7 +57,7 @@ class _CodeFile:
         self._mutant = change.after.data if change.after else b""
 
     @classmethod
-    def of(cls, change: Change) -> "_CodeFile | None":
+    def of(cls, change: FileChange) -> "_CodeFile | None":
         blob = change.before or change.after
         if blob is None or blob.is_link or b"\0" in blob.data:
             return None
@@ -70,17 +70,17 @@ class _CodeFile:
         """A language that twinhook does not know may be."""
         return self._language is None or self._language.interpreter is None
 
-    def harmless(self) -> Change:
+    def harmless(self) -> FileChange:
         return self.throwing(armed=False) or self._with(self._original + b"\n")
 
-    def unloadable(self) -> Change:
+    def unloadable(self) -> FileChange:
         return self._with(sabotage.unloadable(self._original, MARK))
 
-    def throwing(self, armed: bool = True) -> Change | None:
+    def throwing(self, armed: bool = True) -> FileChange | None:
         if self._language is None:
             return None
         code = sabotage.throwing(self._language, self._change.path, self._original, self._mutant, MARK, armed)
         return None if code is None else self._with(code)
 
-    def _with(self, code: bytes) -> Change:
-        return Change(self._change.path, self._change.before, Blob(code, self._mode))
+    def _with(self, code: bytes) -> FileChange:
+        return FileChange(self._change.path, self._change.before, Blob(code, self._mode))

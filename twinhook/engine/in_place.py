@@ -7,7 +7,7 @@ from typing import TypeVar
 from twinhook import globs
 from twinhook.engine.mutant_leaks import LeakWatch
 from twinhook.engine.session import Session
-from twinhook.mutations.changes import Change, Changes
+from twinhook.mutations.changes import Changes, FileChange
 from twinhook.workspace import displaced, taken_out
 from twinhook.workspace.past_mutants import PastMutants
 from twinhook.workspace.presence import Disturbance, Presence
@@ -69,7 +69,7 @@ class InPlace:
 
     def _once(
         self, label: str, changes: Changes, outputs: Sequence[str], work: Callable[[], T]
-    ) -> tuple[T, dict[Change, Disturbance]]:
+    ) -> tuple[T, dict[FileChange, Disturbance]]:
         # The control is expected to write its outputs, mutated or not.
         watched = tuple(change for change in changes if not globs.matches(change.path, outputs))
         try:
@@ -84,7 +84,7 @@ class InPlace:
         self._past.remember(label, watched)
         return result, found
 
-    def _warn_of_return(self, label: str, gone: Sequence[Change]) -> None:
+    def _warn_of_return(self, label: str, gone: Sequence[FileChange]) -> None:
         for change in gone:
             with contextlib.suppress(OSError):  # A full disk must not stand in the way of the restore.
                 taken_out.note(self._session.state, label, change)

@@ -20,7 +20,7 @@ from twinhook.process.group import Spawn, spawn
 from twinhook.registry.model import Control, Mutation
 from twinhook.tools.launch import Part
 from twinhook.verdict.attribution import attribute, is_green
-from twinhook.verdict.facts import Observation, Trial
+from twinhook.verdict.facts import MutationFacts, Observation
 from twinhook.verdict.test_id import TestId
 from twinhook.verdict.twin import judge_mutation
 
@@ -52,7 +52,7 @@ class Mutants:
     def workers_used(self) -> list[Worker]:
         return list(dict.fromkeys([*self._parts_run, *self._ran_whole]))
 
-    def try_mutation(self, worker: Worker, mutation: Mutation, trial: Trial, changes: Changes) -> Trial:
+    def try_mutation(self, worker: Worker, mutation: Mutation, trial: MutationFacts, changes: Changes) -> MutationFacts:
         may_cut = self._shortcuts is not None and stop_at(mutation) is not None
         attempts = (self._by_shortcuts if may_cut else self._by_whole)(worker, mutation, changes)
         was_cut = any(seen.stopped or seen.selection for seen in attempts)
@@ -63,7 +63,7 @@ class Mutants:
         trial = replace(trial, observations=kept, mutated_tests=trials.rewritten_witnesses(changes, kept, self._kinds))
         return self._diagnosed(worker, trial, changes)
 
-    def try_neutral(self, worker: Worker, neutral: Mutation, trial: Trial, changes: Changes) -> Trial:
+    def try_neutral(self, worker: Worker, neutral: Mutation, trial: MutationFacts, changes: Changes) -> MutationFacts:
         attempts = [self._observe(worker, neutral, changes) for _ in range(self._control.attempts)]
         return replace(trial, observations=tuple(trials.for_record(seen, self._baseline) for seen in attempts))
 
@@ -153,7 +153,7 @@ class Mutants:
     def _is_caught(self, mutation: Mutation, attempts: list[Observation]) -> bool:
         return any(attribute(seen, self._baseline, mutation.expect).verdict == "caught" for seen in attempts)
 
-    def _diagnosed(self, worker: Worker, trial: Trial, changes: Changes) -> Trial:
+    def _diagnosed(self, worker: Worker, trial: MutationFacts, changes: Changes) -> MutationFacts:
         """Find out why a mutation survived, or which `expect` would explain its red."""
         reason = judge_mutation(trial, self._baseline).reason
         if reason == "unexpected" and trial.expect is None:

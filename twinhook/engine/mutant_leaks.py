@@ -7,7 +7,7 @@ from pathlib import Path
 from twinhook.git import worktree
 from twinhook.git.command import GitError
 from twinhook.locate import git_dir
-from twinhook.mutations.changes import Blob, Change, Changes
+from twinhook.mutations.changes import Blob, Changes, FileChange
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class LeakWatch:
         self._git = git_dir(root)
         self._stamp = self._index_stamp()
         self._held = _GitState()
-        self._earlier: list[tuple[str, Change]] = []
+        self._earlier: list[tuple[str, FileChange]] = []
         if self._git:
             with contextlib.suppress(GitError):  # `run` does not need git.
                 self._held = self._look()
@@ -45,7 +45,7 @@ class LeakWatch:
             return list(found.values())
         return []
 
-    def _leak(self, world: str, change: Change, before: _GitState) -> str | None:
+    def _leak(self, world: str, change: FileChange, before: _GitState) -> str | None:
         root, path, now = self._root, change.path, self._held
         was, staged = (worktree.blob_ids(held.entries).get(path) for held in (before, now))
         mutant, innocent = self._id(path, change.after), {was, self._id(path, change.before)}

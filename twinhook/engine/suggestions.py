@@ -8,7 +8,7 @@ from typing import get_args
 
 from twinhook.engine.trace import Hits, Trace
 from twinhook.languages.defect import Defect, DefectKind
-from twinhook.mutations.changes import Blob, Change, Changes
+from twinhook.mutations.changes import Blob, Changes, FileChange
 
 ChangedLines = Mapping[str, Collection[int]]
 """For each file, the numbers of its lines that are new or altered, from 1."""
@@ -33,7 +33,7 @@ class Suggestion:
     @property
     def changes(self) -> Changes:
         mutant = replace(self.original, data=self.defect.applied(self.original.data))
-        return (Change(self.file, self.original, mutant),)
+        return (FileChange(self.file, self.original, mutant),)
 
     def is_hit(self, hits: Hits) -> bool:
         """Say whether a run came to it, with a value for which it makes a difference."""

@@ -13,7 +13,7 @@ from twinhook.engine.world import World
 from twinhook.languages import language_of
 from twinhook.languages.defect import Defect, Mark
 from twinhook.languages.suggester import Suggester
-from twinhook.mutations.changes import Blob, Change, Stale
+from twinhook.mutations.changes import Blob, FileChange, Stale
 from twinhook.process.group import Spawn, spawn
 from twinhook.registry.model import Control
 from twinhook.verdict.attribution import is_green
@@ -75,7 +75,7 @@ def trace(
     marks = {path: file.marks for path, file in files.items()}
     record = worker.root / _TRACE
     changes = tuple(
-        Change(path, file.blob, replace(file.blob, data=file.suggester.marked(marks[path], number, str(record))))
+        FileChange(path, file.blob, replace(file.blob, data=file.suggester.marked(marks[path], number, str(record))))
         for number, (path, file) in enumerate(files.items())
         if marks[path]
     )

@@ -8,13 +8,13 @@ from dataclasses import replace
 from twinhook.languages import language_of
 from twinhook.languages.files import FileKinds
 from twinhook.mutations import diff
-from twinhook.mutations.changes import Blob, Change, Changes, Read, Stale
+from twinhook.mutations.changes import Blob, Changes, FileChange, Read, Stale
 from twinhook.mutations.plan import plan
 from twinhook.output import log
 from twinhook.registry.model import Mutation
 from twinhook.tools import messages
 from twinhook.verdict.attribution import attribute, news, witnesses
-from twinhook.verdict.facts import Expect, Observation, Problem, Staleness, Trial
+from twinhook.verdict.facts import Expect, MutationFacts, Observation, Problem, Staleness
 from twinhook.verdict.test_id import TestId, renamed
 
 _GARBAGE = b") ] } ( [ { garbage @ ` ' \"\n"
@@ -25,9 +25,9 @@ _NEW_LINES_KEPT = 12
 _SKIPPED_KEPT = 5
 
 
-def planned(mutation: Mutation, read: Read, ignored: Collection[str] = ()) -> tuple[Trial, Changes]:
+def planned(mutation: Mutation, read: Read, ignored: Collection[str] = ()) -> tuple[MutationFacts, Changes]:
     """Give the trial before anything has run, and its changes unless it is stale. git ignores the `ignored` files."""
-    trial = mutation.trial()
+    trial = mutation.blank_facts()
     try:
         changes = plan(mutation.edits, read)
     except Stale as stale:
@@ -43,7 +43,7 @@ def shown_diff(changes: Changes, ignored: Collection[str] = ()) -> str:
 def garbage(changes: Changes) -> Changes:
     """Fill the same files with garbage, which shows whether the control reads them at all."""
     return tuple(
-        Change(change.path, change.before, Blob(_GARBAGE, blob.mode))
+        FileChange(change.path, change.before, Blob(_GARBAGE, blob.mode))
         for change in changes
         if (blob := change.before or change.after) and not blob.is_link
     )
@@ -55,7 +55,7 @@ def rewritten_witnesses(changes: Changes, attempts: Iterable[Observation], kinds
     return failed if failed and all(_changes_only_tests(change, kinds) for change in changes) else ()
 
 
-def _changes_only_tests(change: Change, kinds: FileKinds) -> bool:
+def _changes_only_tests(change: FileChange, kinds: FileKinds) -> bool:
     language = language_of(change.path)
     if language is None or kinds.is_test(change.path):
         return language is not None

@@ -22,11 +22,11 @@ from twinhook.languages.files import FileKinds
 from twinhook.mutations.changes import Changes
 from twinhook.registry.model import Mutation
 from twinhook.verdict.attribution import is_green
-from twinhook.verdict.facts import Observation, Trial, TwinFacts
+from twinhook.verdict.facts import MutationFacts, Observation, TwinFacts
 from twinhook.verdict.twin import all_green
 from twinhook.workspace.tree import NotApplied
 
-_Try = Callable[[Worker, Mutation, Trial, Changes], Trial]
+_Try = Callable[[Worker, Mutation, MutationFacts, Changes], MutationFacts]
 
 
 class TwinRun:
@@ -70,8 +70,8 @@ class TwinRun:
         facts = TwinFacts(
             control=self._control.id,
             baseline=tuple(replace(seen, passed=()) for seen in baseline),
-            mutations=tuple(m.trial() for m in chosen.mutations),
-            neutrals=tuple(m.trial() for m in chosen.neutrals),
+            mutations=tuple(m.blank_facts() for m in chosen.mutations),
+            neutrals=tuple(m.blank_facts() for m in chosen.neutrals),
             partial=chosen.partial,
             isolation=self._workers[0].isolation(self._control),
             owner=self._control.owner,
@@ -96,10 +96,10 @@ class TwinRun:
         kept = tuple(trials.for_record(seen, baseline) for seen in restored)
         return replace(facts, mutations=mutations, neutrals=neutrals, restored=kept)
 
-    def _trials(self, run: _Try, mutations: Sequence[Mutation]) -> tuple[Trial, ...]:
+    def _trials(self, run: _Try, mutations: Sequence[Mutation]) -> tuple[MutationFacts, ...]:
         lanes = Lanes(range(len(mutations)), self._workers)
 
-        def next_trial(_: object) -> tuple[int, Trial]:
+        def next_trial(_: object) -> tuple[int, MutationFacts]:
             with self._pool.lease(self._control) as worker:
                 number = lanes.take(worker)
                 return number, self._trial(run, worker, mutations[number])
@@ -107,7 +107,7 @@ class TwinRun:
         done = dict(self._pool.map(next_trial, mutations))
         return tuple(done[number] for number in sorted(done))
 
-    def _trial(self, run: _Try, worker: Worker, mutation: Mutation) -> Trial:
+    def _trial(self, run: _Try, worker: Worker, mutation: Mutation) -> MutationFacts:
         trial, changes = trials.planned(mutation, worker.read, self._ignored)
         if trial.stale:
             return trial

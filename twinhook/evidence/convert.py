@@ -22,13 +22,13 @@ from twinhook.evidence.stored import (
 from twinhook.verdict.facts import (
     Accepted,
     Expect,
+    MutationFacts,
     Observation,
     Passed,
     Problem,
     Refused,
     Sought,
     Staleness,
-    Trial,
     TwinFacts,
 )
 from twinhook.verdict.fix import Candidate, FixFacts, FixPolicy, FixRun, Worlds
@@ -39,8 +39,8 @@ def store_twin(facts: TwinFacts) -> StoredTwinFacts:
     return StoredTwinFacts(
         control=facts.control,
         baseline=tuple(map(_store_observation, facts.baseline)),
-        mutations=tuple(map(_store_trial, facts.mutations)),
-        neutrals=tuple(map(_store_trial, facts.neutrals)),
+        mutations=tuple(map(_store_mutation, facts.mutations)),
+        neutrals=tuple(map(_store_mutation, facts.neutrals)),
         restored=tuple(map(_store_observation, facts.restored)),
         partial=facts.partial,
         isolation=facts.isolation,
@@ -87,23 +87,23 @@ def _store_run(run: FixRun) -> StoredFixRun:
     )
 
 
-def _store_trial(trial: Trial) -> StoredTrial:
+def _store_mutation(mutant: MutationFacts) -> StoredTrial:
     return StoredTrial(
-        id=trial.id,
-        why=trial.why,
-        expect=_store_expect(trial.expect) if trial.expect else None,
-        stale=StoredStaleness(trial.stale.reason, trial.stale.message) if trial.stale else None,
-        observations=tuple(map(_store_observation, trial.observations)),
-        garbage=_store_observation(trial.garbage) if trial.garbage else None,
-        hint=trial.hint,
-        diff=trial.diff,
-        file=trial.file,
-        line=trial.line,
-        mutated_tests=tuple(map(str, trial.mutated_tests)),
-        disturbed=trial.disturbed,
-        learnable=tuple(map(_store_expect, trial.learnable)),
-        accepted=StoredAccepted(gap.why, gap.until, gap.expired) if (gap := trial.accepted) else None,
-        owner=trial.owner,
+        id=mutant.id,
+        why=mutant.why,
+        expect=_store_expect(mutant.expect) if mutant.expect else None,
+        stale=StoredStaleness(mutant.stale.reason, mutant.stale.message) if mutant.stale else None,
+        observations=tuple(map(_store_observation, mutant.observations)),
+        garbage=_store_observation(mutant.garbage) if mutant.garbage else None,
+        hint=mutant.hint,
+        diff=mutant.diff,
+        file=mutant.file,
+        line=mutant.line,
+        mutated_tests=tuple(map(str, mutant.mutated_tests)),
+        disturbed=mutant.disturbed,
+        learnable=tuple(map(_store_expect, mutant.learnable)),
+        accepted=StoredAccepted(gap.why, gap.until, gap.expired) if (gap := mutant.accepted) else None,
+        owner=mutant.owner,
     )
 
 
@@ -166,8 +166,8 @@ def load_twin(facts: StoredTwinFacts) -> TwinFacts:
     return TwinFacts(
         control=facts.control,
         baseline=tuple(map(_load_observation, facts.baseline)),
-        mutations=tuple(map(_load_trial, facts.mutations)),
-        neutrals=tuple(map(_load_trial, facts.neutrals)),
+        mutations=tuple(map(_load_mutation, facts.mutations)),
+        neutrals=tuple(map(_load_mutation, facts.neutrals)),
         restored=tuple(map(_load_observation, facts.restored)),
         partial=facts.partial,
         isolation=facts.isolation,
@@ -214,23 +214,23 @@ def _load_run(run: StoredFixRun) -> FixRun:
     )
 
 
-def _load_trial(trial: StoredTrial) -> Trial:
-    return Trial(
-        id=trial.id,
-        why=trial.why,
-        expect=_load_expect(trial.expect) if trial.expect else None,
-        stale=Staleness(trial.stale.reason, trial.stale.message) if trial.stale else None,
-        observations=tuple(map(_load_observation, trial.observations)),
-        garbage=_load_observation(trial.garbage) if trial.garbage else None,
-        hint=trial.hint,
-        diff=trial.diff,
-        file=trial.file,
-        line=trial.line,
-        mutated_tests=trial.mutated_tests,
-        disturbed=trial.disturbed,
-        learnable=tuple(map(_load_expect, trial.learnable)),
-        accepted=Accepted(gap.why, gap.until, gap.expired) if (gap := trial.accepted) else None,
-        owner=trial.owner,
+def _load_mutation(mutant: StoredTrial) -> MutationFacts:
+    return MutationFacts(
+        id=mutant.id,
+        why=mutant.why,
+        expect=_load_expect(mutant.expect) if mutant.expect else None,
+        stale=Staleness(mutant.stale.reason, mutant.stale.message) if mutant.stale else None,
+        observations=tuple(map(_load_observation, mutant.observations)),
+        garbage=_load_observation(mutant.garbage) if mutant.garbage else None,
+        hint=mutant.hint,
+        diff=mutant.diff,
+        file=mutant.file,
+        line=mutant.line,
+        mutated_tests=mutant.mutated_tests,
+        disturbed=mutant.disturbed,
+        learnable=tuple(map(_load_expect, mutant.learnable)),
+        accepted=Accepted(gap.why, gap.until, gap.expired) if (gap := mutant.accepted) else None,
+        owner=mutant.owner,
     )
 
 

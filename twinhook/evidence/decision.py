@@ -7,7 +7,7 @@ Format 1 fixes these projections: a change to them invalidates every manifest th
 from collections.abc import Iterator
 
 from twinhook.evidence.canonical import digest
-from twinhook.verdict.facts import Trial
+from twinhook.verdict.facts import MutationFacts
 from twinhook.verdict.fix import FixResult
 from twinhook.verdict.twin import RunResult, TwinResult, all_green
 
@@ -67,14 +67,14 @@ def _declared(result: Result) -> object:
         return [worlds.before, worlds.after, worlds.neutral, sorted(policy.raises), sorted(policy.base_tests)]
     return {
         twin.control: [
-            {trial.id: _world(trial) for trial in kind} for kind in (twin.facts.mutations, twin.facts.neutrals)
+            {mutant.id: _world(mutant) for mutant in kind} for kind in (twin.facts.mutations, twin.facts.neutrals)
         ]
         for twin in result.twins
     }
 
 
-def _world(trial: Trial) -> object:
+def _world(mutant: MutationFacts) -> object:
     """Only the changed lines: modes and line ends depend on the checkout."""
-    changed = [line for line in trial.diff.replace("\r", "").split("\n") if line.startswith(("+", "-"))]
-    expect = trial.expect
+    changed = [line for line in mutant.diff.replace("\r", "").split("\n") if line.startswith(("+", "-"))]
+    expect = mutant.expect
     return [changed, expect and [expect.output, expect.matches, expect.exit, expect.test, expect.raises]]

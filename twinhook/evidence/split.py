@@ -8,7 +8,7 @@ from twinhook.evidence.convert import load_twin, store_twin
 from twinhook.evidence.format import Twin
 from twinhook.evidence.manifest import judged_worlds
 from twinhook.registry.model import Control, Mutation
-from twinhook.verdict.facts import Trial, TwinFacts
+from twinhook.verdict.facts import MutationFacts, TwinFacts
 from twinhook.verdict.twin import TwinResult, judge
 
 
@@ -25,8 +25,8 @@ def joined_twin(shares: Sequence[Twin], control: Control) -> Twin:
 
 
 def _joined_facts(shares: Sequence[TwinFacts], control: Control) -> TwinFacts:
-    mutations = _as_declared((trial for share in shares for trial in share.mutations), control.mutations)
-    neutrals = _as_declared((trial for share in shares for trial in share.neutrals), control.neutrals)
+    mutations = _as_declared((mutant for share in shares for mutant in share.mutations), control.mutations)
+    neutrals = _as_declared((mutant for share in shares for mutant in share.neutrals), control.neutrals)
     loose = [share.isolation for share in shares if share.isolation != "sandbox"]
     return replace(
         shares[0],
@@ -41,8 +41,8 @@ def _joined_facts(shares: Sequence[TwinFacts], control: Control) -> TwinFacts:
     )
 
 
-def _as_declared(trials: Iterable[Trial], declared: Sequence[Mutation]) -> tuple[Trial, ...]:
-    by_id = {trial.id: trial for trial in trials}
+def _as_declared(mutants: Iterable[MutationFacts], declared: Sequence[Mutation]) -> tuple[MutationFacts, ...]:
+    by_id = {mutant.id: mutant for mutant in mutants}
     return tuple(by_id[mutation.id] for mutation in declared if mutation.id in by_id)
 
 

@@ -76,7 +76,7 @@ def _try_mutation(call: ToolCall, progress: Progress) -> Answer:
         "reason": result.reason,
         "by": list(result.by) if proof.holds else [],
         "advice": objection and str(objection),
-        "diff": result.trial.diff,
+        "diff": result.facts.diff,
         "entry": proposal.entry,
     }
     return document, proof.exit

@@ -21,7 +21,7 @@ class Blob:
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     """One path in two worlds. `None` is no file."""
 
     path: str
@@ -29,7 +29,7 @@ class Change:
     after: Blob | None
 
 
-Changes = tuple[Change, ...]
+Changes = tuple[FileChange, ...]
 
 Read = Callable[[str], Blob | None]
 """Gives what is at a root-relative path, without following a final link. Raises `Stale` for a folder."""

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from twinhook.mutations.changes import Blob, Change, Changes
+from twinhook.mutations.changes import Blob, Changes, FileChange
 from twinhook.mutations.stretches import Stretch, shared_bytes, stretches
 from twinhook.mutations.text import BOM, decode, encode, shared_ends, split_lines
 
@@ -63,12 +63,12 @@ def new_lines(old: bytes, new: bytes) -> set[int]:
     return {number + 1 for number in changed if after[number] in added}
 
 
-def _section(change: Change, context: int | None, largest: int | None) -> Iterator[str]:
+def _section(change: FileChange, context: int | None, largest: int | None) -> Iterator[str]:
     """One file's part of the patch. With no `context`, only its head. A stretch over `largest` bytes is only named."""
     before, after = change.before, change.after
     if before and after and before.is_link != after.is_link:
-        yield from _section(Change(change.path, before, None), context or None, largest)
-        yield from _section(Change(change.path, None, after), context, largest)
+        yield from _section(FileChange(change.path, before, None), context or None, largest)
+        yield from _section(FileChange(change.path, None, after), context, largest)
         return
     old, new = _quote(f"a/{change.path}"), _quote(f"b/{change.path}")
     yield f"diff --git {old} {new}\n"

@@ -2,7 +2,7 @@
 
 import posixpath
 
-from twinhook.mutations.changes import Blob, Change, Changes, Read, Stale
+from twinhook.mutations.changes import Blob, Changes, FileChange, Read, Stale
 from twinhook.mutations.text import decode
 
 MAX_LINKS = 40
@@ -42,7 +42,7 @@ class Draft:
         self._after[path] = blob
 
     def changes(self) -> Changes:
-        changes = (Change(path, self._before[path], after) for path, after in self._after.items())
+        changes = (FileChange(path, self._before[path], after) for path, after in self._after.items())
         return tuple(change for change in changes if change.before != change.after)
 
     def existing(self, name: str, *, follow: bool) -> tuple[str, Blob]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from twinhook.mutations.changes import Blob, Change, Changes, Read, Stale
+from twinhook.mutations.changes import Blob, Changes, FileChange, Read, Stale
 from twinhook.mutations.draft import Draft
 from twinhook.mutations.edits import Create, Edit, Remove, Replace
 from twinhook.mutations.plan import plan
@@ -82,7 +82,7 @@ class Rebaser:
             raise Stale("no-change", "the code already reads as this change would leave it")
         return carried
 
-    def _edited(self, change: Change, draft: Draft) -> tuple[str, Blob]:
+    def _edited(self, change: FileChange, draft: Draft) -> tuple[str, Blob]:
         before, after, path = change.before, change.after, self.name(change.path)
         assert before and after
         old, new = decode(before.data), decode(after.data)
@@ -149,7 +149,7 @@ def _likeness(one: Blob, other: Blob) -> float:
     return SequenceMatcher(None, old, new).quick_ratio()
 
 
-def _as_edit(change: Change) -> Edit:
+def _as_edit(change: FileChange) -> Edit:
     if change.after is None:
         return Remove(change.path)
     if change.before is None:

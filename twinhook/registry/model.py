@@ -12,7 +12,7 @@ from typing import Literal
 from twinhook.git.message import CLAIM
 from twinhook.languages.shell.calls import Command
 from twinhook.mutations.edits import Edit, Patch
-from twinhook.verdict.facts import Accepted, Expect, Trial
+from twinhook.verdict.facts import Accepted, Expect, MutationFacts
 
 Policy = Literal["block", "warn", "off"]
 JOB = "{job}"
@@ -45,10 +45,10 @@ class Mutation:
         today = datetime.now(UTC).date().isoformat()
         return self.accepted is not None and today <= (self.accepted.until or today)
 
-    def trial(self) -> Trial:
-        """Give its trial before anything has run."""
+    def blank_facts(self) -> MutationFacts:
+        """Give its facts before anything has run."""
         accepted = self.accepted and replace(self.accepted, expired=not self.is_accepted)
-        return Trial(self.id, self.why, self.expect, accepted=accepted, owner=self.owner)
+        return MutationFacts(self.id, self.why, self.expect, accepted=accepted, owner=self.owner)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from twinhook.regexes import too_slow
 from twinhook.reports import fence
 from twinhook.reports.text import command
 from twinhook.verdict.attribution import is_green, news
-from twinhook.verdict.facts import Expect, Observation, Trial
+from twinhook.verdict.facts import Expect, MutationFacts, Observation
 from twinhook.verdict.learning import exceptions
 from twinhook.verdict.twin import MutationResult, NeutralResult, TwinResult, first_red
 
@@ -42,13 +42,13 @@ def for_twin(twin: TwinResult) -> Advice | None:
 
 def for_mutation(twin: TwinResult, mutation: MutationResult, registered: bool = True) -> Advice | None:
     """Explain a mutation's verdict. Other commands can be offered only for one that is `registered`."""
-    trial, seen = mutation.trial, mutation.observation
-    name = f"{twin.control}:{trial.id}"
-    if trial.stale:
-        return _stale(twin, trial) if registered else Advice(trial.stale.message)
+    mutant, seen = mutation.facts, mutation.observation
+    name = f"{twin.control}:{mutant.id}"
+    if mutant.stale:
+        return _stale(twin, mutant) if registered else Advice(mutant.stale.message)
     if mutation.verdict == "caught" or twin.verdict == "dead":
         return None
-    if trial.disturbed:
+    if mutant.disturbed:
         return Advice("its files were changed while the control ran", actions=("See the message about the tree.",))
     if seen is None and not all(map(is_green, twin.facts.restored)):
         return Advice("not tried, because an earlier world left the control red")
@@ -57,10 +57,10 @@ def for_mutation(twin: TwinResult, mutation: MutationResult, registered: bool = 
     if mutation.verdict == "survived":
         cause = "the control stayed green with this change"
         look = [f"Look at it:  {command('show', name)}"] if registered else []
-        evidence = changed_lines(trial.file, trial.line, trial.diff)
+        evidence = changed_lines(mutant.file, mutant.line, mutant.diff)
         return Advice(cause, evidence, (*_survival(mutation, seen), *look), seen.log)
     if mutation.reason == "escaped":
-        return escape(next(attempt for attempt in trial.observations if attempt.escaped))
+        return escape(next(attempt for attempt in mutant.observations if attempt.escaped))
     if (refused := seen.refused.beyond(twin.facts.baseline[0].refused)) and mutation.verdict == "unattributed":
         actions = (*fence.explanation(refused), "Or declare a defect that an assertion sees.")
         return Advice("red, but the fence may be the cause", _what_went_wrong(seen), actions, seen.log)
@@ -68,10 +68,10 @@ def for_mutation(twin: TwinResult, mutation: MutationResult, registered: bool = 
         action = "Any test can be edited so that it fails. Put the defect into the code that the test checks."
         return Advice("red only because it rewrites its own witness", _failed_tests(seen), (action,), seen.log)
     if mutation.reason == "flaky":
-        outcomes = ", then ".join(attempt.outcome for attempt in trial.observations)
+        outcomes = ", then ".join(attempt.outcome for attempt in mutant.observations)
         return Advice(f"its attempts disagree: {outcomes}", actions=("Make the control repeatable.",), log=seen.log)
-    if mutation.reason == "timeout" and mutation.unmet and trial.expect:
-        return Advice(too_slow(trial.expect.matches or ""), actions=("Correct `expect.matches`.",), log=seen.log)
+    if mutation.reason == "timeout" and mutation.unmet and mutant.expect:
+        return Advice(too_slow(mutant.expect.matches or ""), actions=("Correct `expect.matches`.",), log=seen.log)
     if mutation.reason == "timeout":
         action = "A hang is no catch. Raise `timeout`, or make the control fail by an assertion before it hangs."
         return Advice(f"timed out, {seen.detail}", (), (action,), seen.log)
@@ -82,8 +82,8 @@ def for_mutation(twin: TwinResult, mutation: MutationResult, registered: bool = 
 
 def for_neutral(twin: TwinResult, neutral: NeutralResult) -> Advice | None:
     seen = neutral.observation
-    if neutral.trial.stale:
-        return _stale(twin, neutral.trial)
+    if neutral.facts.stale:
+        return _stale(twin, neutral.facts)
     if neutral.verdict == "green" or seen is None:
         return None
     if neutral.verdict == "timeout":
@@ -119,10 +119,10 @@ def _death(seen: Observation) -> str:
     }.get(seen.outcome, "red before any mutation")
 
 
-def _stale(twin: TwinResult, trial: Trial) -> Advice:
-    assert trial.stale
-    repair = command("repair", f"{twin.control}:{trial.id}")
-    return Advice(trial.stale.message, actions=(f"Update the edit, or try:  {repair}",))
+def _stale(twin: TwinResult, mutant: MutationFacts) -> Advice:
+    assert mutant.stale
+    repair = command("repair", f"{twin.control}:{mutant.id}")
+    return Advice(mutant.stale.message, actions=(f"Update the edit, or try:  {repair}",))
 
 
 def changed_lines(file: str | None, line: int | None, diff: str) -> tuple[str, ...]:
@@ -136,17 +136,17 @@ def changed_lines(file: str | None, line: int | None, diff: str) -> tuple[str, .
 
 
 def _survival(mutation: MutationResult, seen: Observation) -> tuple[str, ...]:
-    trial = mutation.trial
+    mutant = mutation.facts
     if mutation.reason == "swallowed":
-        where = f"Suspect: {trial.hint}" if trial.hint else "Look for a pipe without pipefail, or `|| true`."
+        where = f"Suspect: {mutant.hint}" if mutant.hint else "Look for a pipe without pipefail, or `|| true`."
         return (f"{seen.problems[0].id} did fail, but the exit code was lost.", where)
     if mutation.reason == "blind":
-        return (f"It stays green even with {trial.file} full of garbage, so it may not read that file at all.",)
+        return (f"It stays green even with {mutant.file} full of garbage, so it may not read that file at all.",)
     if seen.outcome == "empty":
         return ("No test was executed under it. Make the control fail when it finds nothing to check.",)
     if seen.skipped:
         return (f"These tests did not run under it: {', '.join(seen.skipped)}. A test that skips itself sees nothing.",)
-    return (f"It does read {trial.file}, so it is missing an assertion.",)
+    return (f"It does read {mutant.file}, so it is missing an assertion.",)
 
 
 def _accident(seen: Observation) -> Advice:
@@ -164,9 +164,9 @@ def _accident(seen: Observation) -> Advice:
 
 
 def _unexpected(twin: TwinResult, mutation: MutationResult, seen: Observation, registered: bool) -> Advice:
-    expect, baseline, key = mutation.trial.expect, twin.facts.baseline[0], mutation.unmet
+    expect, baseline, key = mutation.facts.expect, twin.facts.baseline[0], mutation.unmet
     if expect is None or key is None:
-        return _unexplained(twin, mutation.trial, seen, registered)
+        return _unexplained(twin, mutation.facts, seen, registered)
     wanted = json.dumps(getattr(expect, key), ensure_ascii=False)
     if key in ("output", "matches") and any(sought in baseline.found for sought in expect.sought):
         action = "Expect text that only the failure prints."
@@ -177,18 +177,18 @@ def _unexpected(twin: TwinResult, mutation: MutationResult, seen: Observation, r
     return Advice(f"red, but not with {key}: {wanted}", evidence, (action,), seen.log)
 
 
-def _unexplained(twin: TwinResult, trial: Trial, seen: Observation, registered: bool) -> Advice:
+def _unexplained(twin: TwinResult, mutant: MutationFacts, seen: Observation, registered: bool) -> Advice:
     """Advise on a red for which no `expect` is declared."""
-    if not trial.learnable:
+    if not mutant.learnable:
         actions = (
-            f"Nothing here tells this defect from an accident, as when {trial.file} throws or does not build.",
+            f"Nothing here tells this defect from an accident, as when {mutant.file} throws or does not build.",
             "Make the control print words of its own for a wrong result, and others for an error.",
             "If you know a line that only this defect causes, declare it yourself, under `expect.output`.",
         )
         return Advice("red, but nothing says that it is for this reason", seen.lines, actions, seen.log)
-    offers = [f"If this is the reason, declare it:  expect: {_written(trial.learnable[0])}"]
+    offers = [f"If this is the reason, declare it:  expect: {_written(mutant.learnable[0])}"]
     if registered:
-        offers.append(f"This writes it for you:  {command('run', f'{twin.control}:{trial.id}')} --learn")
+        offers.append(f"This writes it for you:  {command('run', f'{twin.control}:{mutant.id}')} --learn")
     return Advice("red, but nothing says that it is for this reason", seen.lines, tuple(offers), seen.log)
 
 

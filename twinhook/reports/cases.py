@@ -7,7 +7,7 @@ from typing import Literal
 from twinhook.registry.model import Control, Position
 from twinhook.reports import advice
 from twinhook.reports.advice import Advice
-from twinhook.verdict.facts import Observation, Trial
+from twinhook.verdict.facts import MutationFacts, Observation
 from twinhook.verdict.twin import EXITS, MutationResult, RunResult, TwinResult, first_red
 
 
@@ -19,7 +19,7 @@ class Case:
     advice: Advice | None
     """None if there is nothing to do."""
     seen: Observation | None
-    trial: Trial | None = None
+    facts: MutationFacts | None = None
     reason: str | None = None
     by: tuple[str, ...] = ()
     is_accepted_gap: bool = False
@@ -39,7 +39,7 @@ def cases(twin: TwinResult) -> list[Case]:
 def _cases(twin: TwinResult) -> list[Case]:
     mutations = [_mutation(twin, mutation) for mutation in twin.mutations]
     neutrals = [
-        Case("neutral", n.id, n.verdict, advice.for_neutral(twin, n), n.observation, n.trial) for n in twin.neutrals
+        Case("neutral", n.id, n.verdict, advice.for_neutral(twin, n), n.observation, n.facts) for n in twin.neutrals
     ]
     trouble = advice.for_twin(twin)
     if trouble is None and not twin.passes and not any(case.advice for case in (*mutations, *neutrals)):
@@ -53,19 +53,19 @@ def _cases(twin: TwinResult) -> list[Case]:
 
 
 def _mutation(twin: TwinResult, mutation: MutationResult) -> Case:
-    found, trial = advice.for_mutation(twin, mutation), mutation.trial
+    found, mutant = advice.for_mutation(twin, mutation), mutation.facts
     case = Case(
-        "mutation", trial.id, mutation.verdict, found, mutation.observation, trial, mutation.reason, mutation.by
+        "mutation", mutant.id, mutation.verdict, found, mutation.observation, mutant, mutation.reason, mutation.by
     )
-    if trial.accepted is None:
+    if mutant.accepted is None:
         return case
     if mutation.is_accepted_gap:
-        until = f" until {trial.accepted.until}" if trial.accepted.until else ""
-        return replace(case, advice=None, is_accepted_gap=True, remark=f"accepted{until}: {trial.accepted.why}")
+        until = f" until {mutant.accepted.until}" if mutant.accepted.until else ""
+        return replace(case, advice=None, is_accepted_gap=True, remark=f"accepted{until}: {mutant.accepted.why}")
     if mutation.verdict == "caught":
         return replace(case, remark="it is caught again, so take away its `accepted`")
-    if found and trial.accepted.expired:
-        ended = f"It was accepted until {trial.accepted.until}: {trial.accepted.why}"
+    if found and mutant.accepted.expired:
+        ended = f"It was accepted until {mutant.accepted.until}: {mutant.accepted.why}"
         return replace(case, advice=replace(found, actions=(ended, *found.actions)))
     return case
 
@@ -77,21 +77,21 @@ def declared_at(case: Case, control: Control) -> Position:
 
 def place_of(case: Case, control: Control) -> Position:
     """Give the line that a case's edit changes, else that of its entry."""
-    return (case.trial and edited_line(case.trial)) or declared_at(case, control)
+    return (case.facts and edited_line(case.facts)) or declared_at(case, control)
 
 
-def edited_line(trial: Trial) -> Position | None:
+def edited_line(mutant: MutationFacts) -> Position | None:
     """A file that the mutation creates is not there to be pointed at."""
-    is_created = "\nnew file mode " in trial.diff.partition("\n@@")[0]
-    return Position(trial.file, trial.line or 1) if trial.file and not is_created else None
+    is_created = "\nnew file mode " in mutant.diff.partition("\n@@")[0]
+    return Position(mutant.file, mutant.line or 1) if mutant.file and not is_created else None
 
 
-def owner(twin: TwinResult, trial: Trial | None) -> str | None:
-    return (trial.owner if trial else None) or twin.facts.owner
+def owner(twin: TwinResult, mutant: MutationFacts | None) -> str | None:
+    return (mutant.owner if mutant else None) or twin.facts.owner
 
 
 def _with_owner(case: Case, twin: TwinResult) -> Case:
-    name = owner(twin, case.trial)
+    name = owner(twin, case.facts)
     if name and case.advice:
         return replace(case, advice=replace(case.advice, actions=(*case.advice.actions, f"Owner: {name}")))
     return replace(case, remark=f"{case.remark} (owner: {name})") if name and case.remark else case

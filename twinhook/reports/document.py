@@ -43,11 +43,11 @@ def _mutation(twin: TwinResult, mutation: MutationResult) -> dict[str, Any]:
         "by": list(mutation.by),
         **_observation(mutation.observation),
         "part": list(mutation.observation.selection) if mutation.observation else [],
-        "why": mutation.trial.why,
-        "accepted": asdict(mutation.trial.accepted) if mutation.trial.accepted else None,
-        "owner": owner(twin, mutation.trial),
-        "file": mutation.trial.file,
-        "line": mutation.trial.line,
+        "why": mutation.facts.why,
+        "accepted": asdict(mutation.facts.accepted) if mutation.facts.accepted else None,
+        "owner": owner(twin, mutation.facts),
+        "file": mutation.facts.file,
+        "line": mutation.facts.line,
         "advice": _said(advice.for_mutation(twin, mutation)),
     }
 

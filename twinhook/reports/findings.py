@@ -30,13 +30,13 @@ def of_twin(control: Control, result: TwinResult, excuse: str | None) -> Finding
 
 def of_weakened(twin: TwinResult, result: MutationResult, control: str, base: str, exit: int) -> Finding:
     """`twin` is the run of the dropped mutations on the changed tree."""
-    name, trial = f"{control}:{result.id}", result.trial
+    name, mutant = f"{control}:{result.id}", result.facts
     found = advice.for_twin(twin) or advice.for_mutation(twin, result, registered=False)
     lines = [f"{text.verdict('weakened')}: {printable(name)} is caught on {base}, and no control catches it now"]
-    lines += [f"  It stands for: {printable(trial.why)}"] if trial.why else []
+    lines += [f"  It stands for: {printable(mutant.why)}"] if mutant.why else []
     lines += terminal.explained(f"{printable(result.id)} {text.verdict(result.verdict)}:", found) if found else []
     lines.append("  Removing or altering a mutation does not close a gap. Put it back, with the check that caught it.")
-    place = edited_line(trial) or Position()
+    place = edited_line(mutant) or Position()
     remark = Remark(place.file, place.line, name, "\n".join(lines))
     return Finding("weakened", "\n".join(lines), exit, (remark,), _KEEP_IT)
 

@@ -53,10 +53,10 @@ def _suite(twin: TwinResult) -> Element:
 
 def _case(twin: TwinResult, case: Case, void: Case | None) -> Element:
     """`void` is trouble with the control, after which no catch counts."""
-    seconds = sum(seen.seconds for seen in case.trial.observations) if case.trial else 0
+    seconds = sum(seen.seconds for seen in case.facts.observations) if case.facts else 0
     element = Element("testcase", classname=visible(twin.control), name=visible(case.label), time=f"{seconds:.3f}")
-    if case.trial and case.trial.file:
-        element.attrib |= {"file": visible(case.trial.file), "line": str(case.trial.line)}
+    if case.facts and case.facts.file:
+        element.attrib |= {"file": visible(case.facts.file), "line": str(case.facts.line)}
     if case.advice:
         tag = "failure" if case.verdict in _REJECTIONS else "error"
         _explain(element, tag, case.verdict, f"{case.verdict}: {case.advice.cause}", str(case.advice))

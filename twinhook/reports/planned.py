@@ -4,7 +4,7 @@ from typing import Any
 
 from twinhook.reports import text
 from twinhook.reports.document import SCHEMA
-from twinhook.verdict.facts import Planned, Trial
+from twinhook.verdict.facts import MutationFacts, Planned
 
 
 def document(plans: list[Planned]) -> dict[str, Any]:
@@ -14,8 +14,8 @@ def document(plans: list[Planned]) -> dict[str, Any]:
             "verdict": _verdict(plan.stale),
             "cached": False,
             "baseline": {"outcome": None},
-            "mutations": [_trial(trial) for trial in plan.mutations],
-            "neutral": [_trial(trial) for trial in plan.neutrals],
+            "mutations": [_entry(mutant) for mutant in plan.mutations],
+            "neutral": [_entry(mutant) for mutant in plan.neutrals],
         }
         for plan in plans
     ]
@@ -23,14 +23,14 @@ def document(plans: list[Planned]) -> dict[str, Any]:
 
 
 def terminal(plans: list[Planned]) -> str:
-    trials = [(plan.control, trial) for plan in plans for trial in (*plan.mutations, *plan.neutrals)]
+    mutants = [(plan.control, mutant) for plan in plans for mutant in (*plan.mutations, *plan.neutrals)]
     stale = [
-        f"{text.printable(f'{control}:{trial.id}')} {text.verdict('stale')}: {text.printable(trial.stale.message)}"
-        for control, trial in trials
-        if trial.stale
+        f"{text.printable(f'{control}:{mutant.id}')} {text.verdict('stale')}: {text.printable(mutant.stale.message)}"
+        for control, mutant in mutants
+        if mutant.stale
     ]
     advice = " Update the others, or try `twinhook repair`." if stale else ""
-    applies = f"{len(trials) - len(stale)} of {text.count(len(trials), 'edit')} can be applied."
+    applies = f"{len(mutants) - len(stale)} of {text.count(len(mutants), 'edit')} can be applied."
     return "\n".join([*stale, f"{applies}{advice} No control was run."])
 
 
@@ -38,10 +38,10 @@ def _verdict(stale: bool) -> str:
     return "stale" if stale else "not-run"
 
 
-def _trial(trial: Trial) -> dict[str, Any]:
-    reason, advice = (trial.stale.reason, trial.stale.message) if trial.stale else (None, None)
+def _entry(mutant: MutationFacts) -> dict[str, Any]:
+    reason, advice = (mutant.stale.reason, mutant.stale.message) if mutant.stale else (None, None)
     return {
-        "id": trial.id,
+        "id": mutant.id,
         "verdict": _verdict(bool(reason)),
         "outcome": None,
         "reason": reason,

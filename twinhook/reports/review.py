@@ -59,7 +59,7 @@ def _counted(*groups: tuple[Sequence[object], str]) -> str:
 
 def document(result: ReviewResult) -> dict[str, Any]:
     weakened = [
-        {"control": each.control, "id": each.result.id, "verdict": each.result.verdict, "diff": each.result.trial.diff}
+        {"control": each.control, "id": each.result.id, "verdict": each.result.verdict, "diff": each.result.facts.diff}
         for each in result.weakened
     ]
     return {

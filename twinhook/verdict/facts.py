@@ -139,7 +139,7 @@ class Accepted:
 
 
 @dataclass(frozen=True)
-class Trial:
+class MutationFacts:
     """One mutation or neutral, and an observation for each attempt."""
 
     id: str
@@ -170,8 +170,8 @@ class TwinFacts:
 
     control: str
     baseline: tuple[Observation, ...]
-    mutations: tuple[Trial, ...]
-    neutrals: tuple[Trial, ...] = ()
+    mutations: tuple[MutationFacts, ...]
+    neutrals: tuple[MutationFacts, ...] = ()
     restored: tuple[Observation, ...] = ()
     partial: bool = False
     """Only some of the twin's mutations were chosen."""
@@ -186,9 +186,9 @@ class Planned:
     """A twin's edits against the tree as it is, with nothing run."""
 
     control: str
-    mutations: tuple[Trial, ...]
-    neutrals: tuple[Trial, ...]
+    mutations: tuple[MutationFacts, ...]
+    neutrals: tuple[MutationFacts, ...]
 
     @property
     def stale(self) -> bool:
-        return any(trial.stale for trial in (*self.mutations, *self.neutrals))
+        return any(mutant.stale for mutant in (*self.mutations, *self.neutrals))

@@ -6,7 +6,7 @@ from typing import Literal
 
 from twinhook.errors import Exit
 from twinhook.verdict.attribution import Attribution, MutationVerdict, attribute, is_green, without_own_tests
-from twinhook.verdict.facts import Observation, Trial, TwinFacts
+from twinhook.verdict.facts import MutationFacts, Observation, TwinFacts
 
 Verdict = Literal["verified", "accepted", "rejected", "inconclusive", "stale", "dead"]
 NeutralVerdict = Literal["green", "red", "timeout", "stale", "not-run"]
@@ -24,7 +24,7 @@ EXITS: dict[Verdict, Exit] = {
 
 @dataclass(frozen=True)
 class MutationResult:
-    trial: Trial
+    facts: MutationFacts
     verdict: MutationVerdict
     reason: str | None = None
     by: tuple[str, ...] = ()
@@ -32,31 +32,31 @@ class MutationResult:
 
     @property
     def id(self) -> str:
-        return self.trial.id
+        return self.facts.id
 
     @property
     def observation(self) -> Observation | None:
-        return self.trial.observations[0] if self.trial.observations else None
+        return self.facts.observations[0] if self.facts.observations else None
 
     @property
     def is_accepted_gap(self) -> bool:
         """It would reject its twin, but for an `accepted` that still holds."""
-        accepted = self.trial.accepted
+        accepted = self.facts.accepted
         return self.verdict in ("survived", "unattributed") and accepted is not None and not accepted.expired
 
 
 @dataclass(frozen=True)
 class NeutralResult:
-    trial: Trial
+    facts: MutationFacts
     verdict: NeutralVerdict
 
     @property
     def id(self) -> str:
-        return self.trial.id
+        return self.facts.id
 
     @property
     def observation(self) -> Observation | None:
-        return first_red(self.trial.observations)
+        return first_red(self.facts.observations)
 
 
 @dataclass(frozen=True)
@@ -93,10 +93,12 @@ def all_green(attempts: tuple[Observation, ...]) -> bool:
 
 def judge(facts: TwinFacts) -> TwinResult:
     if not all_green(facts.baseline):
-        mutations = tuple(MutationResult(trial, "not-run") for trial in facts.mutations)
-        return TwinResult(facts, "dead", mutations, tuple(NeutralResult(trial, "not-run") for trial in facts.neutrals))
-    mutations = tuple(judge_mutation(trial, facts.baseline[0]) for trial in facts.mutations)
-    neutrals = tuple(NeutralResult(trial, _judge_neutral(trial)) for trial in facts.neutrals)
+        mutations = tuple(MutationResult(mutant, "not-run") for mutant in facts.mutations)
+        return TwinResult(
+            facts, "dead", mutations, tuple(NeutralResult(mutant, "not-run") for mutant in facts.neutrals)
+        )
+    mutations = tuple(judge_mutation(mutant, facts.baseline[0]) for mutant in facts.mutations)
+    neutrals = tuple(NeutralResult(mutant, _judge_neutral(mutant)) for mutant in facts.neutrals)
     counting = [result for result in mutations if not result.is_accepted_gap]
     seen = {result.verdict for result in counting} | {result.verdict for result in neutrals}
     verdict: Verdict
@@ -115,18 +117,18 @@ def judge(facts: TwinFacts) -> TwinResult:
     return TwinResult(facts, verdict, mutations, neutrals)
 
 
-def judge_mutation(trial: Trial, baseline: Observation) -> MutationResult:
-    if trial.stale:
-        return MutationResult(trial, "stale", trial.stale.reason)
-    if trial.disturbed:
-        return MutationResult(trial, "inconclusive", "disturbed")
-    if not trial.observations:
-        return MutationResult(trial, "not-run")
-    first = settle([attribute(seen, baseline, trial.expect) for seen in trial.observations])
-    first = without_own_tests(first, trial.mutated_tests)
-    if first.reason == "weak" and trial.garbage is not None and is_green(trial.garbage):
-        return MutationResult(trial, "survived", "blind")
-    return MutationResult(trial, first.verdict, first.reason, first.by, first.unmet)
+def judge_mutation(mutant: MutationFacts, baseline: Observation) -> MutationResult:
+    if mutant.stale:
+        return MutationResult(mutant, "stale", mutant.stale.reason)
+    if mutant.disturbed:
+        return MutationResult(mutant, "inconclusive", "disturbed")
+    if not mutant.observations:
+        return MutationResult(mutant, "not-run")
+    first = settle([attribute(seen, baseline, mutant.expect) for seen in mutant.observations])
+    first = without_own_tests(first, mutant.mutated_tests)
+    if first.reason == "weak" and mutant.garbage is not None and is_green(mutant.garbage):
+        return MutationResult(mutant, "survived", "blind")
+    return MutationResult(mutant, first.verdict, first.reason, first.by, first.unmet)
 
 
 def settle(attempts: list[Attribution]) -> Attribution:
@@ -136,12 +138,12 @@ def settle(attempts: list[Attribution]) -> Attribution:
     return attempts[0]
 
 
-def _judge_neutral(trial: Trial) -> NeutralVerdict:
-    if trial.stale:
+def _judge_neutral(mutant: MutationFacts) -> NeutralVerdict:
+    if mutant.stale:
         return "stale"
-    if not trial.observations:
+    if not mutant.observations:
         return "not-run"
-    troubles = {seen.outcome for seen in trial.observations if not is_green(seen)}
+    troubles = {seen.outcome for seen in mutant.observations if not is_green(seen)}
     return "green" if not troubles else "timeout" if troubles == {"timeout"} else "red"
 
 

@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from twinhook.git import worktree
 from twinhook.git.command import GitError
-from twinhook.mutations.changes import Change, Changes
+from twinhook.mutations.changes import Changes, FileChange
 from twinhook.workspace import files
 
 Disturbance = Literal["gone", "replaced", "touched"]
@@ -37,10 +37,10 @@ class Presence:
     def __exit__(self, *_: object) -> None:
         self._open_files.close()
 
-    def disturbances(self) -> dict[Change, Disturbance]:
+    def disturbances(self) -> dict[FileChange, Disturbance]:
         return {change: found for change in self._changes if (found := self._disturbance(change))}
 
-    def _disturbance(self, change: Change) -> Disturbance | None:
+    def _disturbance(self, change: FileChange) -> Disturbance | None:
         path = self._root / change.path
         if change.after is None and self._became_folder(change):
             return None
@@ -55,10 +55,10 @@ class Presence:
             return "replaced"
         return None if now == before else "touched"
 
-    def _became_folder(self, removed: Change) -> bool:
+    def _became_folder(self, removed: FileChange) -> bool:
         return any(other.after and other.path.startswith(f"{removed.path}/") for other in self._changes)
 
-    def _index_entry(self, change: Change) -> bytes:
+    def _index_entry(self, change: FileChange) -> bytes:
         try:
             return worktree.index_entry_with_times(self._root, change.path)
         except GitError:  # `run` works without git.

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal, TypedDict
 
 from twinhook.errors import TreeError
-from twinhook.mutations.changes import Blob, Change, Stale
+from twinhook.mutations.changes import Blob, FileChange, Stale
 from twinhook.mutations.draft import trespass
 from twinhook.workspace import files
 from twinhook.workspace.outputs import is_direct
@@ -23,7 +23,7 @@ class _StoredNote(TypedDict):
     has_original: bool
 
 
-def note(state: State, world: str, change: Change) -> None:
+def note(state: State, world: str, change: FileChange) -> None:
     stored = _StoredNote(
         world=world, path=change.path, mutant=files.digest(change.after), has_original=change.before is not None
     )

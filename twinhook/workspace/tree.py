@@ -8,7 +8,7 @@ from pathlib import Path
 
 from twinhook import globs
 from twinhook.errors import TreeError
-from twinhook.mutations.changes import Change, Changes
+from twinhook.mutations.changes import Changes, FileChange
 from twinhook.workspace import files, journal
 from twinhook.workspace.files import FileVersion
 from twinhook.workspace.journal import Journal, JournalEntry
@@ -90,7 +90,7 @@ class Tree:
         journal.write(state, record, self._precious)
         return record
 
-    def _back_up_change(self, number: int, change: Change, outputs: tuple[str, ...]) -> JournalEntry:
+    def _back_up_change(self, number: int, change: FileChange, outputs: tuple[str, ...]) -> JournalEntry:
         path = self.root / change.path
         original, mutant = (FileVersion.of_blob(blob) if blob else None for blob in (change.before, change.after))
         self._require_unchanged(change)
@@ -102,13 +102,13 @@ class Tree:
                 os.link(path, self._state.held / str(number), follow_symlinks=False)
         return JournalEntry(change.path, original, mutant, output=globs.matches(change.path, outputs))
 
-    def _require_unchanged(self, change: Change) -> None:
+    def _require_unchanged(self, change: FileChange) -> None:
         if self._precious and FileVersion.of_path(self.root / change.path) != (
             change.before and FileVersion.of_blob(change.before)
         ):
             raise NotApplied(f"{change.path} changed while its mutation was being prepared. Run twinhook again.")
 
-    def _apply(self, change: Change) -> None:
+    def _apply(self, change: FileChange) -> None:
         path = self.root / change.path
         self._require_unchanged(change)  # Again: an editor can save in the time that a backup takes.
         self.timestamps.remember(path, FileVersion.of_blob(change.before).sha256 if change.before else None)

@@ -20,7 +20,7 @@ from twinhook.languages import language_of_script
 from twinhook.languages.files import is_code
 from twinhook.languages.shell.calls import spelled
 from twinhook.languages.well_formed import is_well_formed
-from twinhook.mutations.changes import Change, Changes
+from twinhook.mutations.changes import Changes, FileChange
 from twinhook.tools.programs import is_checker
 from twinhook.tools.project import ProjectFiles
 from twinhook.tools.ready_defects import ready_defects
@@ -222,7 +222,7 @@ class ScriptSearch:
         opened = {*(self._scout.opened or ()), *self._scout.resolved.executed}
         unopened = (path for path in self._scope.paths if path in self._script_text and path not in opened)
         for file in islice(text_files(unopened, self._scout.worker.read), _FILES_A_FAMILY):
-            changes = (Change(file.path, file.blob, None),)
+            changes = (FileChange(file.path, file.blob, None),)
             if self._scout.observe(changes).outcome == "failure":
                 yield Idea(f"{file.path} removed", "A file that the check needs is removed", changes, is_guess=True)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from twinhook.engine.trace import LARGEST_FILE
-from twinhook.mutations.changes import Blob, Change, Changes, Read, Stale
+from twinhook.mutations.changes import Blob, Changes, FileChange, Read, Stale
 from twinhook.mutations.edits import Replace
 from twinhook.mutations.matching import replace as replaced
 
@@ -37,7 +37,7 @@ class TextFile:
     blob: Blob
 
     def holding(self, data: bytes) -> Changes:
-        return (Change(self.path, self.blob, replace(self.blob, data=data)),)
+        return (FileChange(self.path, self.blob, replace(self.blob, data=data)),)
 
     def on_a_new_line(self, text: str) -> str:
         return text if self.blob.data[-1:] in (b"", b"\n") else f"\n{text}"

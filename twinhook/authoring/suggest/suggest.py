@@ -116,7 +116,7 @@ class Suggest:
             id=proposal.id,
             why=idea.why,
             file=idea.changes[0].path,
-            line=result.trial.line or 1,
+            line=result.facts.line or 1,
             diff=trials.shown_diff(idea.changes),
             verdict="inconclusive" if proof.trouble else result.verdict,
             reason="flaky" if proof.trouble else result.reason,
