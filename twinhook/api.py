@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from twinhook.engine import run as running
 from twinhook.engine.progress import Progress
 from twinhook.engine.run import Options
-from twinhook.engine.selection import Shard, choose, control_named
+from twinhook.engine.selection import Chosen, Shard, choose, control_named
 from twinhook.errors import Exit, Interrupted, RegistryError, TreeError, TwinhookError, UsageError
 from twinhook.evidence.ledger import LedgerError
 from twinhook.evidence.status import TwinStatus, status
@@ -22,14 +22,14 @@ from twinhook.workspace.files import reader
 if TYPE_CHECKING:
     from twinhook.authoring.mined_fix import MinedFix
     from twinhook.authoring.suggest.result import Suggested, SuggestResult
+    from twinhook.change.result import ReviewResult
     from twinhook.commands.coverage import Coverage, Covered
-    from twinhook.verdict.review import ReviewResult
 else:
     _HOMES = {
         "Coverage": "commands.coverage",
         "Covered": "commands.coverage",
         "MinedFix": "authoring.mined_fix",
-        "ReviewResult": "verdict.review",
+        "ReviewResult": "change.result",
         "SuggestResult": "authoring.suggest.result",
         "Suggested": "authoring.suggest.result",
     }
@@ -91,19 +91,48 @@ def run(
     names: Sequence[str] = (),
     *,
     tags: Sequence[str] = (),
+    since: str | None = None,
     shard: Shard | None = None,
     options: Options | None = None,
     progress: Progress | None = None,
 ) -> RunResult:
-    """Judge the twins that `names` (`CONTROL` or `CONTROL:MUTATION`) and `tags` choose; by default all."""
-    return running.run(registry, choose(registry, names, tags, shard), options or Options(), progress or Progress())
+    """Judge the twins that `names` (`CONTROL` or `CONTROL:MUTATION`), `tags` and `since` choose; by default all."""
+    progress = progress or Progress()
+    chosen = _chosen(registry, names, tags, since, shard, progress)
+    return running.run(registry, chosen, options or Options(), progress) if chosen else RunResult(())
 
 
 def dry_run(
-    registry: Registry, names: Sequence[str] = (), *, tags: Sequence[str] = (), shard: Shard | None = None
+    registry: Registry,
+    names: Sequence[str] = (),
+    *,
+    tags: Sequence[str] = (),
+    since: str | None = None,
+    shard: Shard | None = None,
+    progress: Progress | None = None,
 ) -> list[Planned]:
     """See whether every edit still applies. Runs no control and writes nothing."""
-    return running.dry_run(registry, choose(registry, names, tags, shard))
+    return running.dry_run(registry, _chosen(registry, names, tags, since, shard, progress or Progress()))
+
+
+def _chosen(
+    registry: Registry,
+    names: Sequence[str],
+    tags: Sequence[str],
+    since: str | None,
+    shard: Shard | None,
+    progress: Progress,
+) -> list[Chosen]:
+    chosen = choose(registry, names, tags, shard)
+    if since is None:
+        return chosen
+    from twinhook.change.since import affected_since
+
+    affected = affected_since(registry, since)
+    kept = [twin for twin in chosen if twin.control.id in affected]
+    if not kept:
+        progress.notice(f"No twin is affected by the changes since {since}.")
+    return kept
 
 
 def check(
@@ -127,7 +156,7 @@ def check(
     progress: Progress | None = None,
 ) -> FixResult:
     """Prove the test of a fix: by default the staged change. Each keyword is an option of `twinhook check`."""
-    from twinhook.fixes import check as checking  # Late, as in `mine`: `run` need not pay for the import.
+    from twinhook.change import check as checking  # Late, as in `mine`: `run` need not pay for the import.
 
     request = checking.CheckRequest(
         folder=Path(folder).absolute(),
@@ -153,6 +182,7 @@ def check(
 def review_branch(
     base: str | None = None,
     *,
+    tip: str | None = None,
     folder: str | os.PathLike[str] = ".",
     registry: Registry | None = None,
     title: str | None = None,
@@ -160,12 +190,11 @@ def review_branch(
     sandbox: bool = False,
     progress: Progress | None = None,
 ) -> "ReviewResult":
-    """Judge all work since the branch left `base`, committed or not, as `twinhook review` does."""
-    from twinhook.review import branch
+    """Judge all work since the branch left `base`, committed or not. With a `tip`, only the commits up to that one."""
+    from twinhook.change import review
 
-    path = registry.root / registry.files[0] if registry else None
-    request = branch.ReviewRequest(Path(folder).absolute(), base, None, title, allow_waivers, sandbox, path)
-    return branch.review(request, progress)
+    request = review.ReviewRequest(Path(folder).absolute(), base, tip, title, allow_waivers, sandbox, registry)
+    return review.review(request, progress)
 
 
 def coverage(registry: Registry, *, progress: Progress | None = None) -> "Coverage":
@@ -194,12 +223,12 @@ def mine(
 ) -> "list[MinedFix]":
     """Put the defects of past fixes back, newest first, and see which a control catches; by default the tests."""
     from twinhook.authoring.mine import Mine, MineOptions, default_control
-    from twinhook.authoring.prove import Prover
+    from twinhook.authoring.prove import open_prover
 
     if limit < 1:
         raise UsageError(f"A limit of {limit} leaves nothing to mine. Give 1 or more.")
     chosen = default_control(registry) if control is None else control_named(registry, control)
-    with Prover(registry, _in_copies(chosen, options, "mine"), progress or Progress()) as prover:
+    with open_prover(registry, _in_copies(chosen, options, "mine"), progress or Progress()) as prover:
         return Mine(prover, chosen, MineOptions(limit, since, write, fresh), on_result or (lambda _: None)).run()
 
 
@@ -216,7 +245,7 @@ def suggest(
     on_result: "Callable[[Suggested], None] | None" = None,
 ) -> "SuggestResult":
     """Derive small defects for a control, in `paths` or wherever it looks, and see which it catches."""
-    from twinhook.authoring.prove import Prover
+    from twinhook.authoring.prove import open_prover
     from twinhook.authoring.suggest.suggest import Suggest, SuggestOptions
     from twinhook.authoring.target import target_named
 
@@ -224,7 +253,7 @@ def suggest(
         raise UsageError(f"A limit of {limit} suggestions cannot be met. Give one from 1 to 500.")
     target = target_named(registry, control)
     asked = SuggestOptions([Path(path) for path in paths], since, limit, write)
-    with Prover(target.registry, _in_copies(target.control, options, "suggest"), progress or Progress()) as prover:
+    with open_prover(target.registry, _in_copies(target.control, options, "suggest"), progress or Progress()) as prover:
         return Suggest(prover, target, asked, on_result or (lambda _: None)).run()
 
 

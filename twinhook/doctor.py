@@ -11,10 +11,13 @@ from typing import Literal
 from twinhook.authoring.find_databases import find_databases
 from twinhook.commands.lost_exit import unguarded_pipes
 from twinhook.commands.resolve import Resolved
-from twinhook.engine import trials
+from twinhook.engine import planning
 from twinhook.engine.engine import Engine
+from twinhook.engine.place import Place, outputs_of
+from twinhook.engine.private_copy import Checkout
 from twinhook.engine.progress import Progress
-from twinhook.engine.worker import Worker, outputs_of
+from twinhook.engine.trial import Trial
+from twinhook.engine.worker import Worker
 from twinhook.engine.world import World
 from twinhook.hooks import launcher
 from twinhook.hooks.agents.clients import CLIENTS
@@ -56,9 +59,9 @@ class Diagnosis:
 
 
 def diagnose(registry: Registry) -> Diagnosis:
-    outputs = outputs_of(registry.controls, registry.root)
+    checkout = Checkout(share=registry.share, outputs=outputs_of(registry.controls, registry.root))
     notices = _Notices()
-    with Engine(registry.root, notices, share=registry.share) as engine, engine.worker(outputs=outputs) as worker:
+    with Engine(registry.root, notices) as engine, engine.worker(checkout) as worker:
         controls = {control.id: tuple(_control(worker, control)) for control in registry.controls}
         fence = list(_fence(registry, engine.may_go_unfenced))
     return Diagnosis(controls, (*notices.notes, *fence, *_hooks(registry.root)))
@@ -90,7 +93,7 @@ def _fence(registry: Registry, may_go_unfenced: bool) -> Iterator[DoctorNote]:
         yield from (DoctorNote("database", "warning", about_database(each)) for each in find_databases(registry.root))
 
 
-def _control(worker: Worker, control: Control) -> Iterator[DoctorNote]:
+def _control(worker: Worker[Place], control: Control) -> Iterator[DoctorNote]:
     resolved = worker.resolved(control)
     yield _tools(resolved)
     yield _command(worker, control)
@@ -108,7 +111,7 @@ def _tools(resolved: Resolved) -> DoctorNote:
     return DoctorNote("adapter", "ok", f"script; also read when it starts them: {inside}" if inside else "script")
 
 
-def _command(worker: Worker, control: Control) -> DoctorNote:
+def _command(worker: Worker[Place], control: Control) -> DoctorNote:
     root = worker.session.root
     if not (root / control.cwd).is_dir():
         return DoctorNote("command", "problem", f"its folder {control.cwd} does not exist; correct `cwd`")
@@ -137,7 +140,7 @@ def _first_call(control: Control) -> tuple[str, ...]:
     return ()
 
 
-def _own_code(worker: Worker, control: Control, resolved: Resolved) -> DoctorNote:
+def _own_code(worker: Worker[Place], control: Control, resolved: Resolved) -> DoctorNote:
     root = worker.session.root
     texts = [*dict(control.env).values(), *(spelled(script.command) for script in resolved.scripts)]
     for line in (line for text in texts for line in text.splitlines()):
@@ -153,15 +156,15 @@ def _own_code(worker: Worker, control: Control, resolved: Resolved) -> DoctorNot
     return DoctorNote("copy", "ok", "nothing leads out of a private copy")
 
 
-def _ask(worker: Worker, control: Control, argv: tuple[str, ...]) -> tuple[bool, tuple[str, ...]]:
+def _ask(worker: Worker[Place], control: Control, argv: tuple[str, ...]) -> tuple[bool, tuple[str, ...]]:
     """Run a question of ours in the control's folder and environment. It starts none of the project's code."""
     question = Control("doctor", argv, cwd=control.cwd, env=control.env, runner="script", timeout=30, fence=False)
-    seen = worker.observe(question, World(control.id))
+    seen = Trial(worker, question).explore(World(control.id))
     return seen.exit == 0, seen.lines
 
 
 def _edits(control: Control, root: Path) -> Iterator[DoctorNote]:
-    planned = [trials.planned(each, files.reader(root))[0] for each in (*control.mutations, *control.neutrals)]
+    planned = [planning.planned(each, files.reader(root))[0] for each in (*control.mutations, *control.neutrals)]
     for mutant in planned:
         if mutant.stale:
             advice = command("repair", f"{control.id}:{mutant.id}")

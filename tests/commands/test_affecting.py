@@ -1,8 +1,8 @@
 import pytest
-
-from twinhook.registry.load import load
 from twinhook.review.affected import affected
 from twinhook.review.since import affected_since
+
+from twinhook.registry.load import load
 
 from project import replace
 

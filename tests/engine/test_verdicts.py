@@ -3,7 +3,7 @@
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from twinhook.engine.trials import for_record
+from twinhook.engine.planning import for_record
 from twinhook.output.search import SPAN, Search
 from twinhook.verdict.attribution import attribute
 from twinhook.verdict.facts import Expect, MutationFacts, Observation, Problem, Sought, TwinFacts

@@ -3,8 +3,8 @@ from textwrap import dedent
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from twinhook.fixes import candidates, changed_uses
+
 from twinhook.languages import language_of
 from twinhook.languages.files import FileKinds
 from twinhook.languages.outline import ANY

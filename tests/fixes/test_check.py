@@ -3,9 +3,9 @@ import sys
 from dataclasses import replace
 
 import pytest
+from twinhook.fixes.check import CheckRequest, check, rerun
 
 from twinhook.errors import UsageError
-from twinhook.fixes.check import CheckRequest, check, rerun
 
 from project import CHECKOUT, require
 

@@ -3,7 +3,7 @@
 import pytest
 from tree.held import prepare
 
-from twinhook.engine.worker import outputs_of
+from twinhook.engine.place import outputs_of
 from twinhook.registry.load import load
 from twinhook.workspace import displaced
 from twinhook.workspace.state import State

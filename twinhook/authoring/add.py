@@ -18,5 +18,5 @@ def require_free(control: Control, id: str) -> None:
 def tried(prover: Prover, control: Control, proposal: Proposal, guess: Guess = guesses) -> tuple[Proposal, Proof]:
     """The proposal comes back with the `expect` that it turned out to need."""
     results: list[tuple[Proposal, Proof]] = []
-    prover.settle(control, [proposal], guess, lambda *result: results.append(result))
+    prover.prove(control, [proposal], guess, lambda *result: results.append(result))
     return results[0]

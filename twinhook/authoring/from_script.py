@@ -11,8 +11,7 @@ from twinhook.authoring.mutation_script import MutationScript, ScriptRun
 from twinhook.authoring.proposal import Proposal, free_id
 from twinhook.authoring.prove import Prover
 from twinhook.authoring.target import Target
-from twinhook.engine import trials
-from twinhook.engine.worker import outputs_of
+from twinhook.engine import planning
 from twinhook.errors import UsageError
 from twinhook.mutations.changes import Changes
 from twinhook.reports.text import count
@@ -21,14 +20,14 @@ from twinhook.tools.project import ProjectFiles
 
 def run_script(prover: Prover, target: Target, file: Path) -> tuple[str, ScriptRun]:
     """Give the script's name in the project, and what it did."""
-    control, name = target.control, os.path.relpath(os.path.realpath(file), prover.root)
-    files = ProjectFiles(prover.root)
+    control, name = target.control, os.path.relpath(os.path.realpath(file), prover.engine.root)
+    files = ProjectFiles(prover.engine.root)
     if not files.is_file(name):
-        raise UsageError(f"{file} is no file in {prover.root}. Name the script that puts the defects in.")
+        raise UsageError(f"{file} is no file in {prover.engine.root}. Name the script that puts the defects in.")
     command = script_command(name, control.cwd, files)
     if command is None:
         raise UsageError(f"Nothing says how {file} is run. Give it a first line such as #!/bin/bash.")
-    with prover.worker(outputs=outputs_of([control], prover.root)) as worker:
+    with prover.worker(control) as worker:
         return name, MutationScript(worker, control).run(command)
 
 
@@ -48,7 +47,7 @@ def why_nothing(script: str, control: str, run: ScriptRun) -> str:
 def proposals(prover: Prover, target: Target, defects: Sequence[Changes], prefix: str | None) -> list[Proposal]:
     """Spell the defects that the twin does not have yet."""
     control = target.control
-    known = {edit_form.effect(trials.planned(mutation, prover.read)[1]) for mutation in control.mutations}
+    known = {edit_form.effect(planning.planned(mutation, prover.read)[1]) for mutation in control.mutations}
     ids = {mutation.id for mutation in (*control.mutations, *control.neutrals)}
     found = []
     for changes in defects:

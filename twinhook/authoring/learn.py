@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from twinhook.authoring.proposal import RegistryEntry
-from twinhook.authoring.prove import Proof, Prover
+from twinhook.authoring.prove import Proof, open_prover
 from twinhook.engine import run as running
 from twinhook.engine.progress import Progress
 from twinhook.engine.selection import choose
@@ -46,7 +46,7 @@ def _borne_out(
     if not untried:
         return {}
     learned: dict[str, RegistryEntry] = {}
-    with Prover(registry, options, console) as prover:
+    with open_prover(registry, options, console) as prover:
         while trying := {id: rest.pop(0) for id, rest in untried.items() if rest and id not in learned}:
             proofs: list[Proof] = []
             guessed = [replace(m, expect=Expect(**trying[m.id])) for m in control.mutations if m.id in trying]

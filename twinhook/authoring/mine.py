@@ -12,7 +12,7 @@ from twinhook.authoring.mined_fix import MinedFix, MineVerdict
 from twinhook.authoring.past_fix import CheckedFiles, PastFix, runs_tests
 from twinhook.authoring.proposal import Proposal, slug
 from twinhook.authoring.prove import Proof, Prover
-from twinhook.engine import trials
+from twinhook.engine import planning
 from twinhook.errors import Exit, TwinhookError, UsageError
 from twinhook.git.commits import Commits
 from twinhook.git.revision import Commit
@@ -67,7 +67,7 @@ class Mine:
         self._control = control
         self._options = options
         self._on_result = on_result
-        self._past = Commits(prover.root)
+        self._past = Commits(prover.engine.root)
         self._results: dict[str, MinedFix] = {}
         self._fixes: dict[str, tuple[PastFix, Proposal]] = {}
         """By the id of the mutation."""
@@ -76,20 +76,20 @@ class Mine:
     def run(self) -> list[MinedFix]:
         """Give each fix's result, newest first."""
         prover, control = self._prover, self._control
-        with prover.whole_tree("copying"):
-            self._cache = MineCache(prover.registry, control, prover.sandbox)
+        with prover.engine.whole_tree("copying"):
+            self._cache = MineCache(prover.registry, control, prover.options.sandbox)
             if not self._options.fresh:
                 self._cache.load()
             order = list(self._propose())
         due = [proposal for fix, proposal in self._fixes.values() if fix.commit.id not in self._cache.known]
         earlier = [self._cache.known[id] for id in order if id in self._cache.known and id not in self._results]
         resumed = f"; {len(earlier)} more were tried before, and nothing has changed since" if earlier else ""
-        prover.progress.notice(f"Putting back {count(len(due), 'old defect')} for {control.id}{resumed}.")
+        prover.engine.progress.notice(f"Putting back {count(len(due), 'old defect')} for {control.id}{resumed}.")
         for mined in earlier:
             self._found(mined)
-        prover.settle(control, due, lambda proof: self._fixes[proof.result.id][0].guesses(proof), self._proved)
+        prover.prove(control, due, lambda proof: self._fixes[proof.result.id][0].guesses(proof), self._proved)
         if self._options.write:
-            with prover.whole_tree("copying"):
+            with prover.engine.whole_tree("copying"):
                 self._write()
         return [self._results[id] for id in order]
 
@@ -97,7 +97,7 @@ class Mine:
         """List the commits looked at. Each gets a proposed mutation, or a verdict if it needs no run."""
         read, left = functools.cache(self._prover.read), self._options.limit
         ids = [mutation.id for mutation in self._control.mutations]
-        made = {planned: m.id for m in self._control.mutations if (planned := trials.planned(m, read)[1])}
+        made = {planned: m.id for m in self._control.mutations if (planned := planning.planned(m, read)[1])}
         for fix in self._past_fixes():
             commit, id = fix.commit, _id(fix.commit)
             yield commit.id
@@ -122,14 +122,16 @@ class Mine:
         registry = self._prover.registry
         checked = CheckedFiles(registry, self._control)
         for commit in self._claimed_fixes():
-            self._prover.stop.check()
-            self._prover.progress.world("history", f"{commit.date} {commit.subject}")
+            self._prover.engine.stop.check()
+            self._prover.engine.progress.world("history", f"{commit.date} {commit.subject}")
             if not self._past.has_parent(commit.id):
                 continue
             if (fix := PastFix(self._past, checked, commit)).source:
                 yield fix
         if self._past.is_shallow:
-            self._prover.progress.notice("This clone is shallow, so older fixes are missing: `git fetch --unshallow`.")
+            self._prover.engine.progress.notice(
+                "This clone is shallow, so older fixes are missing: `git fetch --unshallow`."
+            )
 
     def _claimed_fixes(self) -> Iterator[Commit]:
         """List the newest commits whose subject claims a fix, and say so if older ones are left unread."""
@@ -140,7 +142,9 @@ class Mine:
         yield from read
         if read != claimed or len(commits) == limit * _COMMITS_READ:
             oldest = read[-1] if read != claimed else commits[-1]
-            self._prover.progress.notice(f"History before {oldest.date} was not read. A higher --limit reads more.")
+            self._prover.engine.progress.notice(
+                f"History before {oldest.date} was not read. A higher --limit reads more."
+            )
 
     def _proved(self, proposal: Proposal, proof: Proof) -> None:
         result, commit = proof.result, self._fixes[proposal.id][0].commit
@@ -163,7 +167,9 @@ class Mine:
 
     def _write(self) -> None:
         if self._cache.fingerprint_now() != self._cache.fingerprint:
-            self._prover.progress.notice("Files have changed since the proofs began. Check them with `twinhook run`.")
+            self._prover.engine.progress.notice(
+                "Files have changed since the proofs began. Check them with `twinhook run`."
+            )
             self._cache.known = {}
         for fix, proposal in self._fixes.values():
             if (mined := self._results[fix.commit.id]).verdict == "caught":

@@ -8,7 +8,10 @@ from dataclasses import dataclass, replace
 
 from twinhook import globs
 from twinhook.commands.identity import runs_too
-from twinhook.engine.worker import Worker, outputs_of
+from twinhook.engine.place import outputs_of
+from twinhook.engine.private_copy import PrivateCopy
+from twinhook.engine.trial import Trial
+from twinhook.engine.worker import Worker
 from twinhook.engine.world import World
 from twinhook.git import trees
 from twinhook.git.call_notes import CallNote, CallNotes
@@ -25,6 +28,8 @@ from twinhook.workspace import files
 
 @dataclass(frozen=True)
 class ScriptRun:
+    """What one run of a mutation script did."""
+
     seen: Observation
     calls: int
     """How often it called the control."""
@@ -33,10 +38,11 @@ class ScriptRun:
 
 
 class MutationScript:
-    def __init__(self, worker: Worker, control: Control) -> None:
-        assert worker.copy
+    """Runs a script that tries defects on a control, and listens to its calls."""
+
+    def __init__(self, worker: Worker[PrivateCopy], control: Control) -> None:
         self._worker = worker
-        self._copy = worker.copy
+        self._copy = worker.place.copy
         self._control = control
         self._resolved = resolved = worker.resolved(control)
         self._files = ProjectFiles(worker.root)
@@ -53,7 +59,7 @@ class MutationScript:
             script = replace(self._control.bare, id=self._control.id, run=command.run, env=tuple(env.items()))
             # It runs the control many times, and is no runner itself.
             script = replace(script, pre_commit=None, runner="script", report=None, timeout=None, rewrites=False)
-            seen = self._worker.observe(script, World("mutation-script"))
+            seen = Trial(self._worker, script).explore(World("mutation-script"))
             own = list(filter(self._is_of_control, notes.read()))
             return ScriptRun(seen, len(own), tuple(self._defects(start, own)) if own else ())
         finally:

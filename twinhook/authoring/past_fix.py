@@ -9,9 +9,10 @@ from twinhook import globs
 from twinhook.authoring import learn
 from twinhook.authoring.proposal import RegistryEntry
 from twinhook.authoring.prove import Proof
+from twinhook.change.candidates import changed_tests
+from twinhook.change.change import Change
+from twinhook.change.registries import Registries
 from twinhook.commands.resolve import resolve
-from twinhook.fixes import candidates
-from twinhook.fixes.change import FixChange
 from twinhook.git import trees
 from twinhook.git.commits import Commits
 from twinhook.git.revision import Commit
@@ -26,6 +27,7 @@ from twinhook.tools.project import ProjectFiles
 from twinhook.verdict.facts import Problem
 from twinhook.verdict.learning import exceptions
 from twinhook.verdict.test_id import TestId
+from twinhook.workspace.copies import Snapshot
 
 
 def runs_tests(registry: Registry, control: Control) -> bool:
@@ -38,7 +40,7 @@ class CheckedFiles:
     def __init__(self, registry: Registry, control: Control) -> None:
         resolved = resolve(control, ProjectFiles(registry.root))
         self.kinds = FileKinds(registry.fixes.tests, registry.fixes.source)
-        self._registry = registry
+        self.registry = registry
         self._inputs = control.inputs
         self._home = posixpath.join(posixpath.dirname(control.position.file), "")
         self._own = {*resolved.named, *resolved.executed}
@@ -53,7 +55,7 @@ class CheckedFiles:
         return [*usual, self._may_hold_defects] if asked_for else usual
 
     def _may_hold_defects(self, path: str) -> bool:
-        return path not in self._registry.files and not is_change_record(path)
+        return path not in self.registry.files and not is_change_record(path)
 
     def _covers(self, path: str) -> bool:
         language = language_of(path)
@@ -65,11 +67,14 @@ class CheckedFiles:
 
 
 class PastFix:
+    """One commit that claims a fix, as far as it concerns a control."""
+
     def __init__(self, past: Commits, checked: CheckedFiles, commit: Commit, asked_for: bool = False) -> None:
         """Raises `UsageError` if the clone lacks the commit's parent."""
         self.commit = commit
         self._past = past
-        self._change = FixChange(past.root, past.parent(commit.id), commit.id, checked.kinds)
+        before, after = Snapshot(past.parent(commit.id), None), Snapshot(commit.id, commit.id)
+        self._change = Change(past.root, before, after, Registries.unchanged(checked.registry))
         changed = [d for d in self._change.put_back if all(entry.is_file for entry in d.entries)]
         picks = ([d for d in changed if covers(d.path)] for covers in checked.choices(asked_for))
         self.source = next(filter(None, picks), [])
@@ -100,7 +105,7 @@ class PastFix:
 
     @cached_property
     def _own_tests(self) -> list[Wanted]:
-        return candidates.find(self._change.test_side())
+        return changed_tests.find(changed_tests.test_side(self._change))
 
     def _undone(self) -> Iterator[FileChange]:
         data = trees.blobs(self._past.root, (entry.id for difference in self.source for entry in difference.entries))

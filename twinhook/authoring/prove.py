@@ -1,15 +1,20 @@
 """Run mutations that exist only in memory. Their verdicts are never recorded."""
 
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 
-from twinhook.authoring.proposal import Proposal, RegistryEntry, overlaid
+from twinhook.authoring.proposal import Overlay, Proposal, RegistryEntry, overlaid
 from twinhook.engine.engine import Engine
+from twinhook.engine.place import outputs_of
+from twinhook.engine.private_copy import Checkout, PrivateCopy
 from twinhook.engine.progress import Progress
 from twinhook.engine.run import Options
 from twinhook.engine.selection import Chosen
+from twinhook.engine.twin import TwinRuns
+from twinhook.engine.worker import Worker
 from twinhook.errors import Exit
+from twinhook.languages.files import FileKinds
 from twinhook.mutations.changes import Blob
 from twinhook.registry.model import Control, Mutation, Registry
 from twinhook.reports import advice
@@ -66,19 +71,36 @@ Guess = Callable[[Proof], Sequence[RegistryEntry]]
 """The `expect`s that might credit an unattributed red, best first."""
 
 
-class Prover(Engine):
-    """An engine for the proposals of one registry."""
+@contextmanager
+def open_prover(registry: Registry, options: Options, progress: Progress) -> Iterator["Prover"]:
+    with Engine(registry.root, progress, options.sandbox) as engine:
+        yield Prover(engine, registry, options)
 
-    def __init__(self, registry: Registry, options: Options, progress: Progress) -> None:
-        super().__init__(registry.root, progress, options.sandbox, registry.share)
-        self.registry = registry
-        self._options = options
+
+@dataclass(frozen=True)
+class Prover:
+    """Takes proposed mutations of one registry through the steps of a twin."""
+
+    engine: Engine
+    registry: Registry
+    options: Options
+    overlay: Overlay = field(default_factory=dict)
+    """Files that the worlds hold in place of the user's, such as patches that are not written yet."""
+
+    def with_files(self, more: Overlay) -> "Prover":
+        return replace(self, overlay=self.overlay | more)
 
     def read(self, name: str) -> Blob | None:
         """Read a file of the user's tree, or the one that the overlay has in its place."""
-        return overlaid(files.reader(self.root), self.overlay)(name)
+        return overlaid(files.reader(self.registry.root), self.overlay)(name)
 
-    def settle(
+    def worker(self, control: Control) -> AbstractContextManager[Worker[PrivateCopy]]:
+        """Lend a private copy of the work tree, ready for this control."""
+        return self.engine.worker(
+            Checkout(None, self.registry.share, outputs_of([control], self.registry.root), self.overlay)
+        )
+
+    def prove(
         self, control: Control, proposals: Sequence[Proposal], guess: Guess, done: Callable[[Proposal, Proof], None]
     ) -> None:
         """Prove proposals. One that needs an `expect` gets the first guess that a further run bears out."""
@@ -98,12 +120,9 @@ class Prover(Engine):
             else:
                 done(plain, seen)
 
-        for proposal in proposals:
-            self.overlay |= proposal.files(control)
+        prover = self.with_files({name: blob for each in proposals for name, blob in each.files(control).items()})
         while waiting:
-            self.try_out(
-                control, [proposal.mutation(self.registry, control) for proposal in waiting.values()], on_proof
-            )
+            prover.try_out(control, [each.mutation(self.registry, control) for each in waiting.values()], on_proof)
 
     def try_out(
         self,
@@ -120,8 +139,13 @@ class Prover(Engine):
             for proof in Proof.each(twin):
                 on_proof(proof)
 
-        in_place = self._options.is_in_place(control)
-        with nullcontext([self.in_place()]) if in_place else self.workers(batches, self._options.jobs) as workers:
-            self.prove(workers, batches, self.registry.fixes, finish, self._options.shortcuts)
-        while self.attention:
-            self.progress.notice(self.attention.pop(0))
+        engine, options = self.engine, self.options
+        with ExitStack() as lent:
+            if options.is_in_place(control):
+                workers = [lent.enter_context(engine.worker_in_place(self.overlay))]
+            else:
+                checkout = Checkout(share=self.registry.share, overlay=self.overlay)
+                workers = lent.enter_context(engine.workers(checkout, batches, options.jobs))
+            TwinRuns(engine, workers, batches, FileKinds(self.registry.fixes.tests), options.shortcuts).run(finish)
+        for text in engine.attention:
+            engine.notice_once(text)

@@ -16,13 +16,15 @@ _PIECES = 3
 
 
 class Rehearsal:
+    """Writes an entry into a private copy's registry, and proves its mutation there."""
+
     def __init__(self, prover: Prover, target: Target) -> None:
         self._prover = prover
         self._target = target
 
     def harmless_spelling(self, proposal: Proposal) -> Proposal | Advice:
         """Give a spelling that the control still catches once it is written, or else say why there is none."""
-        resolved = resolve(self._target.control, ProjectFiles(self._prover.root))
+        resolved = resolve(self._target.control, ProjectFiles(self._prover.engine.root))
         if resolved.runners or (resolved.tool and not resolved.tool.wraps):
             return proposal  # Tests and linters do not search the registry, and may be slow.
         for spelling in filter(None, (proposal, _in_pieces(proposal))):
@@ -34,16 +36,11 @@ class Rehearsal:
 
     def _holds(self, proposal: Proposal) -> bool:
         prover, control = self._prover, self._target.control
-        with prover.worker() as worker:
+        with prover.worker(control) as worker:
             self._target.write(proposal, worker.root)
             written: Overlay = {name: worker.read(name) for name in (control.position.file, *proposal.files(control))}
-        usual = prover.overlay
-        prover.overlay = usual | written
         proofs: list[Proof] = []
-        try:
-            prover.try_out(control, [proposal.mutation(prover.registry, control)], proofs.append)
-        finally:
-            prover.overlay = usual
+        prover.with_files(written).try_out(control, [proposal.mutation(prover.registry, control)], proofs.append)
         return proofs[0].holds
 
 

@@ -8,7 +8,7 @@ from twinhook.authoring import save
 from twinhook.authoring.proposal import Proposal
 from twinhook.authoring.prove import Proof, Prover
 from twinhook.authoring.repair_edit import new_place
-from twinhook.engine import trials
+from twinhook.engine import planning
 from twinhook.engine.ignored_lines import IgnoredFiles
 from twinhook.engine.selection import Chosen
 from twinhook.errors import UsageError
@@ -43,10 +43,10 @@ def proposed(registry: Registry, chosen: Sequence[Chosen]) -> list[Repair]:
     repairs = []
     for twin in chosen:
         for mutation in (*twin.mutations, *twin.neutrals):
-            if stale := trials.planned(mutation, read)[0].stale:
+            if stale := planning.planned(mutation, read)[0].stale:
                 found = new_place(registry, twin.control, mutation, read, past)
                 changes = found.changes(registry, twin.control, read) if found else ()
-                shown = trials.shown_diff(changes, ignored.changed_by(changes))
+                shown = planning.shown_diff(changes, ignored.changed_by(changes))
                 repairs.append(Repair(twin.control, mutation, stale.message, found, shown))
     return repairs
 
@@ -60,7 +60,7 @@ def mend(prover: Prover, repairs: Sequence[Repair], done: Callable[[Repair], Non
             if repair.proposal is None:
                 done(repair)
                 continue
-            prover.overlay |= repair.proposal.files(control)
+            prover = prover.with_files(repair.proposal.files(control))
             moved[id] = replace(repair.mutation, edits=repair.proposal.mutation(prover.registry, control).edits)
         proofs: list[Proof] = []
         groups = [[moved[m.id] for m in group if m.id in moved] for group in (control.mutations, control.neutrals)]

@@ -9,7 +9,7 @@ from twinhook.authoring import add, edit_form, from_script, report, typed_edit
 from twinhook.authoring.learn import guesses
 from twinhook.authoring.past_fix import CheckedFiles, PastFix
 from twinhook.authoring.proposal import Proposal
-from twinhook.authoring.prove import Guess, Proof, Prover
+from twinhook.authoring.prove import Guess, Proof, Prover, open_prover
 from twinhook.authoring.rehearsal import Rehearsal
 from twinhook.authoring.target import Target, target_named
 from twinhook.cli import options
@@ -73,17 +73,17 @@ def command(
     registry, control = target.registry, target.control
     options.own_the_process()
     if script is not None:
-        with Console() as console, Prover(registry, Options(sandbox=sandbox), console) as prover:
+        with Console() as console, open_prover(registry, Options(sandbox=sandbox), console) as prover:
             return _from_script(prover, console, target, script, id, why, raises)
     if id is None:
         raise UsageError(f"Give the mutation an id, as in:  {text.command('add', name, 'lock-removed')} ...")
     add.require_free(control, id)
     guess: Guess = guesses
-    with Console() as console, Prover(registry, Options(sandbox=sandbox), console) as prover:
-        with prover.whole_tree("copying"):
+    with Console() as console, open_prover(registry, Options(sandbox=sandbox), console) as prover:
+        with prover.engine.whole_tree("copying"):
             if from_commit is None:
                 changes = typed_edit.changes(registry, paths)
-                prover.overlay = {change.path: change.before for change in changes}
+                prover = prover.with_files({change.path: change.before for change in changes})
             else:
                 past = Commits(registry.root)
                 fix = PastFix(past, CheckedFiles(registry, control), past.described(from_commit), asked_for=True)
@@ -103,7 +103,7 @@ def command(
         if not _written(prover, console, target, proposal, proof):
             return Exit.REJECTED
         if from_edit:
-            with prover.whole_tree("restoring"):
+            with prover.engine.whole_tree("restoring"):
                 console.say(text.printable("\n".join(_settled(registry.root, changes, keep))))
     return Exit.VERIFIED
 
@@ -126,11 +126,11 @@ def _from_script(
         return Exit.REJECTED
     if run.seen.exit != 0:
         console.notice(f"{script} ended red, so it may have stopped before its last defect. {log}")
-    with prover.whole_tree("copying"):
+    with prover.engine.whole_tree("copying"):
         proposals = from_script.proposals(prover, target, run.defects, prefix)
     proposals = [one.having(why=why or f"From {script}", expect=raises and {"raises": raises}) for one in proposals]
     results: list[tuple[Proposal, Proof]] = []
-    prover.settle(control, proposals, guesses, lambda *result: results.append(result))
+    prover.prove(control, proposals, guesses, lambda *result: results.append(result))
     if dead := next((proof for _, proof in results if proof.verdict == "dead"), None):
         console.say(f"{report.proof(control, dead)}\n\nNothing was written.")
         return dead.exit

@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 from twinhook import api
+from twinhook.change.check import MOST_ATTEMPTS
 from twinhook.cli import options, reporting
 from twinhook.cli.progress import Console
 from twinhook.errors import UsageError
-from twinhook.fixes.check import MOST_ATTEMPTS
 from twinhook.git.staged import work_tree
 from twinhook.reports import fix
 

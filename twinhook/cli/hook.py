@@ -2,21 +2,22 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from twinhook.change.findings import AddedTests, ClaimedFix, Finding, exit_of
 from twinhook.cli import options
 from twinhook.cli.progress import Console
 from twinhook.engine.engine import Engine
 from twinhook.errors import Exit, TwinhookError
+from twinhook.git.message import Message, edited_message
 from twinhook.git.staged import work_tree
-from twinhook.hooks import idle, launcher, stages
+from twinhook.hooks import idle, launcher
+from twinhook.hooks.commit import judge_commit
 from twinhook.process.environment import ACTIVE
 from twinhook.process.fence.rules import NoFence
-from twinhook.verdict.finding import Finding, exit_of
 
 if TYPE_CHECKING:
     from twinhook.hooks.agents.messages import AgentEvent
@@ -35,7 +36,7 @@ def command() -> None:
 
 @command.command("pre-commit")
 def pre_commit() -> int:
-    """Run the affected twins, and try new tests without the staged change.
+    """Judge the staged change: the tests that it adds, and the twins that it affects.
 
     \b
     Example:
@@ -43,15 +44,14 @@ def pre_commit() -> int:
     """
     if (span := idle.named_range("pre-commit")) and not idle.is_off("pre-commit"):
         from twinhook.cli.review import judge_and_tell
-        from twinhook.review.branch import ReviewRequest
 
         launcher.restore_environment(work_tree(Path.cwd()))
         try:
-            return judge_and_tell(ReviewRequest(Path.cwd(), *span)).exit
+            return judge_and_tell(base=span[0], tip=span[1]).exit
         except NoFence as error:
             click.echo(_unjudged(error), err=True)
             return Exit.VERIFIED
-    return _judge("pre-commit", stages.pre_commit)
+    return _judge("pre-commit")
 
 
 @command.command("commit-msg")
@@ -63,7 +63,7 @@ def commit_msg(file: str) -> int:
     Example:
       twinhook hook commit-msg .git/COMMIT_EDITMSG
     """
-    return _judge("commit-msg", lambda engine: stages.commit_msg(engine, file))
+    return _judge("commit-msg", file)
 
 
 @command.command("agent")
@@ -101,28 +101,35 @@ def _answer(event: "AgentEvent", client: str) -> dict[str, str]:
         return gate.start() if event.kind == "start" else gate.stop()
 
 
-def _judge(stage: str, rules: Callable[[Engine], Iterator[Finding]]) -> int:
+def _judge(stage: str, message_file: str | None = None) -> int:
     if idle.is_off(stage):
         return Exit.VERIFIED
     root = work_tree(Path.cwd())
     launcher.restore_environment(root)
     options.own_the_process()
+    message = None if message_file is None else Message(edited_message(root, message_file))
     findings = []
     with Console(to_stderr=True) as console, Engine(root, console) as engine:
         try:
-            for finding in rules(engine):
+            for finding in judge_commit(stage, message, engine):
                 findings.append(finding)
-                console.say(finding.whole_text)
+                _tell(finding, console)
         except NoFence as error:
             console.say(_unjudged(error))
-        findings += [Finding("tree", text, Exit.ATTENTION) for text in engine.attention]
-        for text in engine.attention:
-            console.notice(text)
         if exit := exit_of(findings):
             console.say(
                 f"\ntwinhook blocks this commit. To commit all the same:  SKIP={idle.IDS[stage]} git commit ..."
             )
     return exit
+
+
+def _tell(finding: Finding, console: Console) -> None:
+    from twinhook.reports.findings import worded  # Late: many commits give no finding.
+
+    # Tests that are in order get no word, and nor does a fix with none, if the registry says that this is fine.
+    is_quiet = isinstance(finding, AddedTests) or (isinstance(finding, ClaimedFix) and finding.verdict == "untested")
+    if finding.blocks or finding.is_warning or not is_quiet:
+        console.say(worded(finding, in_hook=True).whole_text)
 
 
 def _unjudged(error: NoFence) -> str:

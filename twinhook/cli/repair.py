@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from twinhook.authoring import repair, report
-from twinhook.authoring.prove import Prover
+from twinhook.authoring.prove import open_prover
 from twinhook.cli import options
 from twinhook.cli.progress import Console
 from twinhook.engine.run import Options
@@ -42,8 +42,8 @@ def command(names: tuple[str, ...], dry_run: bool, sandbox: bool, as_json: bool,
                 done(one)
         else:
             options.own_the_process()
-            with Prover(registry, Options(sandbox=sandbox), console) as prover:
-                with prover.whole_tree("copying"):
+            with open_prover(registry, Options(sandbox=sandbox), console) as prover:
+                with prover.engine.whole_tree("copying"):
                     proposed = repair.proposed(registry, chosen)
                 repair.mend(prover, proposed, done)
         console.say(report.repaired(repairs, dry_run))

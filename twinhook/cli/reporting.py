@@ -24,9 +24,8 @@ from twinhook.verdict.twin import RunResult
 from twinhook.workspace.state import State
 
 if TYPE_CHECKING:
+    from twinhook.change.result import ReviewResult
     from twinhook.evidence.format import Manifest, Source
-    from twinhook.review.branch import ReviewRequest
-    from twinhook.verdict.review import ReviewResult
 
 _Command = Callable[..., int]
 
@@ -98,15 +97,16 @@ class Reports:
             self._write_evidence(manifest.of_fix(result, root), markdown.of_fix)
         _append_step_summary(markdown.of_fix(result))
 
-    def write_review(self, result: "ReviewResult", request: "ReviewRequest") -> None:
+    def write_review(self, result: "ReviewResult", named: Registry | None) -> None:
+        """`named` is the registry, if the user has named one."""
+        from twinhook.change.review import whole_registry
         from twinhook.evidence import format, manifest
         from twinhook.evidence.portable import Portable
         from twinhook.reports import annotations, junit, review, sarif
-        from twinhook.review.branch import whole_registry
 
         twins = RunResult(result.twins)
         if self.out or self.html:
-            registry = whole_registry(request)
+            registry = named or whole_registry(Path.cwd())
             source = manifest.source(registry)
             made = manifest.of_run(twins, registry, source, format.Selection(since=result.base), {})
             self._write_evidence(made, lambda _: review.as_summary(result, Portable(registry.root).text))

@@ -31,7 +31,7 @@ def disagreements(manifest: Manifest, registry: Path | None, run: str | None, sa
 
 
 def _fix(manifest: FixManifest, registry: Path | None, run: str | None, sandbox: bool, console: Console) -> FixManifest:
-    from twinhook.fixes.check import rerun
+    from twinhook.change.check import rerun
     from twinhook.git.staged import work_tree
 
     facts = load_fix(manifest.facts)

@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
+from twinhook import api
+from twinhook.change.result import ReviewResult
 from twinhook.cli import options, reporting, workflow_commands
 from twinhook.cli.progress import Console
 from twinhook.reports import annotations
 from twinhook.reports import review as wording
-from twinhook.review.branch import ReviewRequest, review
-from twinhook.verdict.review import ReviewResult
 
 
 @click.command("review")
@@ -35,16 +35,17 @@ def command(
       twinhook review main --no-waivers
       twinhook review --title "Fix the bulk fee"
     """
-    request = ReviewRequest(Path.cwd(), allow_waivers=not no_waivers, registry=registry_path, **asked)
-    result = judge_and_tell(request, as_json)
-    reports.write_review(result, request)
+    registry = api.load(registry_path) if registry_path else None
+    result = judge_and_tell(as_json, registry=registry, allow_waivers=not no_waivers, **asked)
+    reports.write_review(result, registry)
     return result.exit
 
 
-def judge_and_tell(request: ReviewRequest, as_json: bool = False) -> ReviewResult:
+def judge_and_tell(as_json: bool = False, **asked: Any) -> ReviewResult:
+    """Review the current folder's branch. `asked` are arguments of `api.review_branch`."""
     options.own_the_process()
     with Console(to_stderr=as_json) as console:
-        result = review(request, console)
+        result = api.review_branch(progress=console, **asked)
         console.say(wording.for_terminal(result))
     workflow_commands.send(annotations.for_github(result), to_stderr=as_json)
     if as_json:

@@ -10,8 +10,6 @@ from twinhook import api
 from twinhook.cli import options, reporting
 from twinhook.cli.progress import Console
 from twinhook.cli.recording import Recording
-from twinhook.engine import run as running
-from twinhook.engine.selection import Chosen, choose
 from twinhook.errors import Exit, UsageError
 from twinhook.reports import planned, terminal, text
 from twinhook.reports.document import document
@@ -81,18 +79,16 @@ def command(
         raise UsageError("--split divides twins among shards. Add --shard I/N, as in --shard 1/4.")
     shard = shard and replace(shard, split=split)
     registry = api.load(registry_path)
-    chosen = choose(registry, names, tags, shard)
-    if since is not None:
-        chosen = _affected(registry, chosen, since)
     if dry_run:
-        plans = running.dry_run(registry, chosen)
+        with Console(to_stderr=True) as console:
+            plans = api.dry_run(registry, names, tags=tags, since=since, shard=shard, progress=console)
         options.print_json(planned.document(plans)) if as_json else click.echo(planned.terminal(plans))
         return Exit.DEAD_OR_STALE if any(plan.stale for plan in plans) else Exit.VERIFIED
     options.own_the_process()
     recording = Recording(reports, registry)
     how = api.Options(isolate, jobs, sandbox, changed, shortcuts=not no_shortcuts, in_place=in_place)
     with Console(to_stderr=as_json) as console:
-        result = running.run(registry, chosen, how, console) if chosen else api.RunResult(())
+        result = api.run(registry, names, tags=tags, since=since, shard=shard, options=how, progress=console)
         if learn:
             from twinhook.authoring import learn as learning
 
@@ -105,13 +101,3 @@ def command(
         options.print_json(document(result))
     recording.write(result, names, tags, since, shard)
     return result.exit
-
-
-def _affected(registry: api.Registry, chosen: list[Chosen], revision: str) -> list[Chosen]:
-    from twinhook.review.since import affected_since
-
-    affected = affected_since(registry, revision)
-    kept = [twin for twin in chosen if twin.control.id in affected]
-    if not kept:
-        click.echo(text.printable(f"No twin is affected by the changes since {revision}."), err=True)
-    return kept

@@ -7,7 +7,7 @@ once where it cannot be loaded, and once where it throws at the mutated place.
 from collections.abc import Callable
 from dataclasses import replace
 
-from twinhook.engine import trials
+from twinhook.engine import planning
 from twinhook.languages import language_of_script, sabotage
 from twinhook.languages.files import is_code
 from twinhook.languages.language import Language
@@ -26,7 +26,7 @@ def learnable(seen: Observation, baseline: Observation, changes: Changes, observ
     """List the expectations that tell a mutant's red from an accident, best first."""
     if seen.log is None:
         return ()
-    own = [line for line in trials.new_lines(seen, baseline) if not messages.is_banner(line)]
+    own = [line for line in planning.new_lines(seen, baseline) if not messages.is_banner(line)]
     usual = Printed(baseline, log.read(baseline.log).splitlines())
     code = [file for change in changes if (file := _CodeFile.of(change))]
     return learning.proposals(Printed(seen, own), usual, _accidents(code, observe) if code else ())

@@ -2,80 +2,81 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
 
-from twinhook.engine.pool import Pool
-from twinhook.engine.records import Records
+from twinhook.engine.place import Place, outputs_of
+from twinhook.engine.private_copy import Checkout, PrivateCopy
 from twinhook.engine.selection import Chosen
 from twinhook.engine.session import Session
-from twinhook.engine.worker import Worker, outputs_of
-from twinhook.languages.files import FileKinds
+from twinhook.engine.worker import Worker
+from twinhook.mutations.changes import Blob
 from twinhook.process.processors import usable_processors
-from twinhook.registry.model import Fixes
-from twinhook.verdict.twin import TwinResult
-from twinhook.workspace.copies import Snapshot
+
+if TYPE_CHECKING:
+    from twinhook.engine.records import Records
+
+P = TypeVar("P", bound=Place)
 
 
 class Engine(Session):
-    """Enter it, ask it for workers, and then run worlds on them one by one, or whole twins with `prove`."""
+    """A session that lends workers. Run worlds on one with a `Trial`, or whole twins with `TwinRuns`."""
 
     @functools.cached_property
-    def records(self) -> Records:
+    def records(self) -> "Records":
+        from twinhook.engine.records import Records  # Late: only twins need the ledger.
+
         return self.held.enter_context(Records(self))
 
-    @functools.cached_property
-    def _idle(self) -> dict[bool, list[Worker]]:
-        """The workers that nobody uses now: those of snapshots, and those of the work tree."""
-        return {True: [], False: []}
-
-    @functools.cached_property
-    def _busy_jobs(self) -> set[int]:
-        return set()
-
-    def in_place(self) -> Worker:
-        """Lock the user's own tree until the engine is left, and give a worker there."""
-        return self._in_place
-
-    @functools.cached_property
-    def _in_place(self) -> Worker:
-        return Worker(self)
-
     @contextlib.contextmanager
-    def worker(self, snapshot: Snapshot | None = None, outputs: Sequence[str] = ()) -> Iterator[Worker]:
-        """Lend a worker in a private copy of a snapshot, or of the work tree."""
-        idle = self._idle[snapshot is not None]
-        job = min(set(range(1, len(self._busy_jobs) + 2)) - self._busy_jobs)
-        worker = idle.pop() if idle else Worker(self, self.copy(snapshot))
-        worker.job = job
-        self._busy_jobs.add(job)
+    def private_copy(self, checkout: Checkout) -> Iterator[PrivateCopy]:
+        """Lend a private copy that holds this content."""
+        idle = self._idle_copies[checkout.snapshot is None]
+        place = idle.pop() if idle else PrivateCopy(self, checkout)
         try:
-            worker.show(snapshot, outputs=outputs)
-            yield worker
+            place.check_out(checkout)
+            yield place
         finally:
-            self._busy_jobs.remove(job)
-            idle.append(worker)
+            idle.append(place)
 
     @contextlib.contextmanager
-    def workers(
-        self, chosen: Sequence[Chosen], jobs: int | None, snapshot: Snapshot | None = None
-    ) -> Iterator[list[Worker]]:
+    def worker(self, checkout: Checkout) -> Iterator[Worker[PrivateCopy]]:
+        """Lend a worker in a private copy."""
+        with self.private_copy(checkout) as place, self._worker_in(place, checkout.overlay) as worker:
+            yield worker
+
+    @contextlib.contextmanager
+    def workers(self, checkout: Checkout, chosen: Sequence[Chosen], jobs: int | None) -> Iterator[list[Worker[Place]]]:
         """Lend as many workers as these twins can keep busy, up to `jobs`. 0 is one for each processor."""
         worlds = sum(len(twin.mutations) + len(twin.neutrals) for twin in chosen)
         count = min(1 if jobs is None else jobs or usable_processors(), worlds)
-        outputs = outputs_of([twin.control for twin in chosen], self.root)
+        checkout = replace(checkout, outputs=outputs_of([twin.control for twin in chosen], self.root))
         with contextlib.ExitStack() as lent:
-            yield [lent.enter_context(self.worker(snapshot, outputs)) for _ in range(count)]
+            yield [lent.enter_context(self.worker(checkout)) for _ in range(count)]
 
-    def prove(
-        self,
-        workers: list[Worker],
-        chosen: Sequence[Chosen],
-        fixes: Fixes,
-        finish: Callable[[Chosen, TwinResult], None],
-        shortcuts: bool = True,
-        keep_proofs: bool = False,
-    ) -> None:
-        """Run twins, and hand each result to `finish` as soon as it is known. `fixes` says which files are tests."""
-        from twinhook.engine.proving import prove_all  # Late: `check` runs worlds, but no twins.
+    @contextlib.contextmanager
+    def worker_in_place(self, overlay: Mapping[str, Blob | None] | None = None) -> Iterator[Worker[Place]]:
+        """Lend a worker in the user's own tree, which then stays locked until the engine is left."""
+        with self._worker_in(self.lock_real_tree(), overlay or {}) as worker:
+            yield worker
 
-        prove_all(Pool(self, workers), chosen, FileKinds(fixes.tests), self.records, finish, shortcuts, keep_proofs)
+    def lock_real_tree(self) -> Place:
+        """Lock the user's own tree until the engine is left, and give it."""
+        return self._real_tree
+
+    @functools.cached_property
+    def _real_tree(self) -> Place:
+        from twinhook.engine.real_tree import RealTree  # Late: few calls work in place.
+
+        return RealTree(self)
+
+    @contextlib.contextmanager
+    def _worker_in(self, place: P, overlay: Mapping[str, Blob | None]) -> Iterator[Worker[P]]:
+        with self.turns.job() as job, contextlib.closing(Worker(self, place, job, overlay)) as worker:
+            yield worker
+
+    @functools.cached_property
+    def _idle_copies(self) -> dict[bool, list[PrivateCopy]]:
+        """The copies that nobody uses now, by whether they hold the work tree or snapshots."""
+        return {True: [], False: []}

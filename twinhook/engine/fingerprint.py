@@ -33,15 +33,33 @@ def project_files(root: Path) -> list[str]:
     return _without_caches(globs.expand(root, tops))
 
 
+def file_versions(root: Path, ledger: Path) -> dict[str, str]:
+    """Give a digest for each of a project's own files, apart from the ledger. git's index spares reading most."""
+    versions: dict[str, str] = {}
+    unknown, nested = None, dict[str, str]()
+    if git_dir(root):
+        with contextlib.suppress(GitError):
+            entries = worktree.index_entries(root)
+            rows = (os.fsdecode(row).partition("\t") for row in entries.split(b"\0") if row)
+            versions = {name: version for version, _, name in rows}
+            unknown, nested = _without_caches(worktree.unlike_index(root)), worktree.submodules(entries)
+    for name in project_files(root) if unknown is None else unknown:
+        versions[name] = _version(root / name)
+    for folder in (name for name in nested if git_dir(root / name)):
+        versions |= {f"{folder}/{name}": version for name, version in file_versions(root / folder, ledger).items()}
+    versions.pop(os.path.relpath(ledger, root), None)
+    return versions
+
+
 class Fingerprints:
-    """Each file is read once, so make one before any control runs and use it only then."""
+    """Digests the files of twins. Each file is read once, so make one before any control runs and use it only then."""
 
     def __init__(self, registry: Registry) -> None:
         self._root = registry.root
         self._kinds = FileKinds(registry.fixes.tests)
         self._project = ProjectFiles(registry.root)
         self._ledger = State.of(registry.root).ledger
-        self._file = functools.cache(self._read)
+        self._version = functools.cache(_version)
         self._inputs = functools.cache(self._expand)
         self._all_files = functools.cache(functools.partial(project_files, registry.root))
 
@@ -58,29 +76,21 @@ class Fingerprints:
         )
 
     def _expand(self, inputs: tuple[str, ...]) -> str:
-        return self._files(_without_caches(globs.expand(self._root, inputs))) if inputs else self._tree(self._root)
-
-    def _tree(self, root: Path) -> str:
-        inside = root.relative_to(self._root)
-        if git_dir(root):
-            with contextlib.suppress(GitError):
-                unlike = (str(inside / name) for name in worktree.unlike_index(root))
-                entries = worktree.index_entries(root)
-                nested = [root / name for name in worktree.submodules(entries)]
-                parts = [hashlib.sha256(entries).hexdigest(), self._files(_without_caches(unlike))]
-                return _digest([*parts, *(self._tree(folder) for folder in nested if git_dir(folder))])
-        return self._files(str(inside / name) for name in project_files(root))
+        if inputs:
+            return self._files(_without_caches(globs.expand(self._root, inputs)))
+        return _digest(f"{name} {version}" for name, version in sorted(file_versions(self._root, self._ledger).items()))
 
     def _files(self, names: Iterable[str]) -> str:
-        return _digest(f"{name} {self._file(name)}" for name in sorted(names) if self._root / name != self._ledger)
+        paths = {name: self._root / name for name in sorted(names)}
+        return _digest(f"{name} {self._version(path)}" for name, path in paths.items() if path != self._ledger)
 
-    def _read(self, name: str) -> str:
-        path = self._root / name
-        try:
-            version = files.FileVersion.of_path(path.resolve())
-        except (OSError, RuntimeError) as error:
-            return str(error)
-        return f"{version.sha256} {version.mode}" if version else ""
+
+def _version(path: Path) -> str:
+    try:
+        version = files.FileVersion.of_path(path.resolve())
+    except (OSError, RuntimeError) as error:
+        return type(error).__name__
+    return f"{version.sha256} {version.mode}" if version else ""
 
 
 def _without_caches(names: Iterable[str]) -> list[str]:

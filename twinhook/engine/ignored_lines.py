@@ -5,7 +5,7 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from twinhook.engine import trials
+from twinhook.engine import planning
 from twinhook.git import worktree
 from twinhook.git.command import GitError
 from twinhook.locate import work_tree
@@ -42,7 +42,7 @@ class IgnoredFiles:
         """List the lines of the `ignored` files that a twin mutates, less those that its diffs show."""
         if not ignored:
             return set()
-        diffs = (trials.planned(each, read, ignored)[0].diff for each in (*control.mutations, *control.neutrals))
+        diffs = (planning.planned(each, read, ignored)[0].diff for each in (*control.mutations, *control.neutrals))
         mutated = {line[1:].strip() for diff in diffs for line in diff.splitlines() if line.startswith(("-", "+"))}
         return {line for name in ignored for line in self._lines(name)} - mutated
 

@@ -12,6 +12,8 @@ T = TypeVar("T")
 
 
 class Lanes(Generic[T]):
+    """One queue of items for each worker."""
+
     def __init__(self, items: Sequence[T], workers: Sequence[Hashable]) -> None:
         self._lanes = {worker: deque(items[number :: len(workers)]) for number, worker in enumerate(workers)}
         self._lock = threading.Lock()

@@ -1,4 +1,4 @@
-"""Hand out workers to worlds, so that no two worlds share a worker or a resource."""
+"""Hand out workers to worlds, so that no two worlds share one."""
 
 import contextlib
 import threading
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from twinhook.engine.session import Session
+from twinhook.engine.place import Place
 from twinhook.engine.worker import Worker
 from twinhook.errors import Interrupted
 from twinhook.process.stop import OutOfTime
@@ -21,30 +21,31 @@ class Abandoned(Exception):
 
 
 class Pool:
-    def __init__(self, session: Session, workers: list[Worker]) -> None:
-        self.session = session
+    """Some workers, and the threads that keep them busy."""
+
+    def __init__(self, workers: list[Worker[Place]]) -> None:
         self.workers = workers
-        self._busy: set[Worker | str] = set()
-        self._last: dict[Worker, str] = {}
+        self._busy: set[Worker[Place]] = set()
+        self._last: dict[Worker[Place], str] = {}
         self._freed = threading.Condition()
         self._failed = False
 
     @contextlib.contextmanager
-    def lease(self, control: Control, only: Worker | None = None) -> Iterator[Worker]:
+    def lease(self, control: Control, only: Worker[Place] | None = None) -> Iterator[Worker[Place]]:
         choices = [only] if only else self.workers
         with self._freed:
-            while not (free := self._free(choices, control)):
-                self._freed.wait()
+            idle = self._freed.wait_for(lambda: [worker for worker in choices if worker not in self._busy])
             if self._failed:
                 raise Abandoned
-            taken: set[Worker | str] = {free, *control.exclusive}
-            self._busy |= taken
-            self._last[free] = control.id
+            # Prefer the worker that last ran this control, because its caches are warm.
+            worker = max(idle, key=lambda each: self._last.get(each) == control.id)
+            self._busy.add(worker)
+            self._last[worker] = control.id
         try:
-            yield free
+            yield worker
         finally:
             with self._freed:
-                self._busy -= taken
+                self._busy.remove(worker)
                 self._freed.notify_all()
 
     def map(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
@@ -63,13 +64,6 @@ class Pool:
         if errors:
             raise min(errors, key=_causes_first)
         return [future.result() for future in futures]
-
-    def _free(self, choices: list[Worker], control: Control) -> Worker | None:
-        if not self._busy.isdisjoint(control.exclusive):
-            return None
-        idle = (worker for worker in choices if worker not in self._busy)
-        # Prefer the worker that last ran this control, because its caches are warm.
-        return max(idle, key=lambda worker: self._last.get(worker) == control.id, default=None)
 
 
 def _causes_first(error: BaseException) -> tuple[bool, bool]:

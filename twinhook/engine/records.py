@@ -15,6 +15,8 @@ from twinhook.verdict.twin import TwinResult, all_green, judge
 
 
 class Records:
+    """The ledger, as one call uses it."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
         self._ledger: Ledger | None = None
@@ -55,13 +57,13 @@ class Records:
                     results[control.id] = replace(result, cached=True)
         return results
 
-    def proofs(self, control: Control) -> dict[str, WitnessProof]:
+    def witnesses(self, control: Control) -> dict[str, WitnessProof]:
         with self._optional():
             return self._ledger.proofs(control) if self._ledger else {}
         return {}
 
-    def keep_proofs(self, control: Control, result: TwinResult, new: Mapping[str, WitnessProof]) -> None:
-        """Keep the new proofs, and drop those of the mutations that are no longer caught."""
+    def keep_witnesses(self, control: Control, result: TwinResult, new: Mapping[str, WitnessProof]) -> None:
+        """Keep the new witnesses, and drop those of the mutations that are no longer caught."""
         if not all_green(result.facts.restored) or self._session.attention:
             return
         lost = [mutation.id for mutation in result.mutations if mutation.verdict != "caught"]

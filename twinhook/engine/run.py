@@ -4,12 +4,15 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from twinhook.engine import trials
+from twinhook.engine import planning
 from twinhook.engine.engine import Engine
 from twinhook.engine.ignored_lines import IgnoredFiles
+from twinhook.engine.private_copy import Checkout
 from twinhook.engine.progress import Progress
 from twinhook.engine.selection import Chosen
+from twinhook.engine.twin import TwinRuns
 from twinhook.errors import UsageError
+from twinhook.languages.files import FileKinds
 from twinhook.registry.model import Control, Registry
 from twinhook.verdict.facts import Planned
 from twinhook.verdict.twin import RunResult, TwinResult
@@ -20,6 +23,8 @@ from twinhook.workspace.state import State
 
 @dataclass(frozen=True)
 class Options:
+    """How twins are run. Each field is an option of `twinhook run`."""
+
     isolate: bool = False
     """Work in private copies even for the controls that say `in-place`."""
     jobs: int | None = None
@@ -44,34 +49,33 @@ class Options:
 
 
 def run(registry: Registry, chosen: Sequence[Chosen], options: Options, progress: Progress) -> RunResult:
-    with Engine(registry.root, progress, options.sandbox, registry.share) as engine, contextlib.ExitStack() as lent:
+    with Engine(registry.root, progress, options.sandbox) as engine:
         progress.planned([twin.control.id for twin in chosen])
-        records = engine.records
-        in_place = [twin for twin in chosen if options.is_in_place(twin.control)]
-        own = [engine.in_place()] if in_place else []
-        # With the lock held, so that the fingerprints are of the user's work and not of another run's mutant.
-        with engine.whole_tree("copying"):
-            records.fingerprint(registry, chosen)
-            results = records.reusable(chosen) if options.changed else {}
-            in_place = [twin for twin in in_place if twin.control.id not in results]
-            copied = [
-                twin for twin in chosen if twin.control.id not in results and not options.is_in_place(twin.control)
-            ]
-            copies = lent.enter_context(engine.workers(copied, options.jobs))
-        for result in results.values():
-            progress.twin(result)
+        kinds, results = FileKinds(registry.fixes.tests), dict[str, TwinResult]()
 
-        def finish(twin: Chosen, result: TwinResult) -> None:
-            if options.record:
-                result = records.keep(twin.control, result)
+        def finish(_twin: Chosen, result: TwinResult) -> None:
             results[result.control] = result
             progress.twin(result)
 
-        # One after the other, because a copy links to parts of the user's tree, and may be made again from it.
-        for workers, due in ((copies, copied), (own, in_place)):
-            if due:
-                engine.prove(workers, due, registry.fixes, finish, options.shortcuts, keep_proofs=options.record)
-        return RunResult(tuple(results[twin.control.id] for twin in chosen), tuple(engine.attention))
+        if any(options.is_in_place(twin.control) for twin in chosen):
+            engine.lock_real_tree()
+        with contextlib.ExitStack() as lent:
+            # With the lock held, so that the fingerprints are of the user's work and not of another run's mutant.
+            with engine.whole_tree("copying"):
+                engine.records.fingerprint(registry, chosen)
+                results |= engine.records.reusable(chosen) if options.changed else {}
+                due = [twin for twin in chosen if twin.control.id not in results]
+                copied = [twin for twin in due if not options.is_in_place(twin.control)]
+                workers = lent.enter_context(engine.workers(Checkout(share=registry.share), copied, options.jobs))
+            for result in results.values():
+                progress.twin(result)
+            if copied:
+                TwinRuns(engine, workers, copied, kinds, options.shortcuts, options.record).run(finish)
+        # Afterwards, because a copy links to parts of the user's tree, and may be made again from it.
+        if in_place := [twin for twin in due if options.is_in_place(twin.control)]:
+            with engine.worker_in_place() as worker:
+                TwinRuns(engine, [worker], in_place, kinds, options.shortcuts, options.record).run(finish)
+        return RunResult(tuple(results[twin.control.id] for twin in chosen), engine.attention)
 
 
 def dry_run(registry: Registry, chosen: Sequence[Chosen]) -> list[Planned]:
@@ -81,6 +85,6 @@ def dry_run(registry: Registry, chosen: Sequence[Chosen]) -> list[Planned]:
     planned = []
     for twin in chosen:
         private = ignored.mutated_by(twin.control, read)
-        groups = (tuple(trials.planned(m, read, private)[0] for m in ms) for ms in (twin.mutations, twin.neutrals))
+        groups = (tuple(planning.planned(m, read, private)[0] for m in ms) for ms in (twin.mutations, twin.neutrals))
         planned.append(Planned(twin.control.id, *groups))
     return planned

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from twinhook.engine.baselines import untouched
+from twinhook.engine.place import Place
+from twinhook.engine.trial import Trial
 from twinhook.engine.worker import Worker
 from twinhook.engine.world import World
 from twinhook.mutations.changes import Changes
@@ -13,13 +14,16 @@ from twinhook.workspace.opened_files import opened_files
 
 
 class Scout:
-    def __init__(self, worker: Worker, control: Control, names: Sequence[str]) -> None:
+    """A trial that only explores, after a baseline which shows what the control reads."""
+
+    def __init__(self, worker: Worker[Place], control: Control, names: Sequence[str]) -> None:
         """Run the baseline in the worker's private copy, and note which of the files `names` it opens."""
         self.worker = worker
         self.control = control
         self.resolved = worker.resolved(control)
+        self.trial = Trial(worker, control)
         with opened_files(worker.root, names) as opened:
-            attempts = untouched(worker, control, World("baseline"))
+            attempts = self.trial.untouched_attempts(World("baseline"))
         self.opened = opened
         """None where the system cannot tell."""
         self.baseline = attempts[0]
@@ -27,9 +31,6 @@ class Scout:
         """A twin of the baseline alone, which says whether the control is dead."""
         self.runs = 0
 
-    def observe(self, changes: Changes) -> Observation:
+    def explore(self, changes: Changes) -> Observation:
         self.runs += 1
-        touched = tuple(change.path for change in changes)
-        return self.worker.observe(
-            self.control, World(f"try-{self.runs}", changes, baseline=self.baseline, touched=touched)
-        )
+        return self.trial.explore(World(f"try-{self.runs}", changes, touched=tuple(change.path for change in changes)))

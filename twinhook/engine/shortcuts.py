@@ -1,31 +1,55 @@
-"""Run a part of a control in place of the whole.
+"""Choose how little of a control to run for a mutant, without changing its verdict.
 
-A part counts only if it is green on the untouched tree and then, directly afterwards, red on the mutant.
+The first catch comes from the whole control in its own order, stopped at the failing test. That test is the witness.
+On later runs it stands for the whole, while nothing has changed that could blind it.
 """
 
+import functools
+import os
+from collections.abc import Sequence
 from dataclasses import replace
 
+from twinhook.commands.affecting import judging
 from twinhook.commands.resolve import Resolved
-from twinhook.engine.warm_runners import WarmRunners
+from twinhook.engine import warm_start
+from twinhook.engine.fingerprint import file_versions
+from twinhook.engine.mutant_runs import MutantRuns
+from twinhook.engine.place import Place
+from twinhook.engine.pool import Pool
+from twinhook.engine.records import Records
+from twinhook.engine.witnesses import Witnesses
 from twinhook.engine.worker import Worker
-from twinhook.engine.world import World
-from twinhook.languages import language_of
+from twinhook.engine.world import WHOLE, Strategy
+from twinhook.languages.files import FileKinds
 from twinhook.mutations.changes import Changes
-from twinhook.process.group import Spawn, spawn
-from twinhook.registry.model import Control, Mutation
+from twinhook.process.group import Spawn
+from twinhook.registry.model import Control
 from twinhook.tools.launch import Part
 from twinhook.tools.tool import Runner
-from twinhook.verdict.attribution import attribute, is_green
 from twinhook.verdict.facts import Expect, Observation
 from twinhook.verdict.test_id import TestId
-from twinhook.verdict.twin import settle
 
 _MANY_FILES = 4
 _SEARCHES = 3
-_MOST_SHARE_OF_TESTS = 2 / 3
 
 
-def runner_of_parts(control: Control, resolved: Resolved) -> type[Runner] | None:
+def shortcuts_for(
+    controls: Sequence[Control], worker: Worker[Place], kinds: FileKinds, records: Records
+) -> dict[Control, "Shortcuts"]:
+    """Give the shortcuts of each control whose runner can run parts. Call it before any world runs."""
+    ledger = os.path.relpath(worker.session.state.ledger, worker.session.root)
+    versions = functools.cache(lambda: file_versions(worker.root, worker.root / ledger))
+    found = {}
+    for control in controls:
+        resolved = worker.resolved(control)
+        if runner := _runner_of_parts(control, resolved):
+            own_files = judging(resolved, control.cwd, kinds, worker.root)
+            witnesses = Witnesses(control, own_files, worker.root, versions(), records.witnesses(control))
+            found[control] = Shortcuts(control, runner, witnesses)
+    return found
+
+
+def _runner_of_parts(control: Control, resolved: Resolved) -> type[Runner] | None:
     """Find the one test runner whose failure surely makes the control red. A script may do anything with any other."""
     calls = [call for call in resolved.calls if call.tool in resolved.runners]
     if len(calls) != 1 or not calls[0].decides or control.rewrites or control.pre_commit:
@@ -33,99 +57,92 @@ def runner_of_parts(control: Control, resolved: Resolved) -> type[Runner] | None
     return resolved.runners[0] if resolved.runners[0].language else None
 
 
-def stop_at(mutation: Mutation) -> Expect | None:
-    """Say at which failure a run may stop. It may not if that would change an expected output or exit code."""
-    expect = mutation.expect or Expect()
-    return None if expect.sought or expect.exit is not None else expect
-
-
 class Shortcuts:
-    def __init__(self, control: Control, runner: type[Runner], baseline: Observation, warm: WarmRunners) -> None:
+    """Picks the strategies for the mutants of one control."""
+
+    def __init__(self, control: Control, runner: type[Runner], witnesses: Witnesses) -> None:
+        self.witnesses = witnesses
         self._control = control
         self._runner = runner
-        self._baseline = baseline
-        self._warm = warm
-        self._ids = {test.id: test.id for test in baseline.passed}
-        self._seconds_in_tests = sum(test.seconds for test in baseline.passed)
 
-    def catch(
-        self, worker: Worker, mutation: Mutation, changes: Changes, part: Part, attempts: int
-    ) -> list[Observation]:
-        """Give the attempts of a part if it catches the mutation every time, and else nothing."""
-        how = self._spawn(worker, changes)
-        self.before_mutant(worker)
-        part = replace(part, stop_at=stop_at(mutation))
-        if not self._green(worker, f"{mutation.id}.untouched", part, how):
-            return []
-        found = []
-        for _ in range(attempts):
-            seen = worker.observe(self._control, World(mutation.id, changes, baseline=self._baseline, part=part), how)
-            if attribute(seen, self._baseline, mutation.expect).verdict != "caught":
-                return []
-            found.append(seen)
-            how = spawn  # Forks of one process share their hash seed, and attempts are there to differ in such things.
-        return found
+    def warm_up(self, pool: Pool, mutations: int) -> None:
+        """Start the warm servers, if parts are likely to run."""
+        if self.witnesses.known or mutations > len(pool.workers):
+            for worker in pool.workers:
+                with pool.lease(self._control, only=worker):
+                    warm_start.warm_up(worker, self._control, self._runner)
 
-    def witnesses(self, mutation: Mutation, attempts: list[Observation]) -> list[TestId]:
-        """List the tests that caught the mutation, and that have the same id in every run."""
-        by = settle([attribute(seen, self._baseline, mutation.expect) for seen in attempts]).by if attempts else ()
-        return [self._ids[test] for test in map(TestId, by) if test in self._ids]
+    def spawn_on(self, worker: Worker[Place], changes: Changes = ()) -> Spawn:
+        return warm_start.cheapest_spawn(worker, self._control, self._runner, changes)
 
-    def catches_alone(self, worker: Worker, mutation: Mutation, changes: Changes, test: TestId) -> bool:
-        return bool(self.catch(worker, mutation, changes, Part.of_ids([test]), attempts=1))
+    def attempts(self, runs: MutantRuns) -> list[Observation]:
+        """Run a mutant in the cheapest way that gives the verdict of the whole control."""
+        expect = runs.mutation.expect or Expect()
+        if expect.sought or expect.exit is not None:  # Less than all of it would print or exit otherwise.
+            return runs.whole()
+        if part := self.witnesses.part_for(runs.mutation, runs.changes, runs.baseline):
+            attempts = runs.part(self._strategy(runs, part), self._control.attempts)
+            return attempts or self._past_doubted_witness(runs, part.tests[-1])
+        if runs.trial.is_ready_for(WHOLE) or not self._are_parts_cheap(runs):
+            return self._noted(runs, runs.whole(self._until_catch(runs)))
+        # Two runs of the witness after the mutant spare the green run of the whole control before it.
+        attempts = runs.explore(self._until_catch(runs))
+        if runs.got_through(attempts):
+            return attempts
+        witness = next(iter(runs.witnesses(attempts)), None)
+        if witness and self._catches_alone(runs, witness):
+            return self._noted(runs, attempts)
+        return self._past_doubted_witness(runs, witness)
 
-    def lone_witness(self, worker: Worker, mutation: Mutation, changes: Changes, after: TestId) -> TestId | None:
-        """Look in the later test files for a test that catches a mutant alone. It is a hint, and no proof.
+    def _past_doubted_witness(self, runs: MutantRuns, doubted: TestId | None) -> list[Observation]:
+        """Let the whole control go on to a test that catches the mutant alone, which the `doubted` one did not."""
+        if doubted and (better := self._later_witness(runs, doubted)):
+            attempts = runs.explore(self._until_catch(runs, better))
+            if better in runs.witnesses(attempts):
+                self.witnesses.note(runs.mutation, runs.changes, better)
+                return attempts
+        return self._noted(runs, runs.whole(self._until_catch(runs)))
+
+    def _later_witness(self, runs: MutantRuns, after: TestId) -> TestId | None:
+        """Look in the later test files for one that catches a mutant alone.
 
         The first test to fail in the whole control may fail only by what an earlier crash left behind.
         """
-        files = list(dict.fromkeys(test.file for test in self._ids))
+        files = list(dict.fromkeys(test.id.file for test in runs.baseline.passed))
         if "" in files:  # The runner names no files.
             return None
         for _ in range(_SEARCHES):
             later = tuple(files[files.index(after.file) + 1 :])
             if not later:
                 return None
-            part = Part(later, stop_at=stop_at(mutation))
-            world = World(f"{mutation.id}.later", changes, baseline=self._baseline, part=part)
-            seen = worker.observe(self._control, world, self._spawn(worker, changes))
-            found = next(iter(self.witnesses(mutation, [seen])), None)
-            if found is None or self.catches_alone(worker, mutation, changes, found):
+            world = replace(runs.world, name=f"{runs.mutation.id}.later")
+            found = next(iter(runs.witnesses([runs.trial.explore(world, self._strategy(runs, Part(later)))])), None)
+            if found is None or self._catches_alone(runs, found):
                 return found
             after = found
         return None
 
-    def are_cheap(self, worker: Worker) -> bool:
-        """Say whether two runs of one test are likely to cost less than one run of all."""
-        places = {test.id.file or test.id.names[:1] for test in self._baseline.passed}
-        is_mostly_start = len(places) < _MANY_FILES and self._seconds_in_tests < self._baseline.seconds / 2
-        return not is_mostly_start or self._warm.begin(worker, self._control, self._runner) is not None
+    def _catches_alone(self, runs: MutantRuns, test: TestId) -> bool:
+        return bool(runs.part(self._strategy(runs, Part.of_ids([test])), attempts=1))
 
-    def spawn_for_whole(self, worker: Worker, changes: Changes) -> Spawn:
-        """Choose how to start the whole control. A warm run of a survivor is wasted, so starting has to be dear."""
-        is_dear = self._seconds_in_tests < self._baseline.seconds * _MOST_SHARE_OF_TESTS
-        return self._spawn(worker, changes) if is_dear else spawn
+    def _noted(self, runs: MutantRuns, attempts: list[Observation]) -> list[Observation]:
+        """Keep the witness of a catch by the whole control, for later runs."""
+        if witnesses := runs.witnesses(attempts):
+            self.witnesses.note(runs.mutation, runs.changes, witnesses[0])
+        return attempts
 
-    def before_mutant(self, worker: Worker) -> None:
-        self._warm.settle(worker)
+    def _are_parts_cheap(self, runs: MutantRuns) -> bool:
+        """Say whether two runs of one test are likely to cost less than one of all. After a slow start they do not."""
+        passed = runs.baseline.passed
+        files = {test.id.file or test.id.names[:1] for test in passed}
+        is_mostly_start = len(files) < _MANY_FILES and sum(test.seconds for test in passed) < runs.baseline.seconds / 2
+        return not is_mostly_start or warm_start.warm_up(runs.trial.worker, self._control, self._runner)
 
-    def restored(self, worker: Worker, parts: list[Part]) -> Observation | None:
-        """Step 4 for the parts that caught something. Gives None unless they are green."""
-        asked = {test for part in parts for test in part.tests}
-        together = Part.of_ids(test.id for test in self._baseline.passed if test.id in asked)
-        return self._green(worker, "restored", together, self._spawn(worker, ()))
+    def _until_catch(self, runs: MutantRuns, test: TestId | None = None) -> Strategy:
+        """Give the whole control, stopped at the first failure that belongs to the mutant, or at that of one `test`."""
+        expect = runs.mutation.expect or Expect()
+        return Strategy(Part(stop_at=replace(expect, test=str(test)) if test else expect))
 
-    def _green(self, worker: Worker, name: str, part: Part, how: Spawn) -> Observation | None:
-        seen = worker.observe(self._control, World(name, baseline=self._baseline, part=part), how)
-        all_ran = {test.id for test in seen.passed}.issuperset(part.tests)
-        return seen if is_green(seen) and all_ran else None
-
-    def _spawn(self, worker: Worker, changes: Changes) -> Spawn:
-        """A warm runner has read its settings already, and any file but code may be one of them.
-
-        It has also found out which files there are.
-        """
-        languages = (language_of(change.path) for change in changes)
-        only_code = all(language and language.name == self._runner.language for language in languages)
-        same_files = all(change.before and change.after for change in changes)
-        return self._warm.spawner(worker, self._control, self._runner) if only_code and same_files else spawn
+    def _strategy(self, runs: MutantRuns, part: Part) -> Strategy:
+        stopping = replace(part, stop_at=runs.mutation.expect or Expect())
+        return Strategy(stopping, self.spawn_on(runs.trial.worker, runs.changes))

@@ -8,14 +8,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from twinhook.engine.place import Place
+from twinhook.engine.trial import Trial
 from twinhook.engine.worker import Worker
-from twinhook.engine.world import World
+from twinhook.engine.world import WHOLE, Strategy, World
 from twinhook.languages import language_of
 from twinhook.languages.defect import Defect, Mark
 from twinhook.languages.suggester import Suggester
 from twinhook.mutations.changes import Blob, FileChange, Stale
-from twinhook.process.group import Spawn, spawn
-from twinhook.registry.model import Control
 from twinhook.verdict.attribution import is_green
 from twinhook.verdict.facts import Observation
 
@@ -31,6 +31,8 @@ Hits = dict[tuple[str, Mark], set[str]]
 
 @dataclass
 class MarkedFile:
+    """A file with the defects that fit in it, and the tests that start in it."""
+
     blob: Blob
     suggester: Suggester
     defects: list[Defect] = field(default_factory=list)
@@ -43,6 +45,8 @@ class MarkedFile:
 
 @dataclass(frozen=True)
 class Trace:
+    """What one run with marks in the code executed."""
+
     seen: Observation
     files: Mapping[str, MarkedFile]
     hits: Hits = field(default_factory=dict)
@@ -61,16 +65,9 @@ class Trace:
         return {(path, defect.definition) for path, defect in defects if (path, defect.mark) in self.hits}
 
 
-def trace(
-    worker: Worker,
-    control: Control,
-    world: World,
-    source: Sequence[str],
-    tests: Sequence[TestBody] = (),
-    how: Spawn = spawn,
-) -> Trace:
+def trace(trial: Trial, source: Sequence[str], tests: Sequence[TestBody] = (), strategy: Strategy = WHOLE) -> Trace:
     """Run a control in a private copy, with marks in the `source` files and at the start of the `tests`."""
-    assert worker.copy, "marks are never put into the user's own tree"
+    worker = trial.worker
     files = _marked_files(worker, source, tests)
     marks = {path: file.marks for path, file in files.items()}
     record = worker.root / _TRACE
@@ -81,14 +78,14 @@ def trace(
     )
     record.write_bytes(b"")
     try:
-        seen = worker.observe(control, replace(world, name="traced", changes=changes), how)
+        seen = trial.untouched(World("traced", changes), strategy)
         lines = record.read_text(errors="replace").splitlines() if record.exists() and is_green(seen) else []
     finally:
         record.unlink(missing_ok=True)
     return Trace(seen, files, *_read(lines, files, marks))
 
 
-def _marked_files(worker: Worker, source: Sequence[str], tests: Sequence[TestBody]) -> dict[str, MarkedFile]:
+def _marked_files(worker: Worker[Place], source: Sequence[str], tests: Sequence[TestBody]) -> dict[str, MarkedFile]:
     files = {}
     for path in dict.fromkeys([*source, *(path for path, _ in tests)]):
         language, blob = language_of(path), _plain_file(worker, path)
@@ -100,7 +97,7 @@ def _marked_files(worker: Worker, source: Sequence[str], tests: Sequence[TestBod
     return files
 
 
-def _plain_file(worker: Worker, path: str) -> Blob | None:
+def _plain_file(worker: Worker[Place], path: str) -> Blob | None:
     try:
         blob = worker.read(path)
     except Stale:

@@ -1,124 +1,97 @@
-"""Run steps 1 to 4 of one twin."""
+"""Take twins through their five steps."""
 
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from itertools import chain
 
-from twinhook.commands.affecting import judging
-from twinhook.engine import trials
+from twinhook.engine import planning
 from twinhook.engine.baselines import Baselines
-from twinhook.engine.in_place import WorldDisturbed
-from twinhook.engine.lanes import Lanes
+from twinhook.engine.engine import Engine
+from twinhook.engine.ignored_lines import IgnoredFiles
 from twinhook.engine.mutant import Mutants
+from twinhook.engine.place import Place
 from twinhook.engine.pool import Pool
-from twinhook.engine.proofs import Proofs
-from twinhook.engine.records import Records
 from twinhook.engine.selection import Chosen
-from twinhook.engine.shortcuts import Shortcuts, runner_of_parts
-from twinhook.engine.warm_runners import WarmRunners
+from twinhook.engine.shortcuts import Shortcuts, shortcuts_for
 from twinhook.engine.worker import Worker
 from twinhook.languages.files import FileKinds
-from twinhook.mutations.changes import Changes
-from twinhook.registry.model import Mutation
+from twinhook.mutations.plan import touched
 from twinhook.verdict.attribution import is_green
-from twinhook.verdict.facts import MutationFacts, Observation, TwinFacts
-from twinhook.verdict.twin import all_green
-from twinhook.workspace.tree import NotApplied
-
-_Try = Callable[[Worker, Mutation, MutationFacts, Changes], MutationFacts]
+from twinhook.verdict.facts import Observation, TwinFacts
+from twinhook.verdict.twin import TwinResult, all_green, judge
 
 
-class TwinRun:
+class TwinRuns:
+    """Runs some twins on some workers, as many at a time as there are workers."""
+
     def __init__(
-        self, pool: Pool, baselines: Baselines, chosen: Chosen, touched: tuple[str, ...], kinds: FileKinds
+        self,
+        engine: Engine,
+        workers: list[Worker[Place]],
+        chosen: Sequence[Chosen],
+        kinds: FileKinds,
+        shortcuts: bool = True,
+        record: bool = False,
     ) -> None:
-        """`touched` are the files that the twin's edits name."""
-        self.proofs: Proofs | None = None
-        self._pool = pool
-        self._baselines = baselines
+        """It reads the project's files now, since a read of the user's tree beside a world looks like an escape."""
+        self._engine = engine
+        self._pool = Pool(workers)
         self._chosen = chosen
         self._kinds = kinds
-        self._control = control = chosen.control
-        self._workers = pool.workers
-        self._touched = touched if control.pre_commit else ()
-        self._ignored = self._workers[0].ignored_files.among(touched)
-        first = self._workers[0]
-        pool.session.masker.add_lines(first.ignored_files.private_lines(control, self._ignored, first.read))
-        self._shortcuts: Callable[[Observation], Shortcuts] | None = None
+        self._record = record
+        controls, worker = [twin.control for twin in chosen], workers[0]
+        self._baselines = Baselines(self._pool, controls, share=shortcuts)
+        self._shortcuts = shortcuts_for(controls, worker, kinds, engine.records) if shortcuts else {}
+        self._touched = {control: touched(control.edits, worker.read) for control in controls}
+        ignored_files = IgnoredFiles(engine.root)
+        self._ignored = ignored_files.among([*chain(*self._touched.values())])
+        for control, paths in self._touched.items():
+            private = self._ignored.intersection(paths)
+            engine.masker.add_lines(ignored_files.private_lines(control, private, worker.read))
 
-    def allow_shortcuts(self, records: Records, warm: WarmRunners) -> None:
-        """Let parts of the control stand for the whole, where its runner can run them."""
-        control = self._control
-        with self._pool.lease(control) as worker:
-            resolved = worker.resolved(control)
-            runner = runner_of_parts(control, resolved)
-            if runner is None:
-                return
-            files = judging(resolved, control.cwd, self._kinds, worker.root)
-            known = records.proofs(control)
-            self.proofs = Proofs(control, files, worker.root, known, runner.language)
-            self._shortcuts = partial(Shortcuts, control, runner, warm=warm)
-        will_run_parts = known or len(self._chosen.mutations) > len(self._workers)
-        for worker in self._workers if will_run_parts else ():  # The servers start beside the baseline.
-            with self._pool.lease(control, only=worker):
-                warm.begin(worker, control, runner)
+    def run(self, finish: Callable[[Chosen, TwinResult], None]) -> None:
+        """Hand each result to `finish` as soon as it is known."""
+        self._pool.map(lambda twin: finish(twin, self._five_steps(twin)), self._chosen)
 
-    def prove(self) -> TwinFacts:
-        began, chosen = time.monotonic(), self._chosen
-        baseline = self._baselines.of(self._control, self._touched)
-        facts = TwinFacts(
-            control=self._control.id,
-            baseline=tuple(replace(seen, passed=()) for seen in baseline),
-            mutations=tuple(m.blank_facts() for m in chosen.mutations),
-            neutrals=tuple(m.blank_facts() for m in chosen.neutrals),
-            partial=chosen.partial,
-            isolation=self._workers[0].isolation(self._control),
-            owner=self._control.owner,
-            fenced=self._workers[0].is_fenced(self._control),
-        )
+    def _five_steps(self, twin: Chosen) -> TwinResult:
+        began, control = time.monotonic(), twin.control
+        given_files = self._touched[control] if control.pre_commit else ()
+        shortcuts = self._shortcuts.get(control)
+        if shortcuts:  # The servers start beside the baseline.
+            shortcuts.warm_up(self._pool, len(twin.mutations))
+        # 1. The control must be green untouched.
+        baseline = self._baselines.of(control, given_files)
+        facts = self._before_any_mutant(twin, baseline)
         if all_green(baseline):
-            facts = self._worlds(facts, baseline[0])
-        elif self._workers[0].copy:
-            self._pool.session.name_left_out()
-        return replace(facts, seconds=time.monotonic() - began)
+            mutants = Mutants(self._pool, control, baseline[0], given_files, self._ignored, self._kinds, shortcuts)
+            # 2. Each mutation. 3. Each neutral. 4. The control must be green again.
+            mutations = mutants.try_mutations(twin.mutations)
+            neutrals = mutants.try_neutrals(twin.neutrals)
+            restored = tuple(planning.for_record(seen, baseline[0]) for seen in mutants.green_again())
+            facts = replace(facts, mutations=mutations, neutrals=neutrals, restored=restored)
+            if not all(map(is_green, restored)):
+                self._baselines.forget(control)
+        else:
+            self._pool.workers[0].place.mention_missing_data()
+        # 5. Record the result.
+        result = judge(replace(facts, seconds=time.monotonic() - began))
+        return self._recorded(twin, result, shortcuts) if self._record else result
 
-    def _worlds(self, facts: TwinFacts, baseline: Observation) -> TwinFacts:
-        shortcuts = self._shortcuts(baseline) if self._shortcuts else None
-        mutants = Mutants(self._control, baseline, self._touched, self._kinds, shortcuts, self.proofs)
-        mutations = self._trials(mutants.try_mutation, self._chosen.mutations)
-        neutrals = self._trials(mutants.try_neutral, self._chosen.neutrals)
-        # What a mutant leaves behind stays in its copy, so every worker that held a world runs step 4.
-        groups = self._pool.map(partial(self._restored, mutants), mutants.workers_used)
-        restored = [*mutants.red_between, *(seen for group in groups for seen in group)]
-        if not all(map(is_green, restored)):
-            self._baselines.forget(self._control)
-        kept = tuple(trials.for_record(seen, baseline) for seen in restored)
-        return replace(facts, mutations=mutations, neutrals=neutrals, restored=kept)
+    def _before_any_mutant(self, twin: Chosen, baseline: tuple[Observation, ...]) -> TwinFacts:
+        worker, control = self._pool.workers[0], twin.control
+        return TwinFacts(
+            control=control.id,
+            baseline=tuple(replace(seen, passed=()) for seen in baseline),
+            mutations=tuple(mutation.blank_facts() for mutation in twin.mutations),
+            neutrals=tuple(neutral.blank_facts() for neutral in twin.neutrals),
+            partial=twin.partial,
+            isolation=worker.isolation(control),
+            owner=control.owner,
+            fenced=worker.backend(control).is_fenced,
+        )
 
-    def _trials(self, run: _Try, mutations: Sequence[Mutation]) -> tuple[MutationFacts, ...]:
-        lanes = Lanes(range(len(mutations)), self._workers)
-
-        def next_trial(_: object) -> tuple[int, MutationFacts]:
-            with self._pool.lease(self._control) as worker:
-                number = lanes.take(worker)
-                return number, self._trial(run, worker, mutations[number])
-
-        done = dict(self._pool.map(next_trial, mutations))
-        return tuple(done[number] for number in sorted(done))
-
-    def _trial(self, run: _Try, worker: Worker, mutation: Mutation) -> MutationFacts:
-        trial, changes = trials.planned(mutation, worker.read, self._ignored)
-        if trial.stale:
-            return trial
-        if self._ignored:  # The mutated line may be the one that holds a secret.
-            trial = replace(trial, diff=self._pool.session.masker.mask_secrets(trial.diff))
-        try:
-            return run(worker, mutation, trial, changes)
-        except NotApplied as error:
-            self._pool.session.attention.append(str(error))
-            return replace(trial, disturbed=isinstance(error, WorldDisturbed))
-
-    def _restored(self, mutants: Mutants, worker: Worker) -> tuple[Observation, ...]:
-        with self._pool.lease(self._control, only=worker):
-            return mutants.restored(worker)
+    def _recorded(self, twin: Chosen, result: TwinResult, shortcuts: Shortcuts | None) -> TwinResult:
+        if shortcuts:
+            self._engine.records.keep_witnesses(twin.control, result, shortcuts.witnesses.new)
+        return self._engine.records.keep(twin.control, result)

@@ -1,8 +1,9 @@
-"""One state of the tree to run a control in, and the limits of that run."""
+"""One state of the tree to run a control in, the limits of that run, and the way to run it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from twinhook.mutations.changes import Changes
+from twinhook.process.group import Spawn, spawn
 from twinhook.process.memory import default_limit
 from twinhook.registry.model import Control
 from twinhook.tools.launch import Part
@@ -15,16 +16,30 @@ _TIMES_A_GREEN_RUN, _MARGIN = 10, 30.0
 
 
 @dataclass(frozen=True)
+class OtherCode:
+    """A git tree that a private copy holds for one run, such as the code before a fix."""
+
+    tree: str
+    paths: tuple[str, ...]
+    """The files in which it differs."""
+
+
+@dataclass(frozen=True)
 class World:
+    """The tree with nothing applied, with some edits, or with other code in it."""
+
     name: str
     changes: Changes = ()
     sought: tuple[Sought, ...] = ()
     """What to look for in the output."""
+    other_code: OtherCode | None = None
+    touched: tuple[str, ...] = ()
+    """The files that any edit of the twin touches. A pre-commit hook is given these."""
     baseline: Observation | None = None
     """A run of the same control with nothing applied. It sets the limits, and shows which accidents are usual."""
-    touched: tuple[str, ...] = ()
-    """The files that any edit of the twin touches."""
-    part: Part | None = None
+
+    def untouched(self, name: str) -> "World":
+        return replace(self, name=name, changes=(), other_code=None)
 
     def time_limit(self, control: Control) -> float:
         """Give the seconds after which a run counts as hanging. Every command goes by this rule."""
@@ -34,3 +49,20 @@ class World:
 
     def memory_limit(self, control: Control) -> int:
         return control.memory or default_limit(self.baseline.peak_memory if self.baseline else None)
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """How to run a world: which part of the control, and whether a warm server starts it."""
+
+    part: Part | None = None
+    spawn: Spawn = spawn
+
+    @property
+    def checks(self) -> Part:
+        """The checks that it asks for. Stopping at a failure does not make them others."""
+        return replace(self.part, stop_at=None) if self.part else Part()
+
+
+WHOLE = Strategy()
+"""The whole control, started as the user wrote it."""

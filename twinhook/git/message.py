@@ -14,7 +14,6 @@ _NO_FIX = (
 )
 _UPKEEP = r"refactor|(perf|style|tests?|chore|docs|build|ci)(\(.*?\))?!?: "
 _LINT_FIX = r"fix(e[sd])? (\S+ )?lint(ing|er)?( (error|warning|issue|finding)s?)?\.?( \(#\d+\))?$"
-_SAME_BEHAVIOUR = r"(?im)^No (behaviou?r(al)?|functional) changes?\b"
 CLAIM = rf"(?i)^(?!{_UPKEEP}|{_LINT_FIX}).*\bfix(e[sd])?\b"
 """The subjects that claim a fix, unless the registry has its own pattern."""
 
@@ -38,18 +37,14 @@ def stored_message(root: Path, commit: str) -> str:
 
 
 class Message:
+    """What a commit says of itself."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.subject, _, self._body = text.partition("\n")
 
     def claims_a_fix(self, pattern: str) -> bool:
         return bool(re.search(pattern, self.subject)) and not re.match(_NO_FIX, self.subject)
-
-    @property
-    def is_upkeep(self) -> bool:
-        """It says that the code behaves as before: by the subject of a refactor or a chore, or in so many words."""
-        by_subject = re.match(f"{_UPKEEP}|{_LINT_FIX}", self.subject, re.IGNORECASE)
-        return bool(by_subject or re.search(_SAME_BEHAVIOUR, self._body))
 
     @property
     def waiver(self) -> str | None:

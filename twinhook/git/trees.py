@@ -108,6 +108,10 @@ def entries(root: Path, tree: str) -> dict[str, TreeEntry]:
     return {path: TreeEntry(path, details[:6], details.rpartition(" ")[2]) for details, _, path in rows}
 
 
+def paths(root: Path, tree: str) -> list[str]:
+    return names(git(root, "ls-tree", "-r", "-z", "--name-only", tree))
+
+
 def blobs(root: Path, ids: Iterable[str]) -> dict[str, bytes]:
     wanted = sorted(set(ids))
     output = git(root, "cat-file", "--batch", input="".join(f"{id}\n" for id in wanted).encode()) if wanted else b""

@@ -1,6 +1,6 @@
 """Tell that a hook has nothing to do, without loading the registry or the engine. Every commit pays for this.
 
-The answer comes from a table that the last busy hook left: see `registry_cache`.
+The answer comes from a table that the last busy hook left: see `idle_table`.
 """
 
 import json
@@ -8,6 +8,7 @@ import os
 import re
 from pathlib import Path
 
+from twinhook.change.trigger import Trigger
 from twinhook.errors import TwinhookError
 from twinhook.git import staged
 from twinhook.locate import NAME
@@ -20,8 +21,6 @@ if TYPE_CHECKING:
 IDS = {"pre-commit": "twinhook", "commit-msg": "twinhook-fix"}
 """For each of git's stages, the id of twinhook's hook."""
 TABLE = "triggers.json"
-LEFT_OPEN = "left-to-commit-msg"
-"""A file in which the pre-commit stage names a tree whose tests pass on the old code, for want of its subject."""
 _LINK_MODE = "120000"
 
 
@@ -45,43 +44,26 @@ def is_run_by_hand() -> bool:
 def is_idle(stage: str, file: str | None = None) -> bool:
     """`file` holds the commit message. When in doubt, the answer is no."""
     try:
-        return is_off(stage) or (not named_range(stage) and _is_idle(staged.work_tree(Path.cwd()), file))
+        return is_off(stage) or (not named_range(stage) and _is_idle(staged.work_tree(Path.cwd()), stage, file))
     except (TwinhookError, OSError, ValueError, LookupError, TypeError, re.error):
         return False
 
 
-def _is_idle(root: Path, file: str | None) -> bool:
+def _is_idle(root: Path, stage: str, file: str | None) -> bool:
     paths = staged.paths(root)
     if not paths:
         return not is_run_by_hand()
-    if any(path.endswith(NAME) for path in paths):  # The table knows nothing of a registry that is deleted.
-        return False
     state = staged.git_folder(root) / "twinhook"
-    table = current_table(state, staged.rows(root))
-
-    def any_is(kind: str) -> bool:
-        return any(re.match(table[kind], path) for path in paths)
-
-    if any(re.match(pattern, path) for path in paths for pattern in table["registries"]):
-        return False
+    triggers = (Trigger(**fields) for fields in _current_table(state, staged.rows(root))[stage])
+    message = None
     if file is not None:
         from twinhook.git.message import Message, edited_message
 
-        if (state / LEFT_OPEN).exists():
-            return False
-        return not (Message(edited_message(root, file)).claims_a_fix(table["message"]) and any_is("judged"))
-    if (state / "journal.json").exists() or not set(table["paths"]).isdisjoint(paths):
-        return False
-    if table["weak"] != "off" and any_is("test_code"):
-        return False
-    if any_is("scripts") and any(re.match(table["scripts"], path) for path in staged.added(root)):
-        return False
-    # Compiling a pattern costs more than all the rest, so only those are tried whose fixed start fits.
-    fitting = ((pattern, path) for start, pattern in table["patterns"] for path in paths if path.startswith(start))
-    return not any(re.match(pattern, path) for pattern, path in fitting)
+        message = Message(edited_message(root, file))
+    return not any(each.fires(paths, lambda: staged.added(root), message, str(state)) for each in triggers)
 
 
-def current_table(state: Path, rows: list[str]) -> "dict[str, Any]":
+def _current_table(state: Path, rows: list[str]) -> "dict[str, Any]":
     """Read the table. Raises `LookupError` if other code wrote it, or if it was made from other files."""
     table: dict[str, Any] = json.loads((state / TABLE).read_bytes())
     if table["code"] != code_version() or table["key"] != key(rows, table["read"], table["globs"]):

@@ -6,7 +6,7 @@ from twinhook import api
 from twinhook.authoring.add import tried
 from twinhook.authoring.mine import default_control
 from twinhook.authoring.proposal import Proposal
-from twinhook.authoring.prove import Prover
+from twinhook.authoring.prove import open_prover
 from twinhook.authoring.suggest import report as suggestions
 from twinhook.authoring.target import registry_or_detected
 from twinhook.engine.progress import Progress
@@ -66,7 +66,7 @@ def _try_mutation(call: ToolCall, progress: Progress) -> Answer:
     """With no registry, the controls are those that `init` would find."""
     registry, name = registry_or_detected(call.registry), call.arguments["control"]
     control = default_control(registry) if name is None else control_named(registry, name)
-    with Prover(registry, api.Options(sandbox=call.sandbox), progress) as prover:
+    with open_prover(registry, api.Options(sandbox=call.sandbox), progress) as prover:
         proposal, proof = tried(prover, control, Proposal("proposed", call.arguments["mutation"]))
     result, objection = proof.twin.mutations[0], proof.objection
     document = {

@@ -1,16 +1,17 @@
 """Start commands under bubblewrap. SECURITY.md says what that contains."""
 
 import contextlib
+import copy
 import functools
 import json
 import os
 import shutil
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from twinhook.errors import UsageError
+from twinhook.process.backend import Backend
 from twinhook.process.group import ProcessGroup
 from twinhook.process.mounts import Mounts
 from twinhook.process.start import Start
@@ -32,37 +33,33 @@ Or, on a throwaway machine such as a CI runner, lift the restriction for all pro
   sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"""
 
 
-@dataclass(frozen=True)
-class Namespaces:
-    """What a world's `setup`, control and `teardown` have in common: a loopback, process ids and a TMPDIR."""
+class Sandbox(Backend):
+    """Gives each run a file system, a loopback and process ids of its own. Only its copy and its cache outlast it."""
 
-    folder: Path
-    entry: tuple[str, ...] = ()
+    isolation = "sandbox"
+    is_container = True
+    may_collide_unseen = False
 
-
-class Sandbox:
-    def __init__(self, env: Mapping[str, str], readable: Sequence[Path], hidden: Sequence[Path], cache: Path) -> None:
+    def __init__(
+        self, env: Mapping[str, str], root: Path, readable: Sequence[Path], hidden: Sequence[Path], cache: Path
+    ) -> None:
         """Commands get `env`, and see the `readable` paths. A `hidden` folder is empty but for those."""
+        super().__init__({**env, "XDG_CACHE_HOME": str(cache)})
         self._bwrap = _bubblewrap(env.get("PATH"))
-        self._path = env.get("PATH")
-        self._cache = cache
-        self.env = {**env, "XDG_CACHE_HOME": str(cache)}
+        self._root = root
+        self._cache = self.build_cache = cache
         self._mounts = Mounts.of_system().readable(readable).emptied([Path("/tmp"), *hidden])
+        self._shared_temp: Path | None = None
+        self._enter_namespaces: tuple[str, ...] = ()
 
-    def around(self, start: Start, copy: Path, scratch: Path, namespaces: Namespaces | None = None) -> Start:
-        temporary = namespaces.folder if namespaces else Path("/tmp")
+    def confine(self, start: Start, scratch: Path) -> Start:
         self._cache.mkdir(exist_ok=True)
-        writable = [copy, scratch, self._cache, *([namespaces.folder] if namespaces else [])]
-        mounts = self._mounts.writable(writable).readable([copy / ".git"])
+        writable = [self._root, scratch, self._cache, *filter(None, [self._shared_temp])]
+        mounts = self._mounts.writable(writable).readable([self._root / ".git"])
         # As arguments: in bubblewrap's own environment, LD_PRELOAD and its like would act outside.
-        env = {"TMPDIR": str(temporary)} | start.env
+        env = {"TMPDIR": str(self._shared_temp or "/tmp")} | start.env
         words = [
-            *(
-                *(namespaces.entry if namespaces else ()),
-                self._bwrap,
-                *_ALWAYS,
-                *(() if namespaces and namespaces.entry else _APART),
-            ),
+            *(*self._enter_namespaces, self._bwrap, *_ALWAYS, *(() if self._enter_namespaces else _APART)),
             *("--proc", "/proc", "--dev", "/dev", *mounts.arguments(), "--remount-ro", "/"),
             *(word for name, value in env.items() for word in ("--setenv", name, value)),
             *("--chdir", str(start.cwd), "--", *_EXEC, *start.argv),
@@ -70,9 +67,12 @@ class Sandbox:
         return Start(words, start.cwd, {})
 
     @contextlib.contextmanager
-    def namespaces(self, group: ProcessGroup, folder: Path) -> Iterator[Namespaces]:
-        """It lasts as long as `group`. Its keeper runs nothing of the project's, and cannot be reached into."""
-        nsenter = shutil.which("nsenter", path=self._path)
+    def with_services(self, group: ProcessGroup, folder: Path) -> Iterator[Backend]:
+        """Let commands share their namespaces, and `folder` as their TMPDIR, for as long as `group` lasts.
+
+        The process that keeps the namespaces runs nothing of the project's, and cannot be reached into.
+        """
+        nsenter = shutil.which("nsenter", path=self.env.get("PATH"))
         if not nsenter:
             raise UsageError("--sandbox needs nsenter for a control with `setup` or `teardown`. Install util-linux.")
         keeper = [self._bwrap, *_ALWAYS, *_APART, "--dev-bind", "/", "/", "--proc", "/proc", "--info-fd", "1"]
@@ -85,7 +85,10 @@ class Sandbox:
             # By descriptor, because a process id can pass to another process.
             spaces = {flag: held.enter_context(open(f"/proc/{pid}/ns/{name}", "rb")) for name, flag in _SHARED.items()}
             flags = (f"{flag}=/proc/{os.getpid()}/fd/{space.fileno()}" for flag, space in spaces.items())
-            yield Namespaces(folder, (os.path.abspath(nsenter), "--preserve-credentials", *flags, "--"))
+            shared = copy.copy(self)
+            shared._shared_temp = folder
+            shared._enter_namespaces = (os.path.abspath(nsenter), "--preserve-credentials", *flags, "--")
+            yield shared
 
 
 @functools.cache

@@ -1,6 +1,7 @@
 """End work at the next safe point after a signal or a deadline, so that a restore is never cut in two."""
 
 import contextlib
+import math
 import signal
 import threading
 import time
@@ -15,12 +16,13 @@ class OutOfTime(Exception):
 
 
 class Stop:
-    def __init__(self) -> None:
+    """Remembers a signal or a deadline, until the work comes to a point where it can end."""
+
+    def __init__(self, again: "Stop | None" = None) -> None:
         self.signal: int | None = None
-        self.deadline: float | None = None
-        """On the clock of `time.monotonic`."""
-        self.again: Stop | None = None
+        self.again = again
         """Is told of every signal but the first."""
+        self._deadline = math.inf
 
     @property
     def is_urgent(self) -> bool:
@@ -43,8 +45,17 @@ class Stop:
 
     def check(self) -> None:
         self._check_signal()
-        if self.deadline is not None and time.monotonic() > self.deadline:
+        if time.monotonic() > self._deadline:
             raise OutOfTime
+
+    @contextlib.contextmanager
+    def time_limit(self, seconds: float) -> Iterator[None]:
+        """Make `check` raise `OutOfTime` once this much time has passed."""
+        self._deadline = time.monotonic() + seconds
+        try:
+            yield
+        finally:
+            self._deadline = math.inf
 
     @contextlib.contextmanager
     def on_signals(self) -> Iterator[None]:

@@ -14,7 +14,8 @@ from twinhook.languages.shell.calls import Command
 from twinhook.mutations.edits import Edit, Patch
 from twinhook.verdict.facts import Accepted, Expect, MutationFacts
 
-Policy = Literal["block", "warn", "off"]
+Strictness = Literal["block", "warn", "off"]
+LAXEST_FIRST: tuple[Strictness, ...] = ("off", "warn", "block")
 JOB = "{job}"
 """In `env` and `allow`, this stands for the number of the job that runs the world."""
 
@@ -113,10 +114,15 @@ class Control:
         """It must stay out of the user's tree. Any pre-commit hook may rewrite the files that it is given."""
         return self.rewrites or bool(self.wrap or self.pre_commit)
 
+    @property
+    def separates_jobs(self) -> bool:
+        """Its `env` gives each job a database, a port or a folder of its own."""
+        return any(JOB in value for _, value in self.env)
+
     @cached_property
     def exclusive(self) -> frozenset[str]:
         """Names of what its worlds need to themselves: its `resources`, and whatever it is allowed to reach."""
-        if any(JOB in value for _, value in self.env):
+        if self.separates_jobs:
             return frozenset(self.resources)
         # One file or server has many spellings, so all paths count as one thing, and a port does for any host.
         ports = {"" if "/" in server else server.rpartition(":")[2] for server in self.allow.connect}
@@ -153,8 +159,8 @@ class Fixes:
     source: tuple[str, ...] = ()
     message: str = CLAIM
     raises: tuple[str, ...] = ()
-    weak: Policy = "block"
-    untested: Policy = "warn"
+    weak: Strictness = "block"
+    untested: Strictness = "warn"
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from twinhook.change.findings import RuleName
+from twinhook.change.result import ReviewResult
 from twinhook.locate import NAME
-from twinhook.reports.findings import waiver_line
+from twinhook.reports.findings import waiver_line, worded
 from twinhook.reports.markup import visible
 from twinhook.reports.review import title_of
-from twinhook.verdict.finding import Rule
-from twinhook.verdict.review import ReviewResult
 
 _LONGEST = 4000
 _SEVERITIES = {"error": "major", "warning": "minor"}
@@ -21,7 +21,7 @@ _SEVERITIES = {"error": "major", "warning": "minor"}
 @dataclass(frozen=True)
 class Annotation:
     level: Literal["error", "warning"]
-    rule: Rule
+    rule: RuleName
     title: str
     text: str
     file: str | None = None
@@ -35,12 +35,13 @@ def annotations(result: ReviewResult) -> Iterator[Annotation]:
         yield Annotation("warning", "waiver", title, waiver_line(waiver), waiver.file, waiver.line)
     for finding in (*result.errors, *result.warnings):
         level: Literal["error", "warning"] = "error" if finding.blocks else "warning"
-        for remark in finding.remarks:
-            text = f"{remark.text}\n{finding.way_round}".strip()
+        said = worded(finding)
+        for remark in said.remarks:
+            text = f"{remark.text}\n{said.way_round}".strip()
             title = f"{title_of(finding)}: {remark.about}"
             yield Annotation(level, finding.rule, title, text, remark.file, remark.line)
-        if not finding.remarks:
-            yield Annotation(level, finding.rule, title_of(finding), finding.whole_text)
+        if not said.remarks:
+            yield Annotation(level, finding.rule, title_of(finding), said.whole_text)
 
 
 def for_github(result: ReviewResult) -> Iterator[str]:

@@ -10,6 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from twinhook import __version__
+from twinhook.change.result import ReviewResult
 from twinhook.commands.coverage import STATUSES, Coverage
 from twinhook.evidence.format import Source
 from twinhook.evidence.ledger import Record
@@ -19,7 +20,6 @@ from twinhook.reports import text
 from twinhook.reports.annotations import annotations
 from twinhook.reports.cases import Case, cases, caught, gaps, score, tally, worst_first
 from twinhook.reports.markup import visible
-from twinhook.verdict.review import ReviewResult
 from twinhook.verdict.twin import RunResult
 
 _ALL_EXCERPTS = 12_000_000

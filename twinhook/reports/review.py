@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from twinhook.change.findings import AddedTests, AffectedTwin, ClaimedFix, Finding
+from twinhook.change.result import ReviewResult
 from twinhook.reports import fix, markdown, new_code, text
 from twinhook.reports.cases import worst_first
 from twinhook.reports.document import SCHEMA
 from twinhook.reports.document import document as run_document
-from twinhook.reports.findings import waiver_list
+from twinhook.reports.findings import waiver_list, worded
 from twinhook.reports.markup import block, code, visible
 from twinhook.reports.text import printable
-from twinhook.verdict.finding import Finding
-from twinhook.verdict.review import ClaimedFix, ReviewResult
 from twinhook.verdict.twin import RunResult
 
 TITLES = {
@@ -33,11 +33,12 @@ def title_of(finding: Finding) -> str:
 def for_terminal(result: ReviewResult) -> str:
     """The waivers come first, and what blocks comes last, where a terminal ends."""
     parts = [waiver_list(result.waivers)] if result.waivers else []
-    proofs = [finding.text for finding in result.findings if finding.is_proof and finding.rule != "fix"]
+    judged = (*result.of_kind(AddedTests), *result.of_kind(AffectedTwin))
+    proofs = [worded(finding).text for finding in judged if not (finding.blocks or finding.is_warning)]
     verified = [each for each in result.fixes if each.verdict == "verified"]
     proofs[:0] = [f"{each.commit[:10]}  {text.verdict('verified', 12)}  {printable(each.subject)}" for each in verified]
     parts += ["\n".join(proofs)] if proofs else []
-    parts += [finding.whole_text for finding in (*result.warnings, *result.errors)]
+    parts += [worded(finding).whole_text for finding in (*result.warnings, *result.errors)]
     return "\n\n".join([*parts, f"{text.verdict(result.verdict)}: {tally(result)}"])
 
 
@@ -82,7 +83,7 @@ def _fix(claimed: ClaimedFix) -> dict[str, Any]:
 
 
 def _finding(finding: Finding) -> dict[str, Any]:
-    return {"rule": finding.rule, "text": visible(finding.text)}
+    return {"rule": finding.rule, "text": visible(worded(finding).text)}
 
 
 def as_summary(result: ReviewResult, portable: Callable[[str], str]) -> Iterator[str]:
@@ -100,7 +101,7 @@ def as_markdown(result: ReviewResult) -> Iterator[str]:
         yield f"| {waiver.kind} | {code(waiver.what, cell=True)} | {code(waiver.why, cell=True)} |\n"
     for finding in (*result.errors, *result.warnings):
         level = "Error" if finding.blocks else "Warning"
-        yield f"\n## {level}: {title_of(finding).lower()}\n\n{block(finding.whole_text)}\n"
+        yield f"\n## {level}: {title_of(finding).lower()}\n\n{block(worded(finding).whole_text)}\n"
     if result.fixes:
         yield "\n## Fixes\n\n| Commit | Subject | Verdict |\n|---|---|---|\n"
     for each in result.fixes:

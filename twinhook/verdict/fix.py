@@ -8,7 +8,7 @@ from twinhook.errors import Exit
 from twinhook.verdict.attribution import Attribution, MutationVerdict, attribute, is_green, raised
 from twinhook.verdict.facts import Isolation, Observation, Outcome, Problem, Refused
 from twinhook.verdict.test_id import TestId
-from twinhook.verdict.twin import EXITS, Verdict, settle
+from twinhook.verdict.twin import EXITS, Verdict, agreed
 
 FixWorld = Literal["after", "before", "neutral"]
 FixReason = Literal["fails-on-fix", "base-test", "neutral", "caught", "unstable", "no-candidate", "not-caught"]
@@ -227,7 +227,7 @@ def _judge_candidate(candidate: Candidate, facts: FixFacts) -> CandidateResult:
     on_fix, on_old = _worst(_outcomes(candidate, "after", facts)), _outcomes(candidate, "before", facts)
     if on_fix is None or on_fix.outcome != "pass" or not on_old:
         return CandidateResult(candidate, "not-run", None, on_fix)
-    found = settle([_attribute(seen, facts) for seen in on_old])
+    found = agreed([_attribute(seen, facts) for seen in on_old])
     on_neutral = _worst(_outcomes(candidate, "neutral", facts))
     return CandidateResult(candidate, found.verdict, found.reason, on_fix, tuple(on_old), on_neutral)
 

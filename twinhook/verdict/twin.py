@@ -124,14 +124,14 @@ def judge_mutation(mutant: MutationFacts, baseline: Observation) -> MutationResu
         return MutationResult(mutant, "inconclusive", "disturbed")
     if not mutant.observations:
         return MutationResult(mutant, "not-run")
-    first = settle([attribute(seen, baseline, mutant.expect) for seen in mutant.observations])
+    first = agreed([attribute(seen, baseline, mutant.expect) for seen in mutant.observations])
     first = without_own_tests(first, mutant.mutated_tests)
     if first.reason == "weak" and mutant.garbage is not None and is_green(mutant.garbage):
         return MutationResult(mutant, "survived", "blind")
     return MutationResult(mutant, first.verdict, first.reason, first.by, first.unmet)
 
 
-def settle(attempts: list[Attribution]) -> Attribution:
+def agreed(attempts: list[Attribution]) -> Attribution:
     """Give one answer for all attempts at a world."""
     if any(attempt.verdict != attempts[0].verdict for attempt in attempts):
         return Attribution("inconclusive", "flaky")

@@ -62,9 +62,9 @@ class Copy:
         self._trusted = slot / "trusted"
 
     @property
-    def writable(self) -> list[Path]:
-        """All that a control must be able to write for this copy to serve it."""
-        return [self.root.parent, self._outside, self.builds, self.warm_cache, kept_programs.home(), *self.shared]
+    def own_folders(self) -> list[Path]:
+        """All that a control must be able to write for this copy to serve it, apart from what is `shared`."""
+        return [self.root.parent, self._outside, self.builds, self.warm_cache, kept_programs.home()]
 
     def refresh(self, outputs: Sequence[str] = (), share: Sequence[str] = (), sandboxed: bool = False) -> None:
         """Undo whatever earlier calls and their controls left. `outputs` are not shared from now on."""

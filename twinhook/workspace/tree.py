@@ -22,6 +22,10 @@ class NotApplied(TreeError):
     """A world could not be made. The tree is as it was."""
 
 
+class WorldDisturbed(NotApplied):
+    """The tree did not hold just this world while the control ran, so the run proves nothing."""
+
+
 class Tree:
     """The user's own tree, or with `precious=False` a private copy, which holds no work that could be lost."""
 

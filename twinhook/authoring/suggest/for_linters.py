@@ -44,7 +44,7 @@ def _found(scout: Scout, linter: type[Linter], files: Sequence[TextFile]) -> dic
     """Give the defects that the linter reports, for each file in which it reports any."""
     own = {file: [defect for defect in linter.defects if defect.fits(file.path)] for file in files}
     changes = (change for file in files for change in file.appending("".join(each.text for each in own[file])))
-    findings = [each for each in news(scout.observe(tuple(changes)), scout.baseline) if each.outcome == "failure"]
+    findings = [each for each in news(scout.explore(tuple(changes)), scout.baseline) if each.outcome == "failure"]
     rules = {(each.id.file, name.rpartition("/")[2]) for each in findings for name in each.id.names}
     found = {file: [defect for defect in own[file] if (file.path, defect.rule) in rules] for file in files}
     return {file: defects for file, defects in found.items() if defects}

@@ -204,7 +204,7 @@ class ScriptSearch:
     def _outcome(self, file: EditedFile, edits: Sequence[FileEdit]) -> Outcome:
         changes = file.changes(edits)
         if changes not in self._outcomes:
-            self._outcomes[changes] = "timeout" if self._is_late else self._scout.observe(changes).outcome
+            self._outcomes[changes] = "timeout" if self._is_late else self._scout.explore(changes).outcome
         return self._outcomes[changes]
 
     @property
@@ -223,7 +223,7 @@ class ScriptSearch:
         unopened = (path for path in self._scope.paths if path in self._script_text and path not in opened)
         for file in islice(text_files(unopened, self._scout.worker.read), _FILES_A_FAMILY):
             changes = (FileChange(file.path, file.blob, None),)
-            if self._scout.observe(changes).outcome == "failure":
+            if self._scout.explore(changes).outcome == "failure":
                 yield Idea(f"{file.path} removed", "A file that the check needs is removed", changes, is_guess=True)
 
 

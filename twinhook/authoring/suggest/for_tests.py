@@ -9,7 +9,6 @@ from twinhook.authoring.suggest.scope import Scope
 from twinhook.engine.scout import Scout
 from twinhook.engine.suggestions import Suggestion, in_executed_code
 from twinhook.engine.trace import trace
-from twinhook.engine.world import World
 from twinhook.languages import language_of
 
 MOST_FILES = 400
@@ -31,7 +30,7 @@ def ideas_for_tests(scout: Scout, scope: Scope, paths: Sequence[str]) -> list[Id
     source = list(islice(in_turns(grouped(own, posixpath.dirname)), MOST_FILES))
     if not source:
         return []
-    traced = trace(scout.worker, scout.control, World("traced", baseline=scout.baseline), source)
+    traced = trace(scout.trial, source)
     if not (runs_tests or traced.hits):
         return []  # A script that only reads the code.
     if not traced.worked:

@@ -18,9 +18,8 @@ from twinhook.authoring.suggest.idea import FILE_END, Idea, in_turns
 from twinhook.authoring.suggest.result import Suggested, SuggestResult
 from twinhook.authoring.suggest.scope import Scope, scope_of
 from twinhook.authoring.target import Target
-from twinhook.engine import trials
+from twinhook.engine import planning
 from twinhook.engine.scout import Scout
-from twinhook.engine.worker import outputs_of
 from twinhook.errors import UsageError
 from twinhook.languages import language_of
 from twinhook.reports import advice
@@ -54,13 +53,13 @@ class Suggest:
 
     def run(self) -> SuggestResult:
         prover, control, options = self._prover, self._control, self._options
-        with prover.whole_tree("copying"):
+        with prover.engine.whole_tree("copying"):
             scope = scope_of(prover.registry, control, options.paths, options.since, self._read)
-            self._known = {trials.planned(mutation, self._read)[1]: mutation.id for mutation in control.mutations}
-        with prover.worker(outputs=outputs_of([control], prover.root)) as worker:
+            self._known = {planning.planned(mutation, self._read)[1]: mutation.id for mutation in control.mutations}
+        with prover.worker(control) as worker:
             scout = Scout(worker, control, [*scope.paths, control.position.file])
             if scout.twin.verdict == "dead":
-                prover.name_left_out()
+                worker.place.mention_missing_data()
                 return SuggestResult(control.id, dead=advice.for_twin(scout.twin))
             ideas = self._find(scout, scope)
         self._prove(self._proposals(ideas))
@@ -104,7 +103,7 @@ class Suggest:
 
     def _prove(self, proposals: Iterator[Proposal]) -> None:
         while batch := list(itertools.islice(proposals, self._options.limit - len(self._decided()))):
-            self._prover.settle(self._control, batch, guesses, self._proved)
+            self._prover.prove(self._control, batch, guesses, self._proved)
 
     def _proved(self, proposal: Proposal, proof: Proof) -> None:
         result, idea = proof.result, self._ideas[proposal.id]
@@ -117,7 +116,7 @@ class Suggest:
             why=idea.why,
             file=idea.changes[0].path,
             line=result.facts.line or 1,
-            diff=trials.shown_diff(idea.changes),
+            diff=planning.shown_diff(idea.changes),
             verdict="inconclusive" if proof.trouble else result.verdict,
             reason="flaky" if proof.trouble else result.reason,
             by=result.by[:3] if proof.holds else (),

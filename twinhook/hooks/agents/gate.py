@@ -2,22 +2,24 @@
 
 import time
 
+from twinhook.change.change import Change
+from twinhook.change.findings import AffectedTwin, Finding, TestsNotTried, TreeNeedsAttention
+from twinhook.change.policy import for_agent
+from twinhook.change.registries import read_registries
+from twinhook.change.result import ReviewResult
+from twinhook.change.review import commits_of, judge_branch, whole_work_tree
 from twinhook.engine.engine import Engine
-from twinhook.errors import Exit
 from twinhook.git import trees, worktree
 from twinhook.git.history import History
 from twinhook.hooks.agents.clients import MOST_BLOCKS, TIME_LIMIT
 from twinhook.hooks.agents.messages import AgentEvent, keep_working, let_stop
 from twinhook.hooks.agents.sessions import AgentSession, SessionFile
-from twinhook.reports.findings import waiver_line
+from twinhook.reports.findings import waiver_line, worded
 from twinhook.reports.markup import visible
-from twinhook.review.branch import between, judge_branch, whole_work_tree
-from twinhook.verdict.finding import Finding
-from twinhook.verdict.review import ReviewResult
 from twinhook.workspace.copies import Snapshot
 
-_TIME_ALLOWED = TIME_LIMIT * 0.4
-"""For the rules, and as much again for a second look at the base. The rest is for cleaning up."""
+_TIME_ALLOWED = TIME_LIMIT * 0.8
+"""The rest is for cleaning up."""
 _REJECTED = "twinhook has reviewed your work, and it is not finished."
 _MEND = "Mend this, by making the tests and checks see the defects. Then finish again."
 _LAST_TRY = "If you cannot mend it, tell your user exactly what remains unproven."
@@ -26,6 +28,8 @@ _PASS_ON = "Change nothing more. Pass this message on to your user, word for wor
 
 
 class AgentGate:
+    """Answers one call of an agent's hook."""
+
     def __init__(self, engine: Engine, event: AgentEvent, client: str) -> None:
         self._engine = engine
         self._root = engine.root
@@ -55,7 +59,7 @@ class AgentGate:
             session.blocks = 0
             return let_stop(session.unmended if self._event.reaches_user else "")
         result = self._review(session, now)
-        faults = "\n\n".join(finding.text for finding in result.errors if _is_agents_to_mend(finding))
+        faults = "\n\n".join(worded(finding).text for finding in result.errors if _is_agents_to_mend(finding))
         if faults and session.blocks < MOST_BLOCKS:
             session.blocks += 1
             ending = f"{_MEND} {_LAST_TRY}" if session.blocks == MOST_BLOCKS else _MEND
@@ -70,20 +74,19 @@ class AgentGate:
         return let_stop(message)
 
     def _review(self, session: AgentSession, now: Snapshot) -> ReviewResult:
-        change = between(self._engine, Snapshot(session.tree, session.head), now)
+        before, history = Snapshot(session.tree, session.head), History(self._root)
         # By their dates, commits that a pull or another branch has brought are not the agent's.
         is_moved = now.head and now.head != session.head
-        commits = History(self._root).messages(str(now.head), session.head, session.began) if is_moved else {}
-        if not (change.paths or commits):
+        commits = commits_of(history, history.messages(str(now.head), session.head, session.began) if is_moved else {})
+        if not (commits or trees.changed(self._root, before.tree, now.tree)):
             return ReviewResult(session.tree)
-        change.time_allowed = _TIME_ALLOWED
-        change.last_moment = time.monotonic() + 2 * _TIME_ALLOWED
-        return judge_branch(change, commits)
+        change = Change(self._root, before, now, read_registries(self._engine, before, now), commits)
+        return judge_branch(change, for_agent(_TIME_ALLOWED), self._engine)
 
 
 def _is_agents_to_mend(finding: Finding) -> bool:
     """Tests that cannot be started at all, and a tree that needs attention, are for the user."""
-    return finding.rule != "tree" and (finding.rule, finding.exit) != ("added-tests", Exit.INCONCLUSIVE)
+    return not isinstance(finding, TestsNotTried | TreeNeedsAttention)
 
 
 def _for_user(result: ReviewResult) -> list[str]:
@@ -95,4 +98,5 @@ def _for_user(result: ReviewResult) -> list[str]:
 
 
 def _gist(finding: Finding) -> str:
-    return finding.text.rpartition("\n")[2] if finding.rule == "twin" and finding.remarks else finding.text
+    text = worded(finding).text
+    return text.rpartition("\n")[2] if isinstance(finding, AffectedTwin) else text

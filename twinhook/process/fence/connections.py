@@ -4,16 +4,12 @@ import contextlib
 import errno
 import os
 import signal
-from typing import Literal
 
 from twinhook.process.fence import addresses, listeners, writes
 from twinhook.process.fence.addresses import Endpoint, Host
 from twinhook.process.fence.caller import Caller
-from twinhook.process.fence.rules import Attempts, FenceRules
+from twinhook.process.fence.rules import Attempts, FenceRules, Fetching
 from twinhook.process.fence.seccomp import StoppedCall
-
-Fetching = Literal["refuse", "stop", "allow"]
-"""What happens to a tool that wants to download packages. `stop` kills it, so that it wastes no time on retries."""
 
 _DNS_PORT = 53
 _NAME_SERVICES = (
@@ -56,10 +52,16 @@ class Connections:
         return 0
 
     def _bind(self, address: Endpoint | str, caller: Caller, attempts: Attempts) -> int:
-        if isinstance(address, Endpoint) or address.startswith("@"):
+        if isinstance(address, Endpoint):
+            if address.port:  # For port 0 the kernel picks a free one.
+                attempts.used.add(f"port {address.port}")
+            return 0
+        if address.startswith("@"):
+            attempts.used.add(address)
             return 0
         path, exists = caller.resolve(address)
         if exists:  # It is someone else's, and the kernel says that it is in use.
+            attempts.wanted.add(path)
             return 0
         if error := writes.decide_path("replace", path, exists, self._rules, attempts):
             return error
@@ -72,6 +74,7 @@ class Connections:
         else:
             name, exists = caller.resolve(address, follow=True)
             is_foreign = exists and name not in self._own_files and not name.startswith(_NAME_SERVICES)
+        attempts.wanted.add(name)
         is_allowed = any(f"{name}/".startswith(f"{server}/") for server in self._rules.servers)
         return self._refuse(name, attempts) if is_foreign and not is_allowed else 0
 
@@ -80,6 +83,7 @@ class Connections:
         if to.port in (0, _DNS_PORT) or self._is_allowed(to):
             return 0
         if addresses.is_on_this_machine(to.host):
+            attempts.wanted.add(f"port {to.port}")
             is_tcp = "TCP" in protocol
             listening = listeners.at_endpoint(caller, to, is_tcp)
             if is_tcp and not listening:  # A firewall rule could still lead it into a container.

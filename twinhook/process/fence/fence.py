@@ -11,8 +11,8 @@ from typing import TypeVar
 
 from twinhook.process.fence import landlock, seccomp, writes
 from twinhook.process.fence.caller import Caller, HiddenMemory
-from twinhook.process.fence.connections import Connections, Fetching
-from twinhook.process.fence.rules import Attempts, FenceRules, NoFence
+from twinhook.process.fence.connections import Connections
+from twinhook.process.fence.rules import Attempts, FenceRules, Fetching, NoFence
 
 T = TypeVar("T")
 

@@ -6,12 +6,17 @@ import re
 import tempfile
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 from twinhook.errors import TwinhookError
+
+Fetching = Literal["refuse", "stop", "allow"]
+"""What happens to a tool that wants to download packages. `stop` kills it, so that it wastes no time on retries."""
 
 _OF_SYSTEM = ("/tmp", "/var/tmp", "/proc")
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "shm", "mqueue", "dri", "kfd", "nvidia*")
 _KERNEL_SETTINGS = ("/proc/sys", "/proc/sysrq-trigger")
+_SHARED_MEMORY = ("/dev/shm/", "/dev/mqueue/")
 _NEVER = "(?!)"
 
 
@@ -47,6 +52,10 @@ class FenceRules:
     """A regex of the paths whose refusal no program minds, and which are not reported."""
     fetchers: str = _NEVER
     """A regex of the command lines that download packages."""
+    uncontested: tuple[str, ...] = ()
+    """Places over which two runs cannot collide: those of this fence alone, and caches that are made to be shared."""
+    uncontested_pattern: str = _NEVER
+    """A regex of more such paths."""
 
     def may_write(self, path: str) -> bool:
         inside = f"{path}/"
@@ -61,12 +70,23 @@ class FenceRules:
     def is_unimportant(self, path: str) -> bool:
         return re.search(self.unimportant, path) is not None
 
+    def may_be_contested(self, path: str) -> bool:
+        """Say whether another run that uses the same path could get in this one's way."""
+        if path in self.folders or f"{path}/".startswith(self._uncontested):
+            return False
+        is_device = path.startswith(("/dev/", "/proc/")) and not path.startswith(_SHARED_MEMORY)
+        return not (is_device or self.is_unimportant(path) or re.search(self.uncontested_pattern, path))
+
     def is_fetcher(self, command_line: str) -> bool:
         return re.match(self.fetchers, command_line) is not None
 
     @cached_property
     def _writable(self) -> tuple[str, ...]:
         return tuple(os.path.join(path, "") for path in (*self.folders, *self.paths))
+
+    @cached_property
+    def _uncontested(self) -> tuple[str, ...]:
+        return tuple(os.path.join(path, "") for path in self.uncontested)
 
     @cached_property
     def _protected(self) -> tuple[str, ...]:
@@ -84,6 +104,10 @@ class Attempts:
     opened: set[tuple[int, int]] = field(default_factory=set)
     """The device and inode of each file that was opened. Only a tracing fence fills this in."""
     stopped_a_fetcher: bool = False
+    used: set[str] = field(default_factory=set)
+    """What it wrote, locked or listened on, and other runs can reach too: paths, `port N` and `@NAME`."""
+    wanted: set[str] = field(default_factory=set)
+    """What it did not change, but would notice in another run's hands: a port to connect to, a folder to make."""
 
 
 def system_folders() -> list[str]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Action = Literal["open", "create", "remove", "replace", "change", "link"]
+Action = Literal["open", "create", "remove", "replace", "change", "link", "lock"]
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,7 @@ SYSCALLS = (
     Syscall("lremovexattr", 198, 15, _CHANGE_LINK),
     Syscall("fremovexattr", 199, 16, _CHANGE_OPEN_FILE),
     Syscall("removexattrat", 466, 466, (_at("change", follows=True, flags=2),)),
+    Syscall("flock", 73, 32, (PathArgument("lock", None, 0),)),
     Syscall("bind", 49, 200),
     Syscall("listen", 50, 201),
     Syscall("connect", 42, 203),

@@ -51,7 +51,10 @@ def _decide_write(
 
 def decide_path(action: Action, path: str, exists: bool, rules: FenceRules, attempts: Attempts) -> int:
     """Decide on one real path. Where a call would fail outside the fence too, it fails in the same way."""
-    if rules.may_write(path):
+    if action == "lock" or rules.may_write(path):
+        if action != "link" and rules.may_be_contested(path):
+            changes_nothing = exists if action == "create" else action == "remove" and not exists
+            (attempts.wanted if changes_nothing else attempts.used).add(path)
         return 0
     if action == "create" and exists:
         return errno.EEXIST

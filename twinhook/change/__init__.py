@@ -1,0 +1,1 @@
+"""One change, the rules that judge it, and the runs that they need."""

@@ -1,0 +1,1 @@
+"""Find from the source alone which tests a change adds or alters, and which code they may test."""

@@ -1,0 +1,1 @@
+"""Run the tests and twins of a change: on the new code, on the old code, and under suggestions."""

@@ -1,1 +1,0 @@
-"""A change as worlds and candidates, and the policy of the hooks."""
