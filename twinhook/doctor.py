@@ -33,9 +33,9 @@ from twinhook.registry.model import Control, Registry
 from twinhook.reports.fence import about_database
 from twinhook.reports.text import command, count
 from twinhook.tools import RUNNERS, python
-from twinhook.tools.pre_commit.config import CONFIG, readable_hooks
 from twinhook.tools.project import ProjectFiles
 from twinhook.tools.wrappers import ASSIGNMENT
+from twinhook.tools.wrappers.pre_commit.config import CONFIG, readable_hooks
 from twinhook.workspace import files
 
 Level = Literal["ok", "warning", "problem"]

@@ -115,7 +115,7 @@ def test_a_script_imports_only_the_tools_that_are_always_prepared(project):
         from twinhook.tools.project import ProjectFiles
 
         resolve(Control("c", "./check.sh"), ProjectFiles(pathlib.Path()))
-        print(*(name for name in tools.RUNNERS if f"twinhook.tools.{name.replace('-', '_')}" in sys.modules))
+        print(*(name for name in tools.RUNNERS if f".{name.replace('-', '_')}.adapter" in " ".join(sys.modules)))
     """
     project.write({"program.py": program})
     assert project.run(sys.executable, "program.py").text == "pytest unittest node-test\n"

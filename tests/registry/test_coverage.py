@@ -8,8 +8,8 @@ from twinhook.commands.discovery import task_id, unregistered
 from twinhook.errors import RegistryError
 from twinhook.registry.load import load
 from twinhook.registry.schema import json_schema
-from twinhook.tools.make import Makefile
 from twinhook.tools.project import ProjectFiles
+from twinhook.tools.wrappers.make.adapter import Makefile
 
 from project import replace
 

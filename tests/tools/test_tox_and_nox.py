@@ -8,9 +8,9 @@ import pytest
 
 from twinhook.commands.resolve import resolve
 from twinhook.registry.model import Control
-from twinhook.tools.nox import Nox
 from twinhook.tools.project import ProjectFiles
-from twinhook.tools.tox import Tox
+from twinhook.tools.wrappers.nox.adapter import Nox
+from twinhook.tools.wrappers.tox.adapter import Tox
 
 from project import replace, require, search_path
 

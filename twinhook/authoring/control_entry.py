@@ -14,9 +14,9 @@ from twinhook.languages import language_of
 from twinhook.languages.shell.calls import calls
 from twinhook.locate import work_tree
 from twinhook.tools import python
-from twinhook.tools.pre_commit.config import readable_hooks
 from twinhook.tools.project import ProjectFiles, Task, UsualCommand
 from twinhook.tools.wrappers import ASSIGNMENT
+from twinhook.tools.wrappers.pre_commit.config import readable_hooks
 
 
 def task_entry(task: Task, files: ProjectFiles, home: str = ".") -> RegistryEntry | None:
@@ -31,7 +31,7 @@ def task_entry(task: Task, files: ProjectFiles, home: str = ".") -> RegistryEntr
     elif task.kind == FILE:
         usual = script_command(task.name, home, files)
     else:
-        usual = tools.tool_named(task.kind).task_command(task, files)
+        usual = tools.task_runner_named(task.kind).task_command(task, files)
     cwd = "." if task.kind == FILE else _relative(task.folder, home)
     return entry_of(usual) | ({} if cwd == "." else {"cwd": cwd}) if usual else None
 

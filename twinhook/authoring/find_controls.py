@@ -21,9 +21,9 @@ from twinhook.errors import RegistryError
 from twinhook.languages import language_of
 from twinhook.languages.files import is_test_file
 from twinhook.registry.model import Control
-from twinhook.tools.pre_commit import is_own_hook
-from twinhook.tools.pre_commit.config import hooks
 from twinhook.tools.project import ProjectFiles, Task
+from twinhook.tools.wrappers.pre_commit.adapter import is_own_hook
+from twinhook.tools.wrappers.pre_commit.config import hooks
 
 _DEEPEST = 4
 """Folders below the top in which tests are looked for."""
@@ -77,7 +77,7 @@ def _test_runners(names: list[str], files: ProjectFiles) -> Iterator[_Found]:
 
 
 def _tasks(files: ProjectFiles) -> Iterator[_Found]:
-    for runner in map(tools.tool_named, tools.TASK_RUNNERS):
+    for runner in map(tools.task_runner_named, tools.TASK_RUNNERS):
         for task in runner.tasks(".", files):
             if is_check_name(task.name) and (entry := task_entry(task, files)):
                 yield _Found(runner.control_name(task), task.kind, entry)

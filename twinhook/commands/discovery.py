@@ -34,7 +34,7 @@ def discovered(registry: Registry, files: ProjectFiles) -> list[Task]:
     left_out = {task for entry in registry.discover if entry.negated for task in _discover(entry, files)}
     found = [task for entry in registry.discover if not entry.negated for task in _discover(entry, files)]
     for folder in dict.fromkeys([".", *(posixpath.dirname(file) or "." for file in registry.files)]):
-        found += tools.tool_named(tools.HOOK_RUNNER).tasks(folder, files)
+        found += tools.task_runner_named(tools.HOOK_RUNNER).tasks(folder, files)
     return [task for task in dict.fromkeys(found) if task not in left_out]
 
 
@@ -68,7 +68,7 @@ def _discover(entry: Discover, files: ProjectFiles) -> list[Task]:
     if entry.kind == tools.CI:
         tasks = [check for check in ci_checks(files) if PurePosixPath(check.folder).is_relative_to(entry.folder)]
     else:
-        tasks = tools.tool_named(entry.kind).tasks(entry.folder, files)
+        tasks = tools.task_runner_named(entry.kind).tasks(entry.folder, files)
     # A task's name is no path, so a `*` also covers the `/` of `verify/links`.
     pattern = globs.regex((entry.pattern.replace("/", "\x1f"),))
     return [task for task in tasks if pattern.match(task.name.replace("/", "\x1f"))]

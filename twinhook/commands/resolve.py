@@ -18,7 +18,7 @@ from twinhook.languages.shell.calls import Command
 from twinhook.mutations.draft import trespass
 from twinhook.registry.model import Control
 from twinhook.tools.project import ProjectFiles, Script, Started, Task, join, upwards
-from twinhook.tools.tool import Runner, Tool
+from twinhook.tools.tool import Runner, TaskRunner, Tool
 from twinhook.tools.wrappers import ASSIGNMENT, named_modules, unwrap
 
 DEEPEST = 12
@@ -151,9 +151,10 @@ class _Walk:
 
     def _call(self, call: Call, program: str, script: Script, depth: int) -> None:
         """Record a call, and follow it if it starts other commands. `program` is its first word as it is written."""
-        started = (
-            call.tool.starts(call.words, call.folder, self._files) if call.tool else self._shell(call, program, script)
-        )
+        if call.tool and issubclass(call.tool, TaskRunner):
+            started = call.tool.starts(call.words, call.folder, self._files)
+        else:
+            started = Started() if call.tool else self._shell(call, program, script)
         self.found.paths |= dict.fromkeys(started.files)
         self.found.tasks.update(started.tasks)
         passes_on = started.keeps_exit and len(started.scripts) == 1

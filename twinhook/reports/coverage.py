@@ -80,4 +80,4 @@ def _tally(coverage: Coverage) -> str:
 
 
 def _what(kind: str) -> str:
-    return {FILE: "a script", tools.CI: "a check of CI"}.get(kind) or tools.tool_named(kind).task_noun
+    return {FILE: "a script", tools.CI: "a check of CI"}.get(kind) or tools.task_runner_named(kind).task_noun

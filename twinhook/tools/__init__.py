@@ -1,93 +1,106 @@
-"""One module or folder a tool: how to recognise it, launch it, choose its tests and read its report."""
+"""Find the declared tools, twinhook's own and those of plug-ins, and import an adapter when it is first needed."""
 
+import functools
 import importlib
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from twinhook.tools.tool import Runner, Tool
+from twinhook import plugins
 
-# Each tool, and the programs that may be it. `go-test` is the class GoTest in go_test.py.
-# A module is imported only when a command names one of its programs, or a test of its language has to be run.
-_BY_LANGUAGE: dict[str | None, dict[str, tuple[str, ...]]] = {
-    "python": {
-        "pytest": ("pytest", "py.test", "pytest-3"),
-        "unittest": ("unittest", "django-admin", "django"),
-    },
-    "javascript": {
-        "node-test": ("node", "nodejs", "tsx"),
-        "vitest": ("vitest",),
-        "jest": ("jest", "react-scripts"),
-        "mocha": ("mocha", "_mocha", "ts-mocha"),
-        "playwright": ("playwright",),
-    },
-    "go": {"go-test": ("go",)},
-    "rust": {"cargo-test": ("cargo",)},
-    "ruby": {"rspec": ("rspec", "rake")},
-    None: {  # These cannot be asked to run the tests of one language.
-        "tap": ("bats", "ava"),
-        "junit": (),
-        "ruff": ("ruff",),
-        "mypy": ("mypy",),
-        "eslint": ("eslint",),
-        "tsc": ("tsc", "tsgo", "vue-tsc"),
-        "shellcheck": ("shellcheck",),
-        "pre-commit": ("pre-commit", "pre_commit"),
-    },
+if TYPE_CHECKING:
+    from twinhook.tools.spec import ToolSpec
+    from twinhook.tools.tool import Runner, TaskRunner, Tool
+
+# The folders that declare a `TOOL`. Where several fit a project, the first is tried first.
+_BUILT_IN = {
+    "runners": "pytest unittest node_test vitest jest mocha playwright go_test cargo_test rspec tap junit",
+    "linters": "ruff mypy eslint tsc shellcheck",
+    "wrappers": "pre_commit npm make tox nox",
 }
-RUNNERS = {name: programs for group in _BY_LANGUAGE.values() for name, programs in group.items()}
-"""The tools whose report is read. These are the values of a control's `runner`."""
-TASK_RUNNERS = {
-    "npm": ("npm", "pnpm", "yarn", "bun"),
-    "make": ("make", "gmake"),
-    "tox": ("tox",),
-    "nox": ("nox",),
-}
+_GROUP = "twinhook.tools"
+RUNNERS: dict[str, tuple[str, ...]]
+"""The tools whose report is read, each with its programs. These are the values of a control's `runner`."""
+TASK_RUNNERS: dict[str, tuple[str, ...]]
 """The tools that only start other commands. `discover` can name their tasks."""
 HOOK_RUNNER = "pre-commit"
 """The tool that a control's `pre-commit` key asks for."""
 CI = "ci"
 """What `discover` calls the checks that the project's CI runs. They are read by the modules of `ci`."""
-_ALWAYS_PREPARED = ("pytest", "unittest", "node-test")
 
 
+def __getattr__(name: str) -> object:
+    """Make the two tables on demand. A plug-in imports this package, so importing it must not load plug-ins."""
+    if name not in ("RUNNERS", "TASK_RUNNERS"):
+        raise AttributeError(name)
+    return {spec.name: spec.programs for spec in _with_adapter(task_runners=name == "TASK_RUNNERS")}
+
+
+@functools.cache
+def specs() -> "tuple[ToolSpec, ...]":
+    """List every declared tool. Raises `UsageError` for a plug-in that cannot be loaded."""
+    from twinhook.tools import without_adapter
+
+    modules = (f"{__name__}.{kind}.{name}" for kind, names in _BUILT_IN.items() for name in names.split())
+    found = [*(importlib.import_module(module).TOOL for module in modules), *without_adapter.TOOLS]
+    for point in plugins.entry_points(_GROUP):
+        with plugins.loading(point):
+            found.append(_checked(point.load(), point.name, found))
+    return tuple(found)
+
+
+def either(patterns: Iterable[str | None]) -> str:
+    """Join the regexes that some of the tools declare."""
+    return "|".join(f"(?:{pattern})" for pattern in patterns if pattern)
+
+
+@functools.cache
 def tool_named(name: str) -> "type[Tool]":
-    module = importlib.import_module(f"twinhook.tools.{name.replace('-', '_')}")
-    tool: type[Tool] = getattr(module, name.title().replace("-", ""))
+    spec = next(spec for spec in specs() if spec.name == name and spec.adapter)
+    for point in plugins.entry_points(_GROUP):
+        if point.name == name:
+            with plugins.loading(point):
+                return _adapter(spec)
+    return _adapter(spec)
+
+
+def task_runner_named(name: str) -> "type[TaskRunner]":
+    from twinhook.tools.tool import TaskRunner
+
+    tool = tool_named(name)
+    assert issubclass(tool, TaskRunner)
     return tool
 
 
 def tool_of(words: Sequence[str]) -> "type[Tool] | None":
     """Find the tool that a call starts. Wrappers are gone from `words`, and `words[0]` is a bare name."""
-    for name, programs in (RUNNERS | TASK_RUNNERS).items():
-        if words[0] in programs and (tool := tool_named(name)).recognises(words):
-            return tool
-    return None
+    named = (tool_named(spec.name) for spec in specs() if words[0] in spec.programs and spec.adapter)
+    return next((tool for tool in named if tool.recognises(words)), None)
 
 
 def all_tools() -> "list[type[Tool]]":
-    return [tool_named(name) for name in RUNNERS]
+    return [tool_named(spec.name) for spec in _with_adapter()]
 
 
 def test_runners() -> "list[type[Runner]]":
-    return runners_among(RUNNERS)
+    return runners_among([spec.name for spec in specs()])
 
 
 def runners_for(language: str | None) -> "list[type[Runner]]":
-    return runners_among(_BY_LANGUAGE.get(language, ()))
+    return runners_among([spec.name for spec in specs() if spec.language == language])
 
 
 def runners_among(names: Collection[str]) -> "list[type[Runner]]":
     """Pick the test runners from the names of any tools."""
     from twinhook.tools.tool import Runner
 
-    named = (tool_named(name) for name in RUNNERS if name in names)
+    named = (tool_named(spec.name) for spec in _with_adapter() if spec.name in names)
     return [tool for tool in named if issubclass(tool, Runner)]
 
 
 def always_prepared() -> "list[type[Tool]]":
     """List the tools that are read through the environment alone, and so wherever a script starts them."""
-    return [tool_named(name) for name in _ALWAYS_PREPARED]
+    return [tool_named(spec.name) for spec in _with_adapter() if spec.always_prepared]
 
 
 def tool_for_keys(runner: str | None, report: str | None, hook: str | None) -> "type[Tool] | None":
@@ -99,3 +112,35 @@ def tool_for_keys(runner: str | None, report: str | None, hook: str | None) -> "
 def hook_command(hook: str) -> tuple[str, ...]:
     """Give the command that a control's `pre-commit` key stands for."""
     return (HOOK_RUNNER, "run", hook)
+
+
+def _with_adapter(task_runners: bool = False) -> "list[ToolSpec]":
+    return [spec for spec in specs() if spec.adapter and spec.is_task_runner == task_runners]
+
+
+def _adapter(spec: "ToolSpec") -> "type[Tool]":
+    from twinhook.tools.tool import TaskRunner, Tool
+
+    module, _, name = str(spec.adapter).partition(":")
+    tool: type[Tool] = getattr(importlib.import_module(module), name)
+    base = TaskRunner if spec.is_task_runner else Tool
+    if not issubclass(tool, base) or (tool.name, getattr(tool, "language", None)) != (spec.name, spec.language):
+        raise TypeError(f"{spec.adapter} must be a {base.__name__} with the `name` and `language` of its ToolSpec")
+    return tool
+
+
+def _checked(spec: object, name: str, known: "Sequence[ToolSpec]") -> "ToolSpec":
+    """Refuse a plug-in's declaration now, if it would fail later where nothing could say whose it is."""
+    from twinhook.tools.spec import ToolSpec
+
+    if not isinstance(spec, ToolSpec) or spec.name != name:
+        raise TypeError(f"it must be a ToolSpec whose name is {name!r}")
+    if name in ("script", CI) or (spec.adapter and any(other.name == name and other.adapter for other in known)):
+        raise ValueError(f"the name {name!r} is taken")
+    for field, default in ToolSpec._field_defaults.items():
+        if default == () and not isinstance(getattr(spec, field), tuple):
+            raise TypeError(f"`{field}` must be a tuple")
+    patterns = (spec.shared_temp, spec.optional_paths, spec.fetches, spec.banner)
+    for pattern in filter(None, (*patterns, *(line.pattern for line in spec.accident_lines))):
+        re.compile(f"(?:{pattern})")
+    return spec

@@ -1,36 +1,17 @@
-"""Give a private copy its own build folder, where a variable or a setting names one outside the copy.
-
-cargo leaves the checkout's path out of its hashes, and tox installs the project into its environments. Trees that share
-such a folder run each other's code.
-"""
+"""Give a private copy its own build folder, where a variable or a setting names one outside the copy."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from twinhook.tools import either, specs
+from twinhook.tools.spec import BuildFolder
 
-@dataclass(frozen=True)
-class _BuildFolder:
-    variables: tuple[str, ...]
-    """The first overrides the others, and every setting."""
-    files: tuple[str, ...]
-    """The settings files, from the folder that a relative setting starts at."""
-    keys: tuple[str, ...]
-
-
-_CARGO_FILES = (".cargo/config.toml", ".cargo/config")
-_TOX_FILES = ("tox.ini", "tox.toml", "setup.cfg", "pyproject.toml")
-_TOX_KEYS = tuple(table + key for table in ("", "tox.", "tox:tox.", "tool.tox.") for key in ("work_dir", "toxworkdir"))
-_FOLDERS = (
-    _BuildFolder(("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"), _CARGO_FILES, ("build.target-dir",)),
-    _BuildFolder(("CARGO_BUILD_BUILD_DIR",), _CARGO_FILES, ("build.build-dir",)),
-    _BuildFolder(("TOX_WORK_DIR",), _TOX_FILES, _TOX_KEYS),
-)
-_SETTINGS = _CARGO_FILES + _TOX_FILES
-_PROJECT_PLACEHOLDER = re.compile(r"^\{(workspace-root|toxinidir|tox_root)\}")
+_FOLDERS = [folder for spec in specs() for folder in spec.build_folders]
+_SETTINGS = tuple(file for folder in _FOLDERS for file in folder.files)
+_PROJECT_PLACEHOLDER = f"^(?:{either(folder.placeholder for folder in _FOLDERS)})"
 
 
 def build_settings(names: Iterable[str]) -> list[str]:
@@ -52,21 +33,22 @@ def own_build_folders(
 
 
 def _leaves(copy: Path, base: Path, value: str) -> bool:
-    value = _PROJECT_PLACEHOLDER.sub(".", value)
+    value = re.sub(_PROJECT_PLACEHOLDER, ".", value)
     if value.startswith(("{", "~")):  # The tool fills in a folder, such as the user's home.
         return True
     return not Path(os.path.normpath(base / value)).is_relative_to(copy)
 
 
 def _settings(
-    folder: _BuildFolder, env: Mapping[str, str], copy: Path, cwd: Path, names: Sequence[str]
+    folder: BuildFolder, env: Mapping[str, str], copy: Path, cwd: Path, names: Sequence[str]
 ) -> Iterator[tuple[Path, str]]:
     """Read every value that may apply, with the folder it is relative to. A script may start the tool anywhere."""
     for file in folder.files:
         bases = {cwd, *(copy / name.removesuffix(file) for name in names if f"/{name}".endswith(f"/{file}"))}
         paths = {base / file: base for base in bases}
-        if file in _CARGO_FILES:
-            home = Path(env.get("CARGO_HOME") or Path(env.get("HOME", "/"), ".cargo"))
+        if folder.home:
+            variable, default = folder.home
+            home = Path(env.get(variable) or Path(env.get("HOME", "/"), default))
             paths |= {up / file: up for up in cwd.parents} | {home / os.path.basename(file): home.parent}
         for path, base in paths.items():
             yield from ((base, value) for value in _values(path, folder.keys))

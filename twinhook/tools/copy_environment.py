@@ -7,17 +7,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from twinhook.tools import folders
+from twinhook.tools import folders, specs
 from twinhook.tools.build_folders import own_build_folders
 
 _RELOCATION = Path(__file__).resolve().parent / "relocation"
 _SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH")
 # CI jobs keep downloads inside the project. They are the same for every tree, and fetching them again needs a network.
-_NEVER_MOVED = re.compile(
-    r"TWINHOOK_.*|TMPDIR|(CARGO|RUSTUP|GRADLE_USER|PRE_COMMIT|XDG_CACHE|JAVA|PNPM|COREPACK)_HOME"
-    r"|GO(ROOT|PATH|MODCACHE|CACHE)|(PIP|UV|POETRY)_CACHE_DIR|CCACHE_DIR|YARN_CACHE_FOLDER|npm_config_cache",
-    re.IGNORECASE,
-)
+_NEVER_MOVED = {
+    *("TMPDIR", "XDG_CACHE_HOME"),
+    *(name.upper() for spec in specs() for name in spec.download_variables),
+    *(installation.variable for spec in specs() for installation in spec.installations),
+}
 _URL = re.compile(r"(?P<scheme>[^/]*://+?)(?P<rest>/?[^/].*)")
 """The rest of `sqlite:////shop/db` is an absolute path. That of a URL with a host is not."""
 _UV_SYNC = re.compile(r"\buv\s+sync\b")
@@ -58,7 +58,7 @@ class Relocation:
         return moved
 
     def _moved_value(self, name: str, value: str, holds_home: bool) -> str:
-        if name not in _SEARCH_PATHS and (holds_home or _NEVER_MOVED.fullmatch(name)):
+        if name not in _SEARCH_PATHS and (holds_home or name.upper() in _NEVER_MOVED or name.startswith("TWINHOOK_")):
             return value
         if url := _URL.fullmatch(value):
             return url["scheme"] + self._moved(url["rest"])

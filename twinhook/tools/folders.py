@@ -3,11 +3,10 @@
 import os
 from pathlib import Path
 
+from twinhook.tools import specs
+
 PACKAGES = "node_modules"
-CACHES = frozenset(
-    {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".twinhook", ".tox", ".nox", ".gradle"}
-)
-"""The environments of tox and nox count as caches, because they hold an installed copy of the project."""
+CACHES = frozenset({".twinhook", *(name for spec in specs() for name in spec.project_caches)})
 
 _MARKS_OF_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 _MARKS_OF_TOX = (".tox-info.json", ".tox-config1")

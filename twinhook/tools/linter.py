@@ -13,7 +13,6 @@ from twinhook.verdict.test_id import TestId
 class Linter(Tool):
     """A subclass adds to `problems` as it hears the output."""
 
-    listens = True
     quotes_accidents = False
     defects: ClassVar[tuple[ReadyDefect, ...]] = ()
     """What `suggest` tries, best first. A run shows which of their rules a project has switched on."""

@@ -15,11 +15,11 @@ from twinhook.languages.shell.calls import calls, spelled
 from twinhook.output.quoted_source import plain
 from twinhook.tools import runners_for, tool_of
 from twinhook.tools.launch import Launch
-from twinhook.tools.make import Make
-from twinhook.tools.npm import Package, packages_upwards
 from twinhook.tools.project import ProjectFiles, UsualCommand, upwards
 from twinhook.tools.tool import Runner
 from twinhook.tools.wrappers import unwrap
+from twinhook.tools.wrappers.make.adapter import Make
+from twinhook.tools.wrappers.npm.adapter import Package, packages_upwards
 from twinhook.verdict.facts import Problem
 from twinhook.verdict.test_id import TestId
 

@@ -1,11 +1,11 @@
 """A defect that is written beforehand, for one rule of a checker."""
 
-import textwrap
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class ReadyDefect:
+class ReadyDefect(NamedTuple):
+    """Lines that break one rule when they are added to a file."""
+
     rule: str
     """As the checker's findings name it."""
     text: str
@@ -22,6 +22,6 @@ def ready(endings: tuple[str, ...], texts: dict[str, str], gap: int = 1) -> tupl
     defects = []
     for rule, text in texts.items():
         name = "twin_" + "".join(letter if letter.isalnum() else "_" for letter in rule.rpartition("/")[2].lower())
-        code = textwrap.dedent(text).strip("\n").replace("NAME", name)
+        code = text.replace("NAME", name)
         defects.append(ReadyDefect(rule, "\n" * gap + code + "\n", endings))
     return tuple(defects)

@@ -3,20 +3,14 @@
 from twinhook import tools
 from twinhook.tools.linter import Linter
 from twinhook.tools.ready_defect import ReadyDefect, ready
+from twinhook.tools.spec import ToolSpec
 
 # In pieces, or a scanner would take this file for a leak. It is made up, in the form of a GitHub token.
 _TOKEN = "ghp" + "_" + "x7Kq2Vb9Lm4Tz8Rw1N" + "c6Hd3Fy5Jp0Gs7Ue2A"
 _KEY_HEAD = "-----BEGIN RSA " + "PRIVATE KEY-----"
 _PROSE = (".md", ".rst", ".txt", ".html", ".adoc")
 
-_OF_OTHER_CHECKERS = (
-    *ready((".go",), {"self-assignment": "func NAME(n int) int {\n\tn = n\n\treturn n\n}"}),
-    *ready((".go",), {"unreachable-code": "func NAME() int {\n\treturn 1\n\treturn 2\n}"}),
-    *ready((".go",), {"unformatted": "var  NAME=1"}),
-    *ready((".rs",), {"needless-return": "#[allow(dead_code)]\nfn NAME() -> u8 {\n    return 1;\n}"}),
-    *ready((".rs",), {"unformatted": "#[allow(dead_code)]\nfn NAME( ){ }"}),
-    *ready((".py",), {"unformatted": "NAME=[1,2 ,3]"}, gap=2),
-    *ready((".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx"), {"unformatted": "void   [1,2 ,3]  ;"}),
+_OF_ANY_CHECKER = (
     *ready((".py",), {"debugger": "def NAME() -> None:\n    breakpoint()"}, gap=2),
     *ready((".md",), {"broken-link": "See [the other page](no-such-page.md)."}),
     *ready((".html",), {"broken-link": '<a href="no-such-page.html">The other page</a>'}),
@@ -30,6 +24,7 @@ _OF_OTHER_CHECKERS = (
 
 
 def ready_defects() -> list[ReadyDefect]:
-    """The linters' own come first, since flake8 knows most of ruff's rules, and pyright most of mypy's."""
+    """List those of the adapters first, since flake8 knows most of ruff's rules, and pyright most of mypy's."""
     linters = (tool for tool in tools.all_tools() if issubclass(tool, Linter))
-    return [*(defect for linter in linters for defect in linter.defects), *_OF_OTHER_CHECKERS]
+    owners: list[type[Linter] | ToolSpec] = [*linters, *tools.specs()]
+    return [*(defect for owner in owners for defect in owner.defects), *_OF_ANY_CHECKER]

@@ -1,4 +1,4 @@
-"""The interface of a tool. The class says what is known of it; an instance reads one run."""
+"""The base classes of adapters. `Tool` is the core, and each other class is one optional ability."""
 
 import posixpath
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,14 +15,9 @@ from twinhook.tools.wrappers import unwrap
 from twinhook.verdict.test_id import TestId
 
 
-class Tool:
-    name: ClassVar[str]
-    settings: ClassVar[tuple[str, ...]] = ()
-    """The names of the files that configure it, in the folder where it starts or in one above."""
-    task_noun: ClassVar[str] = "a task"
-    """What `coverage` calls one of its `tasks`."""
-    listens: ClassVar[bool] = False
-    """It needs `hear` called with every line of output."""
+class OutputTraits:
+    """Says how a tool's output is to be watched."""
+
     reshapes: ClassVar[bool] = False
     """It changes what the tool prints, so it stays away when a command pipes or redirects that."""
     wraps: ClassVar[bool] = False
@@ -37,42 +32,28 @@ class Tool:
     quotes_accidents: ClassVar[bool] = True
     """What it prints of a problem may look like an accident, as a failed test's traceback does."""
 
+
+class Tool(OutputTraits):
+    """Prepares one run of a tool, and reads its report. A subclass needs `name` and `read`."""
+
+    name: ClassVar[str]
+    settings: ClassVar[tuple[str, ...]] = ()
+    """The names of the files that configure it, in the folder where it starts or in one above."""
+
     @classmethod
     def recognises(cls, words: Sequence[str]) -> bool:
         """Say whether a call of one of its programs is this tool: `go test` is, and `go vet` is not."""
         return True
 
-    @classmethod
-    def starts(cls, words: Sequence[str], folder: str, files: ProjectFiles) -> Started:
-        """For a tool that starts other commands: say which ones this call does."""
-        return Started()
-
-    @classmethod
-    def tasks(cls, folder: str, files: ProjectFiles) -> list[Task]:
-        """For a tool that runs tasks by name: list those that a folder declares."""
-        return []
-
-    @classmethod
-    def task_command(cls, task: Task, files: ProjectFiles) -> UsualCommand | None:
-        """Give the command that runs one of its `tasks`."""
-        return None
-
-    @classmethod
-    def control_name(cls, task: Task) -> str:
-        """Name the control that `init` writes for a task."""
-        return f"{cls.name}-{task.name}"
-
-    @classmethod
-    def type_check_command(
-        cls, folder: str, test: str, files: ProjectFiles, env: Mapping[str, str]
-    ) -> UsualCommand | None:
-        """For a type checker: give the command that checks a test file, if the project has one."""
-        return None
-
     def __init__(self, launch: Launch) -> None:
         """Prepare one run, by changing `launch.command` and `launch.env`."""
         self.launch = launch
         self.retries = launch.retries.get(self.name, 0)
+
+    @property
+    def listens(self) -> bool:
+        """Whether it overrides `hear`, and so needs every line of output."""
+        return type(self).hear is not Tool.hear
 
     def hear(self, line: str) -> str:
         """Take one line of output, with its line end, and give what a person should read in its place."""
@@ -97,31 +78,46 @@ class Tool:
         return edited
 
 
-class Runner(Tool):
-    """A tool that runs tests."""
+class TaskRunner(Tool):
+    """Finds out which commands a tool such as make starts."""
 
-    language: ClassVar[str | None] = None
-    """The name of the language whose test files it can be asked to run. With none, it always runs whole."""
-    reads: ClassVar[tuple[str, ...]] = ()
-    """The languages of its test files, if that is not just `language`."""
-    runs_any_file: ClassVar[bool] = False
-    """It may find tests in a file of no language."""
-    runs_whole_files: ClassVar[bool] = True
-    """Asked for `Part.wanted`, it runs the other tests of those files too."""
-    builds_folders: ClassVar[bool] = False
-    """It builds all test files of a folder as one, so a file cannot be run apart from a broken neighbour."""
-    passes_over_files: ClassVar[bool] = False
-    """Its settings may leave out a file that it is asked for, which another command of the project then runs."""
-    relay_server: ClassVar[tuple[str, ...]] = ()
-    """The argv of a `RelayServer` to which its probe can hand a run, if it has one."""
-    valued_options: ClassVar[tuple[str, ...]] = ("--config", "-c")
-    """Options whose next word is their value, and so not a place to look for tests."""
+    task_noun: ClassVar[str] = "a task"
+    """What `coverage` calls one of its `tasks`."""
 
-    @property
-    def part(self) -> Part:
-        """What this run is asked for."""
-        part = self.launch.part
-        return part if part and part.language in (None, self.language) else Part()
+    @classmethod
+    def starts(cls, words: Sequence[str], folder: str, files: ProjectFiles) -> Started:
+        """Say which commands this call starts."""
+        return Started()
+
+    @classmethod
+    def tasks(cls, folder: str, files: ProjectFiles) -> list[Task]:
+        """List the tasks that a folder declares."""
+        return []
+
+    @classmethod
+    def task_command(cls, task: Task, files: ProjectFiles) -> UsualCommand | None:
+        """Give the command that runs one of its `tasks`."""
+        return None
+
+    @classmethod
+    def control_name(cls, task: Task) -> str:
+        """Name the control that `init` writes for a task."""
+        return f"{cls.name}-{task.name}"
+
+
+class TypeChecker(Tool):
+    """Lets `check` prove a fix of types by a test file that only has to compile."""
+
+    @classmethod
+    def type_check_command(
+        cls, folder: str, test: str, files: ProjectFiles, env: Mapping[str, str]
+    ) -> UsualCommand | None:
+        """Give the command that checks a test file, if the project has one."""
+        return None
+
+
+class FindsCommands:
+    """Works out how a project starts a test runner, for `init` and for `check` without a registry."""
 
     @classmethod
     def usual_command(cls, folder: str, tests: Sequence[str], files: ProjectFiles) -> UsualCommand | None:
@@ -149,11 +145,18 @@ class Runner(Tool):
         """
         return None
 
-    @classmethod
-    def test_places(cls, words: Sequence[str]) -> list[str]:
-        """List the words of a call that may be the files, folders or globs whose tests it runs."""
-        pairs = pairwise(words)
-        return [word for before, word in pairs if not word.startswith("-") and before not in cls.valued_options]
+
+class SelectsTests:
+    """Maps a runner's ids to the tests in a file, and says what it does when asked for some of them."""
+
+    runs_any_file: ClassVar[bool] = False
+    """It may find tests in a file of no language."""
+    runs_whole_files: ClassVar[bool] = True
+    """Asked for `Part.wanted`, it runs the other tests of those files too."""
+    builds_folders: ClassVar[bool] = False
+    """It builds all test files of a folder as one, so a file cannot be run apart from a broken neighbour."""
+    passes_over_files: ClassVar[bool] = False
+    """Its settings may leave out a file that it is asked for, which another command of the project then runs."""
 
     @classmethod
     def id_of(cls, wanted: Wanted, folder: str) -> TestId:
@@ -173,6 +176,13 @@ class Runner(Tool):
         file, _, title = text.partition("::")
         return Wanted(file, tuple(title.split("::"))) if title and file in test_files else None
 
+
+class StartsWarm:
+    """Offers a server that does a runner's slow start once for many runs."""
+
+    relay_server: ClassVar[tuple[str, ...]] = ()
+    """The argv of a `RelayServer` to which its probe can hand a run, if it has one."""
+
     @classmethod
     def fork_server(
         cls, words: Sequence[str], cwd: Path, env: Mapping[str, str], settings: ServerSettings
@@ -182,3 +192,26 @@ class Runner(Tool):
         `{channel}` stands for the descriptor of its socket. Empty if the tool has no such server.
         """
         return []
+
+
+class Runner(Tool, FindsCommands, SelectsTests, StartsWarm):
+    """Reads a tool that runs tests."""
+
+    language: ClassVar[str | None] = None
+    """The name of the language whose test files it can be asked to run. With none, it always runs whole."""
+    reads: ClassVar[tuple[str, ...]] = ()
+    """The languages of its test files, if that is not just `language`."""
+    valued_options: ClassVar[tuple[str, ...]] = ("--config", "-c")
+    """Options whose next word is their value, and so not a place to look for tests."""
+
+    @property
+    def part(self) -> Part:
+        """What this run is asked for."""
+        part = self.launch.part
+        return part if part and part.language in (None, self.language) else Part()
+
+    @classmethod
+    def test_places(cls, words: Sequence[str]) -> list[str]:
+        """List the words of a call that may be the files, folders or globs whose tests it runs."""
+        pairs = pairwise(words)
+        return [word for before, word in pairs if not word.startswith("-") and before not in cls.valued_options]

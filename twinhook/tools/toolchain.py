@@ -7,18 +7,18 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from twinhook.process.environment import ACTIVE
+from twinhook.tools import specs
 from twinhook.tools.folders import is_environment
 
 EXTRA = "TWINHOOK_SANDBOX_READ"
 """The user's own list of further paths, in the form of PATH."""
 
-_KEPT = frozenset(
-    {
-        *("PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "TZ", "TERM", "NO_COLOR", "CI", ACTIVE),
-        *("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "PYENV_VERSION", "PYTHONPATH", "NODE_PATH", "JAVA_HOME"),
-        *("RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "CARGO_HOME", "GOROOT", "GOPATH", "GOMODCACHE"),
-    }
-)
+_INSTALLATIONS = [installation for spec in specs() for installation in spec.installations]
+_KEPT = {
+    *("PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "TZ", "TERM", "NO_COLOR", "CI", ACTIVE),
+    *(name for spec in specs() for name in spec.sandbox_variables),
+    *(installation.variable for installation in _INSTALLATIONS),
+}
 # Named one by one, because `share` and `etc` of a prefix such as ~/.local hold keyrings and tokens.
 _OF_PREFIX = ("lib", "lib64", "libexec", "include")
 _OF_ENVIRONMENT = ("bin", *_OF_PREFIX, "share", "pyvenv.cfg", "conda-meta")
@@ -62,14 +62,9 @@ def _listed(env: Mapping[str, str], name: str) -> list[Path]:
 
 def _packages(env: Mapping[str, str], home: Path) -> Iterator[Path]:
     """List the compilers and downloaded packages that no folder on PATH leads to."""
-    for name, default, parts in (
-        ("RUSTUP_HOME", ".rustup", ("toolchains", "settings.toml")),
-        ("CARGO_HOME", ".cargo", ("registry", "git")),
-        ("GOPATH", "go", ("pkg/mod",)),
-    ):
-        yield from (folder / part for folder in _listed(env, name) or [home / default] for part in parts)
-    for name in ("GOROOT", "GOMODCACHE", "JAVA_HOME"):
-        yield from _listed(env, name)
+    for variable, default, parts in _INSTALLATIONS:
+        folders = _listed(env, variable) or ([home / default] if default else [])
+        yield from (folder / part for folder in folders for part in parts)
     yield from (home / ".tool-versions", pre_commit_home(env))
 
 

@@ -18,7 +18,7 @@ from twinhook.languages.language import among_data
 from twinhook.languages.outline import Wanted
 from twinhook.registry.model import Control, Registry
 from twinhook.tools.project import ProjectFiles, UsualCommand, join, upwards
-from twinhook.tools.tool import Runner
+from twinhook.tools.tool import Runner, TypeChecker
 
 NAME = "check"
 """The id of every control that is made here."""
@@ -95,7 +95,9 @@ class Suites:
         """Find the command that checks the types of a test file."""
         folder = self._project_folder(file)
         for tool in tools.all_tools():
-            if usual := tool.type_check_command(folder, file, self._files, self._env):
+            if issubclass(tool, TypeChecker) and (
+                usual := tool.type_check_command(folder, file, self._files, self._env)
+            ):
                 return self._control(usual, folder)
         return None
 

@@ -9,7 +9,7 @@ from twinhook.hooks.idle import IDS
 from twinhook.hooks.managers.manager import HookManager, holds, is_call
 from twinhook.hooks.settings_files import tables_in
 from twinhook.hooks.yaml_entries import YamlFile
-from twinhook.tools.pre_commit.config import CONFIG
+from twinhook.tools.wrappers.pre_commit.config import CONFIG
 
 _OLD_STAGE_NAMES = {"commit": "pre-commit"}
 

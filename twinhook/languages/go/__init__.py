@@ -45,7 +45,6 @@ class Go(Language):
     throw_statement = 'if ARMED > 0 { panic("NAME") }'
     grammar = _GRAMMAR
     test_names = r"[^/]*_test\.go"
-    reads_tests = True
     project_files = ("go.mod",)
     accident_lines = (
         AccidentLine("goroutine ", r"goroutine \d+ .*\[running\]:$", "crash"),

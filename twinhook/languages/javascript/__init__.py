@@ -71,7 +71,6 @@ class JavaScript(Language):
     grammar = _WITH_ELEMENTS
     test_names = r"(?:[^/]*[._-](?:test|spec)|test|test-[^/]*)\.[cm]?[jt]sx?"
     tooling_names = (r"[^/]*\.config\.[cm]?[jt]s", r"[^/]*\.d\.ts")
-    reads_tests = True
     project_files = ("package.json",)
     interpreter = "node"
     throw_statement = 'if (ARMED) throw Object.assign(new Error("NAME"), { name: "NAME" });'
@@ -96,9 +95,6 @@ class JavaScript(Language):
 
     def module_name(self, path: str) -> str:
         return _module_name(path)
-
-    def same_code(self, path: str, old: bytes, new: bytes) -> bool:
-        return _grammar(path).same_code(old, new)
 
     def shares_names(self, path: str, other: str) -> bool:
         return not self.is_test_file(path)

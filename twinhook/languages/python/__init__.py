@@ -29,7 +29,6 @@ class Python(Language):
     test_names = r"(?:test_[^/]*|[^/]*_tests?|tests?)\.py"
     support_names = (r"conftest\.py", r"runtests\.py")
     tooling_names = (r"setup\.py", r"noxfile\.py", r"[^/]*\.pyi")
-    reads_tests = True
     project_files = ("pyproject.toml", "setup.py", "manage.py")
     interpreter = "python3"
     example_marks = (b">>> ",)

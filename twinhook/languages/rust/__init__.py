@@ -70,9 +70,7 @@ class Rust(Language):
     grammar = _GRAMMAR
     test_names = r"(?:tests?|[^/]*_tests?)\.rs"
     tooling_names = (r"build\.rs",)
-    reads_tests = True
     project_files = ("Cargo.toml",)
-    has_inline_tests = True
     example_marks = (b"/// ```", b"//! ```")
     traceback_reader = _Panics
     accident_lines = (AccidentLine("error[E", r"error\[E\d{4}\]: ", "broken"),)

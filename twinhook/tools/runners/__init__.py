@@ -1,0 +1,1 @@
+"""Test runners. Each folder declares its tool in `__init__.py`, and reads a run in `adapter.py`."""
