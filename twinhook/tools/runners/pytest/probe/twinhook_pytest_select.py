@@ -8,7 +8,6 @@ from __future__ import annotations
 import os
 from collections.abc import Generator
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import pytest
@@ -19,7 +18,6 @@ _ORDER_MATTERS = ("maxfail", "stepwise", "lf")
 
 def register_selection(config: Any, request: dict[str, Any]) -> None:
     config.pluginmanager.register(Choosing(request), "twinhook-selection")
-    list_only_fixtures(config.pluginmanager.get_plugins())
     if getattr(pytest, "version_tuple", (0,)) < (7,):
         return
     if request["files"] and hasattr(pytest, "Directory"):
@@ -28,18 +26,6 @@ def register_selection(config: Any, request: dict[str, Any]) -> None:
         config.pluginmanager.register(Ignoring(), "twinhook-ignoring")
     if request["names"]:
         config.pluginmanager.register(Narrowing(request["names"]), "twinhook-narrowing")
-
-
-def list_only_fixtures(plugins: set[object]) -> None:
-    """Each session inspects every name of pytest's own plugins for fixtures. That outlasts a quick test."""
-    for plugin in plugins:
-        if isinstance(plugin, ModuleType) and plugin.__name__.startswith("_pytest.") and "__dir__" not in vars(plugin):
-            fixtures = [name for name, value in vars(plugin).items() if _is_fixture(value)]
-            vars(plugin)["__dir__"] = fixtures.copy
-
-
-def _is_fixture(value: object) -> bool:
-    return "Fixture" in type(value).__name__ or hasattr(value, "_pytestfixturefunction")
 
 
 class Choosing:

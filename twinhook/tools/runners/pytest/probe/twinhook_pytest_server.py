@@ -31,10 +31,7 @@ def main(channel: socket.socket, settings: dict[str, Any], arguments: list[str])
 
     class Pause:
         @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-        def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, Any, None]:
-            importlib.import_module("twinhook_pytest_select").list_only_fixtures(
-                early_config.pluginmanager.get_plugins()
-            )
+        def pytest_load_initial_conftests(self) -> Generator[None, Any, None]:
             _forget_last_run(pytest)
             _serve(channel, settings)
             yield
