@@ -18,6 +18,8 @@ STATUSES: tuple[Status, ...] = ("twinned", "exempt", "bare", "unregistered")
 
 @dataclass(frozen=True)
 class Covered:
+    """One control's row in the coverage report."""
+
     id: str
     status: Status
     critical: bool = False
@@ -34,6 +36,8 @@ class Covered:
 
 @dataclass(frozen=True)
 class Coverage:
+    """Which controls have a twin, and which source no twin touches."""
+
     controls: tuple[Covered, ...]
     untouched_folders: tuple[SourceFolder, ...] = ()
     """The source folders in which no mutation changes a file, largest first."""

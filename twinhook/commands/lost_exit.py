@@ -20,6 +20,8 @@ _ALWAYS_GREEN = (("true",), (":",), ("exit", "0"), ("return", "0"))
 
 @dataclass(frozen=True)
 class _Suspect:
+    """A line of a script that may lose an exit code."""
+
     place: str
     piped: bool
     is_tool: bool

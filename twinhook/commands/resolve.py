@@ -112,12 +112,14 @@ def _choose_tools(found: Resolved, declared: type[Tool] | None) -> None:
         found.tools = tuple(dict.fromkeys([found.tool, *inside, *helpers]))
         return
     started = dict.fromkeys(call.tool for call in found.calls if call.tool)
-    # Another program may be reading what such a tool usually prints.
-    spoiled = {call.tool for call in found.calls if call.tool and call.tool.reshapes and call.consumed}
-    found.tools = tuple(dict.fromkeys([*tools.always_prepared(), *(tool for tool in started if tool not in spoiled)]))
+    # Do not change the output format of a tool whose output another program reads.
+    piped = {call.tool for call in found.calls if call.tool and call.tool.reshapes and call.consumed}
+    found.tools = tuple(dict.fromkeys([*tools.always_prepared(), *(tool for tool in started if tool not in piped)]))
 
 
 class _Walk:
+    """Follows one command through its scripts, and fills `found`."""
+
     def __init__(self, control: Control, command: Command, files: ProjectFiles) -> None:
         self.found = Resolved(command)
         self._files = files

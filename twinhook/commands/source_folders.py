@@ -16,6 +16,8 @@ from twinhook.tools.project import ProjectFiles
 
 @dataclass(frozen=True)
 class SourceFolder:
+    """A folder, and the number of its source files."""
+
     path: str
     """`.` stands for the files at the top alone. Any other folder includes those below it."""
     files: int

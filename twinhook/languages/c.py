@@ -6,6 +6,8 @@ from twinhook.languages.syntax import Grammar
 
 
 class C(Language):
+    """Knows the files and compiler errors of C and C++."""
+
     name = "c"
     endings = (".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp")
     grammar = Grammar("tree_sitter_c")

@@ -8,6 +8,8 @@ from twinhook.languages.syntax import Grammar
 
 
 class _JavaTracebacks(TracebackReader):
+    """Finds the first line of an uncaught Java exception."""
+
     signs = ("Exception in thread",)
 
     def read(self, line: str) -> Uncaught | None:
@@ -18,6 +20,8 @@ class _JavaTracebacks(TracebackReader):
 
 
 class Java(Language):
+    """Knows Java's files, crashes and compiler errors."""
+
     name = "java"
     endings = (".java",)
     grammar = Grammar("tree_sitter_java")

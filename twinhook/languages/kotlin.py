@@ -6,6 +6,8 @@ from twinhook.languages.syntax import Grammar
 
 
 class Kotlin(Language):
+    """Knows Kotlin's files and compiler errors."""
+
     name = "kotlin"
     endings = (".kt",)
     grammar = Grammar("tree_sitter_kotlin")

@@ -52,6 +52,8 @@ class DeclaredTest:
 
 @dataclass
 class Outline:
+    """The tests of one file, and the code that they use."""
+
     tests: list[DeclaredTest] = field(default_factory=list)
     definitions: list[Definition] = field(default_factory=list)
     bases: dict[Names, Names] = field(default_factory=dict)

@@ -6,6 +6,8 @@ from twinhook.languages.syntax import Grammar
 
 
 class Php(Language):
+    """Knows PHP's files and fatal errors."""
+
     name = "php"
     endings = (".php",)
     grammar = Grammar("tree_sitter_php", "language_php", directives=r"@[A-Z]")

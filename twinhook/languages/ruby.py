@@ -8,6 +8,8 @@ from twinhook.languages.syntax import Grammar
 
 
 class _RubyTracebacks(TracebackReader):
+    """Finds the first line of an uncaught Ruby exception."""
+
     signs = (".rb:",)
 
     def read(self, line: str) -> Uncaught | None:
@@ -18,6 +20,8 @@ class _RubyTracebacks(TracebackReader):
 
 
 class Ruby(Language):
+    """Knows Ruby's files and crashes."""
+
     name = "ruby"
     endings = (".rb",)
     grammar = Grammar("tree_sitter_ruby", directives=r"^#!|(?:frozen_string_literal|coding):")

@@ -48,6 +48,8 @@ class Place:
 
 
 class Suggester:
+    """Derives small defects from one file, and marks the places where they would run."""
+
     functions: ClassVar[tuple[str, ...]]
     open_loops: ClassVar[tuple[str, ...]]
     """Loops that end only by a condition. A defect inside one may keep it from ending."""

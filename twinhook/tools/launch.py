@@ -20,7 +20,7 @@ _LONGEST_IN_VARIABLE = 4096
 
 @dataclass(frozen=True)
 class Part:
-    """Less than the whole control. A tool that cannot run a part runs all of it."""
+    """Selects some of a control's tests. A tool that cannot run a part runs all of it."""
 
     files: tuple[str, ...] = ()
     """Run these test files, in place of those that the command names."""
@@ -46,7 +46,7 @@ class Part:
 
 @dataclass
 class Launch:
-    """A tool may change `command` and `env`."""
+    """Describes a run that is about to start. A tool may change `command` and `env`."""
 
     command: Command
     env: dict[str, str]

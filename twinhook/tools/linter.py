@@ -11,7 +11,7 @@ from twinhook.verdict.test_id import TestId
 
 
 class Linter(Tool):
-    """A subclass adds to `problems` as it hears the output."""
+    """Reads a tool that reports findings. A subclass adds to `problems` as it hears the output."""
 
     quotes_accidents = False
     defects: ClassVar[tuple[ReadyDefect, ...]] = ()

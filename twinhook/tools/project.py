@@ -15,7 +15,7 @@ LARGEST = 4 << 20
 
 
 class ProjectFiles:
-    """Paths are relative to the root. A file that is missing, unreadable or outside the project reads as empty."""
+    """Reads a project's files by root-relative path. One that is missing, unreadable or outside reads as empty."""
 
     def __init__(self, root: Path) -> None:
         self.root = root

@@ -19,6 +19,8 @@ _RUN_FOR_EVERY_TEST = ("TestMain", "init")
 
 
 class _GoGrammar(Grammar):
+    """Ignores what gofmt may change."""
+
     layout = frozenset({"(", ")", ",", ";", "\n", "empty_statement"})
     transparent = frozenset({"parenthesized_expression"})
 
@@ -40,6 +42,8 @@ def handles_a_panic(data: bytes, line: int) -> bool:
 
 
 class Go(Language):
+    """Knows Go's files, tests and panics."""
+
     name = "go"
     endings = (".go",)
     throw_statement = 'if ARMED > 0 { panic("NAME") }'

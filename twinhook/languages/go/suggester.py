@@ -37,6 +37,8 @@ func twinhookReachFILE(mark int, value bool) bool {
 
 
 class GoSuggester(Suggester):
+    """Derives small defects from Go."""
+
     functions = ("function_declaration", "method_declaration", "func_literal")
     open_loops = ("for_statement",)
     left_alone = ("import_declaration", "type_declaration", "array_type", "defer_statement")

@@ -24,6 +24,8 @@ _DECLARED = ("identifier", "shorthand_property_identifier_pattern")
 
 
 class _ScriptGrammar(Grammar):
+    """Ignores what prettier may change."""
+
     layout = frozenset({"(", ")", ",", ";", "\n", "empty_statement"})
     transparent = frozenset({"parenthesized_expression", "formal_parameters", "required_parameter"})
 
@@ -45,7 +47,7 @@ _WITH_ELEMENTS = _ScriptGrammar("tree_sitter_typescript", "language_tsx")
 
 
 class _NodeTracebacks(TracebackReader):
-    """Node prints an uncaught exception, and then its own version as its last line."""
+    """Finds an uncaught exception, after which Node prints its own version as the last line."""
 
     signs = ("Error", "Node.js v")
 
@@ -66,6 +68,8 @@ class _NodeTracebacks(TracebackReader):
 
 
 class JavaScript(Language):
+    """Knows the files, tests and crashes of JavaScript and TypeScript."""
+
     name = "javascript"
     endings = _ENDINGS
     grammar = _WITH_ELEMENTS

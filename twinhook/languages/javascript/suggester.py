@@ -35,6 +35,8 @@ _RECORDER = """
 
 
 class JavaScriptSuggester(Suggester):
+    """Derives small defects from JavaScript and TypeScript."""
+
     functions = (
         *("function_declaration", "function_expression", "arrow_function", "method_definition"),
         *("generator_function", "generator_function_declaration"),

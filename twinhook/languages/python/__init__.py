@@ -23,6 +23,8 @@ INTERPRETER = re.compile(r"(python|pypy)[\d.]*t?$")
 
 
 class Python(Language):
+    """Knows Python's files, tests, tracebacks and bytecode."""
+
     name = "python"
     endings = (".py", ".pyi")
     grammar = GRAMMAR

@@ -13,6 +13,8 @@ _SAME_WITH_BRACKETS = {"expression_list": "tuple", "pattern_list": "tuple_patter
 
 
 class _PythonGrammar(Grammar):
+    """Ignores what a Python formatter may change."""
+
     layout = frozenset({"(", ")", ";", "line_continuation", "pass_statement"})
     transparent = frozenset({"parenthesized_expression"})
 

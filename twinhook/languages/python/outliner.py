@@ -51,6 +51,8 @@ class _Statement:
 
 
 class _Outliner:
+    """Builds the outline of one module."""
+
     def __init__(self, path: str, module: Node) -> None:
         self.found = Outline()
         self._package = posixpath.basename(posixpath.dirname(path))

@@ -40,6 +40,8 @@ def _twinhook_reach(mark, value, hits={}, builtins=dict(__import__("builtins")._
 
 
 class PythonSuggester(Suggester):
+    """Derives small defects from Python."""
+
     functions = ("function_definition", "lambda")
     open_loops = ("while_statement",)
     left_alone = (

@@ -14,6 +14,8 @@ _FRAMES_KEPT = 50
 
 
 class PythonTracebacks(TracebackReader):
+    """Follows a traceback to the exception at its end."""
+
     signs = ('File "', *_CHAINED)
 
     def __init__(self) -> None:
@@ -48,7 +50,7 @@ def _uncaught(name: str, message: str, files: list[str]) -> Uncaught:
 
 
 class PythonQuotes(QuoteReader):
-    """Python quotes the line of each frame, and the line that a warning is about."""
+    """Finds the source that Python prints for each frame and for a warning."""
 
     signs = ('File "', "Warning: ")
 

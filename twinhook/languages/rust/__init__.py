@@ -51,7 +51,7 @@ class Item:
 
 
 class _Panics(TracebackReader):
-    """A panic's message is on the line after its place."""
+    """Finds a panic, whose message is on the line after its place."""
 
     signs = ("panicked at",)
 
@@ -63,6 +63,8 @@ class _Panics(TracebackReader):
 
 
 class Rust(Language):
+    """Knows Rust's files, inline tests and panics."""
+
     name = "rust"
     endings = (".rs",)
     throw_statement = 'if ARMED > 0 { panic!("NAME") }'

@@ -46,6 +46,8 @@ macro_rules! twinhook_reach_FILE {
 
 
 class RustSuggester(Suggester):
+    """Derives small defects from Rust."""
+
     functions = ("function_item", "closure_expression")
     open_loops = ("while_expression", "loop_expression")
     left_alone = (

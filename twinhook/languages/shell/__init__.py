@@ -10,6 +10,8 @@ SHELLS = ("sh", "bash", "dash", "ksh", "zsh")
 
 
 class Shell(Language):
+    """Knows shell scripts, and the errors of the shell itself."""
+
     name = "shell"
     endings = (".sh", ".bash", ".bats")
     grammar = GRAMMAR

@@ -38,6 +38,8 @@ def _moved(path: str) -> str:
 
 
 class _MovedFinder:
+    """Redirects an import from the user's tree to the copy."""
+
     def __init__(self, finder: Any) -> None:
         self._finder = finder
 

@@ -35,6 +35,8 @@ _TYPED = (".ts", ".tsx", ".mts", ".cts")
 
 
 class Eslint(Linter):
+    """Reads ESLint's messages as findings."""
+
     name = "eslint"
     settings = (
         *("package.json", ".eslintignore", ".eslintrc", ".eslintrc.yml", ".eslintrc.yaml"),

@@ -33,6 +33,8 @@ _DEFECTS = {
 
 
 class Mypy(Linter):
+    """Reads mypy's errors as findings."""
+
     name = "mypy"
     settings = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
     defects = ready((".py",), _DEFECTS, gap=2)

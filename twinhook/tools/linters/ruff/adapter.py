@@ -50,6 +50,8 @@ _DEFECTS = {
 
 
 class Ruff(Linter):
+    """Reads ruff's findings, and prints them as text."""
+
     name = "ruff"
     settings = ("ruff.toml", ".ruff.toml", "pyproject.toml")
     reshapes = True

@@ -23,6 +23,8 @@ _DEFECTS = {
 
 
 class Shellcheck(Linter):
+    """Reads ShellCheck's comments as findings."""
+
     name = "shellcheck"
     settings = (".shellcheckrc", "shellcheckrc")
     reshapes = True

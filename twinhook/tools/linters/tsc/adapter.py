@@ -33,6 +33,8 @@ _DEFECTS = {
 
 
 class Tsc(Linter, TypeChecker):
+    """Reads the compiler's diagnostics as findings."""
+
     name = "tsc"
     settings = ("tsconfig.json", "tsconfig.base.json")
     defects = ready((".ts", ".tsx", ".mts", ".cts"), _DEFECTS)

@@ -52,6 +52,8 @@ esac
 
 
 class CargoTest(Runner):
+    """Reads the results that cargo's test programs print."""
+
     name = "cargo-test"
     language = "rust"
     settings = ("Cargo.toml", ".cargo/config.toml")

@@ -50,6 +50,8 @@ class _Package:
 
 
 class GoTest(Runner):
+    """Reads the events of `go test`, and prints them as the usual text."""
+
     name = "go-test"
     language = "go"
     settings = ("go.mod", "go.work")

@@ -19,6 +19,8 @@ _OWN_REASON = re.compile(r"No tests found|Jest: (.*threshold|Coverage data for)"
 
 
 class Jest(NodeRunner):
+    """Reads jest's results from its probe."""
+
     name = "jest"
     command = ("jest",)
     package = "jest"

@@ -18,6 +18,8 @@ _NOT_RUN = ("disabled", "notrun", "skipped")
 
 
 class Junit(Runner):
+    """Reads the JUnit files that a run wrote."""
+
     name = "junit"
 
     def __init__(self, launch: Launch) -> None:

@@ -21,6 +21,8 @@ _JAVA_METHOD = re.compile(r"^\tat .*\.([\w$]+)\(\w+\.java:\d+\)", re.MULTILINE)
 
 
 class StackTrace:
+    """Finds the project's own frames in a stack trace."""
+
     def __init__(self, text: str, launch: Launch) -> None:
         self._text = text
         self._launch = launch

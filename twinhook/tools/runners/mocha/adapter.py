@@ -17,6 +17,8 @@ _TIMEOUT = re.compile(r"[Tt]imeout of \d+ms exceeded")
 
 
 class Mocha(NodeRunner):
+    """Reads mocha's results from its probe."""
+
     name = "mocha"
     command = ("mocha",)
     package = "mocha"

@@ -34,6 +34,8 @@ class _Node:
 
 
 class NodeTest(NodeRunner):
+    """Reads node:test's results, and nests them into suites and subtests."""
+
     name = "node-test"
     command = ("node", "--test")
     imports = ("node:test",)

@@ -26,6 +26,8 @@ _RETRYING = "while waiting on the predicate"
 
 
 class Playwright(NodeRunner):
+    """Reads Playwright's results from its reporter."""
+
     name = "playwright"
     command = ("playwright", "test")
     package = "@playwright/test"

@@ -32,6 +32,8 @@ _MAY_NAME_IT = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements*.txt", "
 
 
 class Pytest(Runner):
+    """Reads pytest's results from its probe."""
+
     name = "pytest"
     language = "python"
     settings = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini")

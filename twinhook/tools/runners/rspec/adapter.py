@@ -17,6 +17,8 @@ from twinhook.verdict.test_id import TestId
 
 
 class Rspec(Runner):
+    """Reads RSpec's results from its probe."""
+
     name = "rspec"
     language = "ruby"
     settings = (".rspec", ".simplecov", "Rakefile")

@@ -33,12 +33,16 @@ _AVA_EXITED = re.compile(r" exited (with a non-zero exit code|due to)|^No tests 
 
 @dataclass
 class _FailedPoint:
+    """One `not ok` line, and the notes below it."""
+
     name: TestId
     directive: str
     notes: str = ""
 
 
 class Tap(Runner):
+    """Reads a TAP stream."""
+
     name = "tap"
     reads = ("shell", "javascript")
     reshapes = True

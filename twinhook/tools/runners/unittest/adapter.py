@@ -26,6 +26,8 @@ _SETS_PATH = re.compile(r"(?<![^\s;&(])PYTHONPATH=")
 
 
 class Unittest(Runner):
+    """Reads unittest's results from its probe."""
+
     name = "unittest"
     language = "python"
     last_lines = r"FAILED \(.*\)"

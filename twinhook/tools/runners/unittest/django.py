@@ -19,6 +19,8 @@ _REQUIREMENTS = ("requirements*.txt", "requirements/*.txt", "Pipfile")
 
 @dataclass(frozen=True)
 class DjangoCommand:
+    """A project's own way to start Django's runner."""
+
     folder: str
     words: tuple[str, ...]
     """What follows `python`."""

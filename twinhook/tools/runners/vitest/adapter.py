@@ -21,6 +21,8 @@ _MAYBE_FIXTURE = re.compile(r"at (async )?\w+ \(/[^\n]*\)(\n[^\n]*\(node:[^\n]*)
 
 
 class Vitest(NodeRunner):
+    """Reads vitest's results from its reporter."""
+
     name = "vitest"
     command = ("vitest", "run")
     package = "vitest"

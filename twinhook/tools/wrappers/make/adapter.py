@@ -23,6 +23,8 @@ _DEEPEST_EXPANSION = 8
 
 
 class Make(TaskRunner):
+    """Finds the recipes that a call of make runs."""
+
     name = "make"
     task_noun = "a make target"
 
@@ -53,6 +55,8 @@ class Make(TaskRunner):
 
 @dataclass
 class _Rule:
+    """What a Makefile says of one target."""
+
     prerequisites: list[str] = field(default_factory=list)
     recipe: list[tuple[str, int, str]] = field(default_factory=list)
     """The file, number and text of each line."""

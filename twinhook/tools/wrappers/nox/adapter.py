@@ -16,6 +16,8 @@ _RUN_NOTHING = ("-l", "--list", "--list-sessions", "--install-only", "--version"
 
 
 class Nox(TaskRunner):
+    """Finds the commands that nox's sessions run."""
+
     name = "nox"
     task_noun = "a nox session"
 
@@ -40,6 +42,8 @@ class Nox(TaskRunner):
 
 @dataclass(frozen=True)
 class _Session:
+    """One session of a noxfile."""
+
     name: str
     function: ast.FunctionDef
     tags: tuple[str, ...]
@@ -49,7 +53,7 @@ class _Session:
 
 
 class Noxfile:
-    """One that cannot be parsed has no sessions: nox will say why."""
+    """Reads the sessions of a noxfile. One that cannot be parsed has none, and nox will say why."""
 
     def __init__(self, files: ProjectFiles, file: str) -> None:
         self.file = file

@@ -106,6 +106,8 @@ class Package:
 
 
 class Npm(TaskRunner):
+    """Finds the package scripts that a call runs."""
+
     name = "npm"
     task_noun = "an npm script"
 

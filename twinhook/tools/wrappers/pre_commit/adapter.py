@@ -38,6 +38,8 @@ _LONGEST_LINE = 2000
 
 @dataclass
 class _FailedHook:
+    """Collects what one failed hook printed."""
+
     accidents: Accidents
     id: str = "pre-commit"
     exit: int = 1
@@ -47,6 +49,8 @@ class _FailedHook:
 
 
 class PreCommit(TaskRunner):
+    """Runs a hook on the mutated files, and reads why it failed."""
+
     name = "pre-commit"
     task_noun = "a pre-commit hook"
     wraps = True

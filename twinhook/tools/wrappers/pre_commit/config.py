@@ -13,6 +13,8 @@ _FIXER = re.compile(r"format|fmt|fix|whitespace|black|isort|prettier|upgrade|reo
 
 @dataclass(frozen=True)
 class Hook:
+    """One hook of pre-commit's configuration."""
+
     id: str
     alias: str = ""
     entry: str = ""

@@ -19,6 +19,8 @@ _RUN_NOTHING = {"list", "l", "config", "c", "devenv", "d", "depends", "de", "exe
 
 
 class Tox(TaskRunner):
+    """Finds the commands of tox's environments, and passes the probes on to them."""
+
     name = "tox"
     task_noun = "a tox environment"
 

@@ -67,7 +67,7 @@ def _apply_own_pythonpath(config: Any) -> None:
 
 
 class Annotator:
-    """Lives where the tests run, and writes on each failed report how it failed."""
+    """Notes on each failed report how the test failed. Under xdist it runs in the workers."""
 
     def __init__(self, request: dict[str, Any]) -> None:
         self._request = request

@@ -10,6 +10,8 @@ import pytest
 
 
 class Cases:
+    """Keeps only the wanted cases of parametrised tests."""
+
     def __init__(self, root: str, cases: list[Any]) -> None:
         self._rows = {
             (os.path.realpath(os.path.join(root, file)), *names, *(f"[{each}]" for each in case)): dict(rows)

@@ -29,6 +29,8 @@ def register_selection(config: Any, request: dict[str, Any]) -> None:
 
 
 class Choosing:
+    """Replaces the command's files and tests with those of the request."""
+
     def __init__(self, request: dict[str, Any]) -> None:
         self._request = request
 
@@ -75,7 +77,7 @@ class ListingOnce:
 
 
 class Ignoring:
-    """pytest takes any file that it is given. This applies `norecursedirs`, `--ignore` and `collect_ignore` anyway."""
+    """Applies `norecursedirs`, `--ignore` and `collect_ignore` to named files, which pytest would collect anyway."""
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config: Any) -> None:

@@ -30,6 +30,8 @@ def main(channel: socket.socket, settings: dict[str, Any], arguments: list[str])
     import pytest
 
     class Pause:
+        """Holds pytest before it loads the project, and forks there for each run."""
+
         @pytest.hookimpl(hookwrapper=True, tryfirst=True)
         def pytest_load_initial_conftests(self) -> Generator[None, Any, None]:
             _forget_last_run(pytest)
