@@ -1,14 +1,22 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
 
-.PHONY: demo test lint hooks review twins bench soak
+# Many images set this. Then every start of twinhook compiles it again, and every worker of pytest all the tests.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test quick lint hooks review twins bench soak
 
 demo: $(VENV)/ready
 	$(BIN)/twinhook demo
 
 test: $(VENV)/ready
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+	$(BIN)/python -m compileall -q twinhook
+	$(PYTEST)
+
+quick: $(VENV)/ready
+	$(PYTEST) --quick
 
 lint: $(VENV)/ready
 	$(BIN)/ruff check .
