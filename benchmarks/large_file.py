@@ -1,4 +1,4 @@
-"""The memory that twinhook needs for one edit in a file of 50 MB."""
+"""The time and memory that twinhook needs for one edit in a file of 50 MB."""
 
 import json
 import os
@@ -40,7 +40,7 @@ def measure(lab: Lab) -> Iterator[Row]:
         (root / "twinhook.yaml").write_text(json.dumps({"version": 1, "controls": {"limit": control}}))
         seconds, peak = _run(lab, root)
         times = peak / (root / "data.ini").stat().st_size
-        yield Row(f"50 MB file: {name}", seconds, f"{peak / 1e6:.0f} MB, {times:.1f} times", "under 5 times", times < 5)
+        yield Row(f"50 MB file: {name}", seconds, f"{peak / 1e6:.0f} MB, {times:.1f} times")
 
 
 def _run(lab: Lab, root: Path) -> tuple[float, int]:

@@ -6,13 +6,12 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 
 from twinhook.mutations.changes import Blob, Changes, FileChange
-from twinhook.mutations.stretches import Stretch, shared_bytes, stretches
-from twinhook.mutations.text import BOM, decode, encode, shared_ends, split_lines
+from twinhook.mutations.stretches import shared_bytes
+from twinhook.mutations.text import BOM, MAX_TEXT_BYTES, decode, encode, shared_ends, split_lines
 
 CONTEXT = 3
 MAX_COMPARED = 250_000
 """Old lines times new lines. Past this, a stretch with no unique line is shown as replaced whole."""
-_LARGEST_SHOWN = 4 << 20
 
 Block = tuple[int, int, int, int]
 """Old lines [0]:[1] become new lines [2]:[3]."""
@@ -29,7 +28,7 @@ def unified(changes: Changes, ignored: Collection[str] = ()) -> str:
 def for_reports(changes: Changes, most: int, ignored: Collection[str] = ()) -> str:
     """The patch's first `most` characters."""
     shown = ""
-    for piece in _pieces(changes, ignored, _LARGEST_SHOWN):
+    for piece in _pieces(changes, ignored, MAX_TEXT_BYTES):
         shown += piece[:most]
         if len(shown) >= most:
             return shown[:most]
@@ -64,7 +63,7 @@ def new_lines(old: bytes, new: bytes) -> set[int]:
 
 
 def _section(change: FileChange, context: int | None, largest: int | None) -> Iterator[str]:
-    """One file's part of the patch. With no `context`, only its head. A stretch over `largest` bytes is only named."""
+    """One file's part of the patch. With no `context`, only its head. A file over `largest` bytes is only named."""
     before, after = change.before, change.after
     if before and after and before.is_link != after.is_link:
         yield from _section(FileChange(change.path, before, None), context or None, largest)
@@ -85,15 +84,13 @@ def _section(change: FileChange, context: int | None, largest: int | None) -> It
         return
     tab = "\t" if " " in change.path else ""
     yield f"--- {old + tab if before else '/dev/null'}\n+++ {new + tab if after else '/dev/null'}\n"
-    for stretch in stretches(old_data, new_data, context):
-        if largest and len(stretch.old) + len(stretch.new) > largest:
-            yield f"@@ -{stretch.old_line + 1} +{stretch.new_line + 1} @@ too large to show\n"
-        else:
-            yield from _hunks(stretch, context)
+    if largest and max(len(old_data), len(new_data)) > largest:
+        yield "@@ -1 +1 @@ too large to show\n"
+    else:
+        yield from _hunks(split_lines(decode(old_data)), split_lines(decode(new_data)), context)
 
 
-def _hunks(stretch: Stretch, context: int) -> Iterator[str]:
-    old, new = split_lines(decode(stretch.old)), split_lines(decode(stretch.new))
+def _hunks(old: list[str], new: list[str], context: int) -> Iterator[str]:
     groups: list[list[Block]] = []
     for block in _blocks(old, new) if context else _blocks_of_text(old, new):
         if groups and block[0] - groups[-1][-1][1] <= 2 * context:
@@ -103,9 +100,7 @@ def _hunks(stretch: Stretch, context: int) -> Iterator[str]:
     for group in groups:
         lead, trail = min(context, group[0][0]), min(context, len(old) - group[-1][1])
         at, end = group[0][0] - lead, group[-1][1] + trail
-        old_range = _range(stretch.old_line + at, stretch.old_line + end)
-        new_range = _range(stretch.new_line + group[0][2] - lead, stretch.new_line + group[-1][3] + trail)
-        yield f"@@ -{old_range} +{new_range} @@\n"
+        yield f"@@ -{_range(at, end)} +{_range(group[0][2] - lead, group[-1][3] + trail)} @@\n"
         for start, stop, new_start, new_stop in group:
             yield _signed(" ", old[at:start]) + _signed("-", old[start:stop]) + _signed("+", new[new_start:new_stop])
             at = stop
@@ -126,7 +121,7 @@ def _blocks(old: list[str], new: list[str]) -> Iterator[Block]:
     unique = _unique_lines(old, new) if (len(old) - same) * (len(new) - same) > MAX_COMPARED else []
     for stop, new_stop in [*unique, (len(old), len(new))]:
         before, after = old[start:stop], new[new_start:new_stop]
-        head, tail = shared_ends(before, after)
+        head, tail = shared_ends(before, after) if before and after else (0, 0)
         before, after = before[head : len(before) - tail], after[head : len(after) - tail]
         start, new_start = start + head, new_start + head
         if len(before) * len(after) > MAX_COMPARED:

@@ -27,6 +27,8 @@ def trespass(path: str) -> str | None:
 
 
 class Draft:
+    """Collects edits in memory, so that each sees the files as the ones before it left them."""
+
     def __init__(self, read: Read) -> None:
         self._read = read
         self._before: dict[str, Blob | None] = {}

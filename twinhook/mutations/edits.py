@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Patch:
+    """Applies the unified diff in `file`."""
+
     file: str
     base: str = "."
     """The folder of the registry that names the patch; the patch's own paths start there."""
@@ -12,6 +14,8 @@ class Patch:
 
 @dataclass(frozen=True)
 class Replace:
+    """Puts `new` in place of the text `old` or the regex `matching`, which must occur `count` times."""
+
     file: str
     new: str
     old: str | None = None
@@ -21,6 +25,8 @@ class Replace:
 
 @dataclass(frozen=True)
 class DeleteLine:
+    """Deletes the `count` lines that contain a text or match a regex."""
+
     file: str
     containing: str | None = None
     matching: str | None = None
@@ -29,6 +35,8 @@ class DeleteLine:
 
 @dataclass(frozen=True)
 class Threshold:
+    """Sets one value, found by its `key` or by the first group of `pattern`."""
+
     file: str
     to: str
     key: str | None = None
@@ -37,17 +45,23 @@ class Threshold:
 
 @dataclass(frozen=True)
 class Create:
+    """Adds a file that does not exist."""
+
     file: str
     content: str
 
 
 @dataclass(frozen=True)
 class Remove:
+    """Deletes a file, or a symlink itself."""
+
     file: str
 
 
 @dataclass(frozen=True)
 class Move:
+    """Renames a file, or a symlink itself."""
+
     file: str
     to: str
 

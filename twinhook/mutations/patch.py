@@ -10,6 +10,7 @@ from twinhook.mutations.draft import Draft, trespass
 from twinhook.mutations.edits import Patch
 from twinhook.mutations.hunks import apply_hunks
 from twinhook.mutations.patchfile import Section, parse
+from twinhook.mutations.text import editable, encode
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,8 @@ def apply(edit: Patch, draft: Draft) -> None:
 
 def _patched(step: FileStep, draft: Draft, name: str) -> tuple[str, Blob]:
     path, blob = draft.existing(step.source, follow=step.follows_links) if step.source else (step.paths[0], Blob(b""))
-    data = apply_hunks(step.section.hunks, blob.data, f"{name}: {path}")
+    hunks, label = step.section.hunks, f"{name}: {path}"
+    data = encode(apply_hunks(hunks, editable(label, blob.data), label)) if hunks else blob.data
     mode = step.section.headers.get("new mode") or step.section.headers.get("new file mode")
     if mode == "120000" or (blob.is_link and step.target):
         if not data or b"\0" in data:

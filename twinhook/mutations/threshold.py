@@ -5,10 +5,9 @@ import posixpath
 import re
 
 from twinhook.mutations.changes import Stale
-from twinhook.mutations.content import Content, Span, byte_spans, decode, encode
 from twinhook.mutations.edits import Threshold
 from twinhook.mutations.matching import regex_spans, require_count
-from twinhook.mutations.text import excerpt
+from twinhook.mutations.text import Span, Text, editable, encode, excerpt
 
 _KEYS_COMPARED = 2000
 """With a key that is missing, to find the nearest."""
@@ -21,51 +20,42 @@ _NAMES = {
 }
 
 
-def threshold(edit: Threshold, saved: bytes) -> bytes:
-    content = Content(saved)
+def threshold(edit: Threshold, data: bytes) -> bytes:
+    text = Text(editable(edit.file, data))
     if edit.key is not None:
-        span, value = _by_key(edit, edit.key, content.plain)
-        return content.splice([(span, encode(value))])
+        return encode(text.splice([_by_key(edit, edit.key, text.plain)]))
     pattern = edit.pattern or ""
-    spans = regex_spans(pattern, content.plain, group=1)
-    require_count(edit.file, pattern, content.plain, spans, 1)
-    return content.splice([(spans[0], encode(edit.to))])
+    spans = regex_spans(pattern, text.plain, group=1)
+    require_count(edit.file, pattern, text.plain, spans, 1)
+    return encode(text.splice([(spans[0], edit.to)]))
 
 
-def _by_key(edit: Threshold, key: str, data: bytes) -> tuple[Span, str]:
-    """The bytes that hold the key's value, and what to write there."""
+def _by_key(edit: Threshold, key: str, text: str) -> tuple[Span, str]:
+    """Find the key's value. Gives its place, and what to write there."""
     # Late: its patterns are slow to compile.
-    from twinhook.mutations.settings import FORMATS, Setting, Unreadable, key_parts
+    from twinhook.mutations.settings import FORMATS, Unreadable, key_parts
 
-    text = decode(data)
     name = posixpath.basename(edit.file).lower()
     named = [kind for kind, pattern in _NAMES.items() if re.fullmatch(pattern, name)][:1]
     parts = key_parts(key)
     spellings = (key, ".".join(parts))
     keys: list[str] = []
     for kind in named or FORMATS:
-        candidates: list[Setting] = []
-        others: list[str] = []
         try:
-            for setting in FORMATS[kind](text):  # One at a time: a large file has millions.
-                dotted = ".".join(setting.path)
-                if dotted in spellings:
-                    candidates.append(setting)
-                elif len(others) < _KEYS_COMPARED or (dotted.endswith(f".{key}") and len(others) == _KEYS_COMPARED):
-                    others.append(dotted)
+            settings = list(FORMATS[kind](text))
         except Unreadable as error:
             if named:
                 raise Stale("no-match", f"{edit.file} is not valid {kind} ({error}); use `pattern`") from None
             continue
+        candidates = [setting for setting in settings if ".".join(setting.path) in spellings]
         # A key that holds dots needs its quotes only where the path could mean two things.
         found = [setting for setting in candidates if setting.path == parts] or candidates
         if found:
-            spans = byte_spans(text, ((setting.start, setting.end) for setting in found))
-            require_count(edit.file, key, data, spans, 1)
+            require_count(edit.file, key, text, [(setting.start, setting.end) for setting in found], 1)
             start, end, quote = found[0].start, found[0].end, found[0].quote
             gap = " " if kind == "YAML" and start == end and not quote and text[start - 1] != " " else ""
-            return spans[0], gap + _quoted(edit.to, quote, kind)
-        keys += others
+            return (start, end), gap + _quoted(edit.to, quote, kind)
+        keys += [".".join(setting.path) for setting in settings]
     raise Stale("no-match", f"{edit.file} has no value at the key {excerpt(key)}{_nearest(key, keys)}")
 
 
