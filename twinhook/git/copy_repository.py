@@ -5,8 +5,9 @@ import os
 import shutil
 from pathlib import Path
 
-from twinhook.git.command import GitError, git, line
+from twinhook.git.command import git, line
 from twinhook.git.copy_settings import CopySettings, without_secrets
+from twinhook.git.staged import git_folder
 from twinhook.locate import git_dir
 
 _AS_MADE = "config.twinhook"
@@ -45,15 +46,9 @@ def is_as_made(copy: Path, origin: Path | None) -> bool:
         return False
 
 
-def _own_git_dir(origin: Path) -> Path:
-    if folder := git_dir(origin):
-        return folder
-    raise GitError(f"{origin}/.git leads to no repository. Try `git worktree repair`.")
-
-
 def common_dir(origin: Path) -> Path:
     """Find the git folder that all worktrees of a repository share, without starting git."""
-    own = _own_git_dir(origin)
+    own = git_folder(origin)
     return (own / os.fsdecode(_content(own / "commondir")).strip()).resolve()
 
 
@@ -62,7 +57,7 @@ def main_checkout(origin: Path) -> Path | None:
     if not git_dir(origin):
         return None
     common = common_dir(origin)
-    return common.parent if common.name == ".git" and common != _own_git_dir(origin).resolve() else None
+    return common.parent if common.name == ".git" and common != git_folder(origin).resolve() else None
 
 
 def lent(common: Path) -> list[Path]:
@@ -81,7 +76,7 @@ def lent(common: Path) -> list[Path]:
 
 def follow(copy: Path, origin: Path, head: str | None) -> CopySettings:
     """Take over the settings, branches and tags, for controls that ask git for a version, a remote or a diff."""
-    own, theirs, common = copy / ".git", _own_git_dir(origin), common_dir(origin)
+    own, theirs, common = copy / ".git", git_folder(origin), common_dir(origin)
     settings = CopySettings.of(origin, theirs, common)
     _set_settings(copy, settings.text())
     for name, folder in (("shallow", common), ("info/attributes", common), ("info/sparse-checkout", theirs)):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from twinhook import locate
 from twinhook.errors import UsageError
-from twinhook.git.command import git, line, names
+from twinhook.git.command import GitError, git, line, names
 
 
 def work_tree(start: Path) -> Path:
@@ -18,7 +18,7 @@ def work_tree(start: Path) -> Path:
 def git_folder(root: Path) -> Path:
     if folder := locate.git_dir(root):
         return folder
-    raise UsageError(f"{root}/.git leads to no repository. Try `git worktree repair`.")
+    raise GitError(f"{root}/.git leads to no repository. Try `git worktree repair`.")
 
 
 def parents(root: Path, commit: str) -> list[str]:
