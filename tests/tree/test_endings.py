@@ -1,9 +1,9 @@
 """However a run ends, the tree is whole and nothing of it lives on."""
 
 import contextlib
-import resource
 import signal
 import sys
+import textwrap
 
 import psutil
 import pytest
@@ -143,13 +143,21 @@ def test_helpers_that_hide_are_ended_and_nobody_waits_for_input(project):
     assert len(helpers) == 18 and left == []
 
 
+PRINTS_PEAK = """
+    import resource, subprocess, sys
+    subprocess.run(sys.argv[1:], check=True)
+    print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+"""
+
+
 def test_a_flood_of_output_is_searched_in_bounded_memory(project):
     project.write({"app.conf": ORIGINAL})
     flood = "grep -q 5 app.conf || { head -c 120M /dev/zero; echo needle; head -c 8M /dev/zero; exit 1; }"
     project.control(flood, RAISED | {"expect": {"output": "needle"}})
-    limit = f"import os, resource, sys; resource.setrlimit({resource.RLIMIT_DATA}, (110 << 20,) * 2); "
-    done = project.run(sys.executable, "-c", limit + "os.execv(sys.argv[1], sys.argv[1:])", *TWINHOOK, "run")
+    # Resident memory, since RLIMIT_DATA also counts the unused stacks of threads. A child of pytest inherits its peak.
+    done = project.run(sys.executable, "-c", textwrap.dedent(PRINTS_PEAK), *TWINHOOK, "run")
     assert done.returncode == 0, done.text
+    assert int(done.stdout.split()[-1]) < 110 << 20
 
 
 def test_no_variable_that_names_a_repository_reaches_a_control(project):
