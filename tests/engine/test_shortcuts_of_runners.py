@@ -50,7 +50,8 @@ def test_generated_suites_get_the_same_verdicts_with_and_without_shortcuts(proje
 
     # New test code now hides the first defect, from the tests that share its process at least.
     stack.write_tests(project, 0, [("blinds", 0), *files[0][1:], ("checks", 0)])
-    assert verdicts(project) == verdicts(project, "--no-shortcuts")
+    # It touches no other function, so only that defect needs the whole control again.
+    assert verdicts(project)[1] == verdicts(project, "--no-shortcuts", "check:m1")[1] + first[1][1:]
 
 
 @pytest.mark.parametrize("name", ["pytest-behind-make", "unittest", "mocha"])

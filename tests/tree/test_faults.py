@@ -76,21 +76,28 @@ def _imports_are_not_steps(tmp_path_factory):
     Scene(tmp_path_factory.mktemp("warm")).world()
 
 
-def test_a_kill_at_any_step_of_a_world_is_repaired(tmp_path):
-    for scene, _ in every_step(lambda: Scene(tmp_path), Scene.world, faults.die):
+@pytest.fixture
+def in_memory(tmp_path):
+    """A folder where flushing costs nothing, for tests with hundreds of scenes. A killed process loses no write."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else tmp_path) as folder:
+        yield Path(folder).resolve()
+
+
+def test_a_kill_at_any_step_of_a_world_is_repaired(in_memory):
+    for scene, _ in every_step(lambda: Scene(in_memory), Scene.world, faults.die):
         recover(scene.state)
         assert scene.whole
 
 
-def test_a_kill_at_any_step_of_a_recovery_is_repaired(tmp_path):
-    for scene, _ in every_step(lambda: Scene(tmp_path).killed(), lambda scene: recover(scene.state), faults.die):
+def test_a_kill_at_any_step_of_a_recovery_is_repaired(in_memory):
+    for scene, _ in every_step(lambda: Scene(in_memory).killed(), lambda scene: recover(scene.state), faults.die):
         recover(scene.state)
         assert scene.whole
 
 
-def test_a_kill_at_any_step_of_saving_an_edit_does_not_lose_it(tmp_path):
+def test_a_kill_at_any_step_of_saving_an_edit_does_not_lose_it(in_memory):
     def edited():
-        scene = Scene(tmp_path).killed()
+        scene = Scene(in_memory).killed()
         scene.project.write({"app.conf": "typed\n"})
         return scene
 
@@ -99,8 +106,8 @@ def test_a_kill_at_any_step_of_saving_an_edit_does_not_lose_it(tmp_path):
         assert scene.whole and "typed\n" in scene.saved()
 
 
-def test_an_error_at_any_step_leaves_the_tree_whole_or_says_so(tmp_path):
-    for scene, status in every_step(lambda: Scene(tmp_path), Scene.world, faults.no_space):
+def test_an_error_at_any_step_leaves_the_tree_whole_or_says_so(in_memory):
+    for scene, status in every_step(lambda: Scene(in_memory), Scene.world, faults.no_space):
         if status == faults.REFUSED:
             recover(scene.state, "restore")
         after = scene.project.snapshot()
