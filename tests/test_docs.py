@@ -1,8 +1,11 @@
-"""The examples in the README and the manual work."""
+"""The examples in the README and the manual work, and the manual's lists agree with the source."""
 
+import ast
+import functools
 import re
 import shlex
 import sys
+import tomllib
 
 import click
 import pytest
@@ -100,3 +103,77 @@ def test_every_link_leads_somewhere(page, item):
     assert target.exists()
     headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []
     assert anchor in ["", *(re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings)]
+
+
+def test_the_readme_links_to_every_page():
+    assert {f"docs/{page.name}" for page in CHECKOUT.glob("docs/*.md")} <= {file for file, _ in links(PAGES[0])}
+
+
+@functools.cache
+def modules():
+    return {path: ast.parse(path.read_text()) for path in CHECKOUT.glob("twinhook/**/*.py")}
+
+
+def strings(tree):
+    """List the string literals, and the fixed pieces of f-strings. Docstrings are left out."""
+    docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+    constants = (node for node in ast.walk(tree) if isinstance(node, ast.Constant) and node not in docstrings)
+    return [node.value for node in constants if isinstance(node.value, str)]
+
+
+@functools.cache
+def wording():
+    return ["\0".join(strings(tree)) for tree in modules().values()]
+
+
+def messages(page):
+    return re.findall(r"^### (.*)", page.read_text(), re.MULTILINE) if page.name == "troubleshooting.md" else []
+
+
+@from_every_page(messages)
+def test_every_message_under_troubleshooting_is_in_the_source(page, item):
+    pieces = [piece.strip() for piece in item.split("…")]
+    assert any(all(piece in module for piece in pieces) for module in wording()), item
+
+
+# twinhook sets these for its own probes and helpers.
+INTERNAL = {
+    f"TWINHOOK_{name}"
+    for name in (
+        *("AVA", "ESLINT", "JEST", "MOCHA", "NODE_TEST", "PLAYWRIGHT", "PYTEST", "PYTEST_OWNER", "RSPEC", "UNITTEST"),
+        *("VITEST", "COPY", "MAIN_CHECKOUT", "NOTING", "ORIGIN", "RELAY", "RUN_"),
+    )
+}
+
+
+def variables_read(tree):
+    """Find the names that a module looks up in its own environment, also through one of its constants."""
+    constants = {ast.unparse(node.targets[0]): node.value for node in tree.body if isinstance(node, ast.Assign)}
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(func=ast.Name("map"), args=[place, key]) | ast.Call(func=place, args=[key, *_]):
+                pass
+            case ast.Subscript(value=place, slice=key) | ast.Compare(left=key, comparators=[place]):
+                pass
+            case _:
+                continue
+        if isinstance(place, ast.Attribute) and ast.unparse(place) in ("os.environ", "os.environ.get", "os.getenv"):
+            yield from strings(constants.get(ast.unparse(key), key))
+
+
+def test_the_list_of_environment_variables_is_what_the_source_reads():
+    found = set()
+    for path, tree in modules().items():
+        found.update(re.findall(r"\bTWINHOOK_[A-Z_]+", " ".join(strings(tree))))
+        if not any(folder.startswith("probe") for folder in path.relative_to(CHECKOUT).parent.parts):
+            found.update(variables_read(tree))  # A probe reads the control's environment, not twinhook's.
+    for template in filter(lambda path: path.is_file(), CHECKOUT.glob("hooks/**/*")):
+        found.update(re.findall(r"\bTWINHOOK_[A-Z_]+", template.read_text()))
+    table = (CHECKOUT / "docs/environment.md").read_text().partition("## Environment variables")[2]
+    first_column = " ".join(re.findall(r"^\| ([^|]+)", table, re.MULTILINE))
+    assert set(re.findall(r"`(\w+)`", first_column)) == found - INTERNAL
+
+
+def test_the_list_of_versions_has_the_python_that_the_package_requires():
+    oldest = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["requires-python"].removeprefix(">=")
+    assert f"| Python, for twinhook | {oldest} or later |" in (CHECKOUT / "docs/environment.md").read_text()
