@@ -55,3 +55,10 @@ def test_no_two_classes_have_one_name():
     classes = (node for module in MODULES.values() for node in module.body if isinstance(node, ast.ClassDef))
     counts = Counter(node.name for node in classes if not node.name.startswith("_"))
     assert len(counts) > 100 and [name for name, count in counts.items() if count > 1] == []
+
+
+def test_only_the_trial_runs_a_world():
+    def observes(module):
+        return any(isinstance(node, ast.Attribute) and node.attr == "observe" for node in ast.walk(module))
+
+    assert [name for name, module in MODULES.items() if observes(module)] == ["engine/trial.py"]

@@ -1,8 +1,9 @@
 import pytest
-from twinhook.review.affected import affected
-from twinhook.review.since import affected_since
 
+from twinhook.change.affected import affected, files_of_twins
+from twinhook.change.since import affected_since
 from twinhook.registry.load import load
+from twinhook.tools.project import ProjectFiles
 
 from project import replace
 
@@ -38,7 +39,8 @@ def test_a_twin_is_affected_by_its_own_files_and_the_tests_that_it_could_run(pro
         )
     )
     registry = load(project.root)
-    assert {control.id for control in affected(registry, registry, {path})} == ids
+    files_of = files_of_twins(registry, ProjectFiles(registry.root))
+    assert {control.id for control in affected(files_of, registry.controls, {path})} == ids
 
 
 def test_a_branch_affects_twins_by_its_commits_its_entries_and_its_uncommitted_work(project):

@@ -3,8 +3,9 @@ from textwrap import dedent
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from twinhook.fixes import candidates, changed_uses
 
+from twinhook.change.candidates import changed_tests as candidates
+from twinhook.change.candidates import changed_uses
 from twinhook.languages import language_of
 from twinhook.languages.files import FileKinds
 from twinhook.languages.outline import ANY

@@ -3,8 +3,8 @@ import sys
 from dataclasses import replace
 
 import pytest
-from twinhook.fixes.check import CheckRequest, check, rerun
 
+from twinhook.change.check import CheckRequest, check, rerun
 from twinhook.errors import UsageError
 
 from project import CHECKOUT, require

@@ -57,7 +57,7 @@ def outputs_of(controls: Sequence[Control], root: Path | None = None) -> tuple[s
     """Give globs for all that the controls generate. Given the `root`, a report's folder counts only for reports."""
     outputs = [output for control in controls for output in control.outputs]
     for report in filter(None, (control.report for control in controls)):
-        from twinhook.tools.junit import REPORTS_IN_FOLDER  # Late: few controls have a report.
+        from twinhook.tools.runners.junit.adapter import REPORTS_IN_FOLDER  # Late: few controls have a report.
 
         is_folder = root is not None and os.path.isdir(root / report)
         pattern = f"{report}/" if is_folder else report

@@ -38,7 +38,7 @@ class Edit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Place:
+class Site:
     """What surrounds a node."""
 
     definition: str = ""
@@ -85,7 +85,7 @@ class Suggester:
     def forced(self, condition: Node, value: bool) -> str:
         raise NotImplementedError
 
-    def own_edits(self, node: Node, place: Place) -> Iterator[Edit]:
+    def own_edits(self, node: Node, place: Site) -> Iterator[Edit]:
         """List the defects whose spelling is the language's own: returned values, and statements that are dropped."""
         raise NotImplementedError
 
@@ -121,7 +121,7 @@ class Suggester:
     def defects(self) -> list[Defect]:
         """List the file's defects in the order of the source."""
         found: list[Defect] = []
-        stack = [(self.root, Place())]
+        stack = [(self.root, Site())]
         while stack:
             node, place = stack.pop()
             if self.is_left_alone(node):
@@ -160,14 +160,14 @@ class Suggester:
         operand = text(node) if is_one_piece and not node.type.startswith("await") else f"({text(node)})"
         yield from (Edit(kind, node, form.replace("@", operand), needs) for needs, form in forms.items())
 
-    def _entered(self, node: Node, place: Place) -> Place:
+    def _entered(self, node: Node, place: Site) -> Site:
         if not place.definition and (name := self.name_of(node)):
             place = replace(place, definition=name)
         if not self.can_hold_marks(node):
             place = replace(place, can_mark=False)
         return replace(place, in_loop=True) if node.type in self.open_loops else place
 
-    def _edits(self, node: Node, place: Place) -> Iterator[Edit]:
+    def _edits(self, node: Node, place: Site) -> Iterator[Edit]:
         yield from self.own_edits(node, place)
         if (condition := self.condition(node)) and not self._only_speaks(node):
             yield Edit("condition", condition, self.forced(condition, False), ("true",))
@@ -206,7 +206,7 @@ class Suggester:
     def statements(self, block: Node | None) -> list[Node]:
         return parts(block)
 
-    def _defect(self, edit: Edit, place: Place) -> Defect:
+    def _defect(self, edit: Edit, place: Site) -> Defect:
         node, mark = edit.node, None
         if place.function and place.can_mark and edit.kind == "condition":
             mark = Mark(node.start_byte, node.end_byte, "condition")

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from twinhook.languages.defect import Mark
 from twinhook.languages.self_contained import Vocabulary
-from twinhook.languages.suggester import HITS, Edit, Place, Suggester
+from twinhook.languages.suggester import HITS, Edit, Site, Suggester
 from twinhook.languages.syntax import field, parts, text
 
 _BY_TYPE = {r"bool": "!@", r"u?int\d*|float\d+": "@ + 1", r"string": '@ + "x"', r"\[\].*": "@[:0]"}
@@ -65,7 +65,7 @@ class GoSuggester(Suggester):
     def forced(self, condition: Node, value: bool) -> str:
         return f"{'true ||' if value else 'false &&'} ({text(condition)})"
 
-    def own_edits(self, node: Node, place: Place) -> Iterator[Edit]:
+    def own_edits(self, node: Node, place: Site) -> Iterator[Edit]:
         if node.type == "return_statement":
             yield from self._returned(parts(next(iter(parts(node)), None)), place)
         elif node.type in ("const_spec", "var_spec", "short_var_declaration", "assignment_statement"):
@@ -92,7 +92,7 @@ class GoSuggester(Suggester):
         own = own.replace("TRACE", json.dumps(trace, ensure_ascii=False))
         return [(parts(self.root)[0].end_byte, _IMPORTS), (len(self.data), own)]
 
-    def _returned(self, values: list[Node], place: Place) -> Iterator[Edit]:
+    def _returned(self, values: list[Node], place: Site) -> Iterator[Edit]:
         types = _result_types(field(place.function, "result"))
         for value, name in zip(values, types, strict=True) if len(values) == len(types) else ():
             form = next((form for pattern, form in _BY_TYPE.items() if re.fullmatch(pattern, name)), None)

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from twinhook.languages.defect import BOOLEAN, Mark
 from twinhook.languages.self_contained import Vocabulary
-from twinhook.languages.suggester import HITS, Edit, Place, Suggester
+from twinhook.languages.suggester import HITS, Edit, Site, Suggester
 from twinhook.languages.syntax import field, parts, text
 
 _SCALARS: dict[tuple[str, ...], str] = {BOOLEAN: "!@", ("number",): "@ + 1"}
@@ -75,7 +75,7 @@ class JavaScriptSuggester(Suggester):
     def forced(self, condition: Node, value: bool) -> str:
         return "true" if value else "false"
 
-    def own_edits(self, node: Node, place: Place) -> Iterator[Edit]:
+    def own_edits(self, node: Node, place: Site) -> Iterator[Edit]:
         inner = next(iter(parts(node)), None)
         if inner and node.type == "return_statement":
             yield from self.changed_value("return", inner, _VALUES)

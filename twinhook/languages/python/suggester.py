@@ -8,7 +8,7 @@ from tree_sitter import Node
 from twinhook.languages.defect import BOOLEAN, SEVERAL_TYPES, Mark
 from twinhook.languages.python.grammar import is_prose
 from twinhook.languages.self_contained import Vocabulary
-from twinhook.languages.suggester import HITS, Edit, Place, Suggester
+from twinhook.languages.suggester import HITS, Edit, Site, Suggester
 from twinhook.languages.syntax import field, parts, text
 
 _SCALARS: dict[tuple[str, ...], str] = {BOOLEAN: "not @", ("number",): "@ + 1"}
@@ -83,7 +83,7 @@ class PythonSuggester(Suggester):
         is_attached = self.data[condition.start_byte - 1 : condition.start_byte].isalpha()
         return f" {value} " if is_attached else str(value)
 
-    def own_edits(self, node: Node, place: Place) -> Iterator[Edit]:
+    def own_edits(self, node: Node, place: Site) -> Iterator[Edit]:
         inner = next(iter(parts(node)), None)
         if node.type in ("return_statement", "yield") and inner and not text(node).startswith("yield from"):
             yield from self.changed_value("return", inner, _RESULTS)
@@ -141,7 +141,7 @@ class PythonSuggester(Suggester):
         if count and count.type in ("identifier", "attribute", "call"):
             yield Edit("operator", count, f"({text(count)} + 1)", ("list", "string"), product)
 
-    def _can_drop(self, expression: Node, place: Place) -> bool:
+    def _can_drop(self, expression: Node, place: Site) -> bool:
         """Leave out what later code cannot do without, such as a name's first value."""
         if self.is_left_alone(expression) or text(expression).startswith("super()"):
             return False

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from twinhook.languages.rust import items
 from twinhook.languages.self_contained import Vocabulary
-from twinhook.languages.suggester import HITS, Edit, Place, Suggester
+from twinhook.languages.suggester import HITS, Edit, Site, Suggester
 from twinhook.languages.syntax import Grammar, field, parts, text, walk
 
 # A value is named with its type first, because `parse()` and `collect()` take theirs from where they stand.
@@ -83,7 +83,7 @@ class RustSuggester(Suggester):
     def forced(self, condition: Node, value: bool) -> str:
         return f"{'true ||' if value else 'false &&'} ({text(condition)})"
 
-    def own_edits(self, node: Node, place: Place) -> Iterator[Edit]:
+    def own_edits(self, node: Node, place: Site) -> Iterator[Edit]:
         inner = next(iter(parts(node)), None)
         if inner and node.type == "return_expression":
             yield from self._returned(inner, place)
@@ -116,7 +116,7 @@ class RustSuggester(Suggester):
         first = next(each for each in self.root.children if not text(each).startswith(("#!", "//!", "/*!", "// ")))
         return [(first.start_byte, own)]
 
-    def _returned(self, value: Node, place: Place) -> Iterator[Edit]:
+    def _returned(self, value: Node, place: Site) -> Iterator[Edit]:
         name = text(field(place.function, "return_type"))
         changed = next((form for pattern, form in _BY_TYPE.items() if re.fullmatch(pattern, name)), None)
         if self.literal(value) is not None:
