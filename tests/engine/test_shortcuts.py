@@ -262,13 +262,13 @@ STARTS = """
 @pytest.mark.parametrize(
     ("second", "verdict", "starts"),
     [
-        (replace("prices.py", "count * 10", "count * 11"), "caught", ["warm-1", "warm-0", "warm-1"]),
-        (replace("prices.py", ">= 10", ">= 9"), "survived/weak", ["warm-0", "cold-0", "cold-2"]),
-        (TYPO, "unattributed/crash", ["warm-1", "cold-0", "cold-1"]),
+        (replace("prices.py", "count * 10", "count * 11"), "caught", ["cold-1", "warm-0", "warm-1"]),
+        (replace("prices.py", ">= 10", ">= 9"), "survived/weak", ["cold-0", "cold-2"]),
+        (TYPO, "unattributed/crash", ["cold-1", "cold-0", "cold-1"]),
     ],
     ids=["caught", "survived", "unattributed"],
 )
-def test_a_warm_run_of_the_whole_control_can_give_a_catch_and_no_other_verdict(project, second, verdict, starts):
+def test_the_whole_control_starts_cold_and_only_its_witness_warm(project, second, verdict, starts):
     project.write({**PYTHON_SHOP, "conftest.py": STARTS})
     project.control(PYTEST, NO_DISCOUNT, second)
     assert project.verdicts(exit=int(verdict != "caught")) == ["caught", verdict]

@@ -155,8 +155,8 @@ def test_a_control_that_reads_the_users_own_file_from_a_copy_has_escaped(project
     project.commit({"app.conf": "limit = 10\n"})
     (project.outside / "installed.conf").symlink_to(project.root / "app.conf")
     project.control('grep -q 10 "$OUTSIDE/installed.conf"', replace("app.conf", "10", "99", exit=1))
-    assert project.verdicts() == ["caught"]
-    assert project.verdicts("--isolate", exit=4) == ["inconclusive/escaped"]
+    assert project.verdicts("--in-place") == ["caught"]
+    assert project.verdicts(exit=4) == ["inconclusive/escaped"]
 
 
 def test_a_mutation_of_its_own_witness_proves_nothing(project):

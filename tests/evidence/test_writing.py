@@ -36,7 +36,7 @@ def test_a_manifest_holds_the_worlds_the_policy_and_the_limits(judged):
     document = json.loads(judged.manifest.read_text())
     good = document["twins"][0]
     assert (document["verdict"], document["source"]["commit"]) == ("dead", judged.git("rev-parse", "HEAD"))
-    assert (good["policy"]["command"], good["facts"]["isolation"]) == ("./limit.sh", "in-place")
+    assert (good["policy"]["command"], good["facts"]["isolation"]) == ("./limit.sh", "copy")
     raised = good["facts"]["mutations"][0]
     assert "+limit = 99" in raised["diff"] and raised["observations"][0]["outcome"] == "failure"
     summary = judged.manifest.with_name("summary.md").read_text()

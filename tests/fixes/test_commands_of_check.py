@@ -183,7 +183,7 @@ def test_the_python_api_checks_mines_and_counts(project):
         print(twinhook.coverage(twinhook.load()).percent)
     """
     project.write({"../program.py": program})
-    assert project.run(sys.executable, "../program.py").text == "verified\ncaught\n100.0\n"
+    assert project.run(sys.executable, "../program.py").stdout == "verified\ncaught\n100.0\n"
 
 
 @pytest.fixture

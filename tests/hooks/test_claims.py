@@ -12,10 +12,10 @@ THROWS = HEAD + "def test_throw():\n    [0][even(3)]\n"
 BLOCKING = "version: 1\nfixes: {untested: block}\n"
 
 
-def test_a_new_test_that_passes_without_the_change_blocks_unless_it_is_a_fixup(hooked):
+def test_a_hollow_test_blocks_unless_it_is_a_fixup(hooked):
     hooked.commit({"parity.py": BUGGY})
     hooked.stage({"parity.py": FIXED, "test_a.py": WEAK})
-    assert "pass without the fix" in hooked.commits("-m", "Correct parity", lands=False)
+    assert "survived" in hooked.commits("-m", "Correct parity", lands=False)
     hooked.commits("--fixup", "HEAD")
 
 

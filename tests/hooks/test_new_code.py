@@ -161,18 +161,14 @@ def test_the_policy_may_only_warn(shop):
     [
         ("refactor: multiply", True),
         ("Fix ruff lint errors", True),
-        ("Multiply faster\n\nNo behaviour change: the result is the same.", True),
-        ("Change the price", False),
+        ("Change the price", True),
         ("Fix the lint of prices", False),
-        ("Fix the price\n\nNo behaviour change for others.", False),
     ],
 )
-@pytest.mark.parametrize("given_by", ["-m", "-F"])
-def test_only_upkeep_may_bring_a_test_that_passes_before_and_after(shop, subject, lands, given_by):
-    (shop.outside / "message").write_text(subject)
+def test_only_a_claimed_fix_needs_a_test_that_fails_on_the_old_code(shop, subject, lands):
     test = shop.read("test_prices.py") + "\ndef test_two():\n    assert price(2) == 20\n"
     shop.stage({"prices.py": shop.read("prices.py").replace("count * 10", "10 * count"), "test_prices.py": test})
-    said = shop.commits(given_by, subject if given_by == "-m" else shop.outside / "message", lands=lands)
+    said = shop.commits("-m", subject, lands=lands)
     assert ("pass without the fix" in said) != lands
 
 

@@ -101,7 +101,7 @@ HOLDS = """
 
 def test_a_live_mutation_cannot_be_committed(guarded):
     guarded.commit({"check.sh": HOLDS})
-    run = guarded.start("run")
+    run = guarded.start("run", "--in-place")
     try:
         wait_for((guarded.outside / "pid").exists)
         assert "app.conf is staged while it holds the mutation" in guarded.commits("-am", "Work", lands=False)

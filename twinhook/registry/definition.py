@@ -214,7 +214,7 @@ FIXES = RecordShape(
             Regex(), "Which commit subjects claim a fix. Default: fix, fixes or fixed, unless it is upkeep."
         ),
         "raises": Key(_NAMES, "Exception types that count as a catch; `source` is any from the project's own code."),
-        "weak": Key(_POLICY, "New tests that pass without the change. Default `block`."),
+        "weak": Key(_POLICY, "Added tests that cannot fail. Default `block`."),
         "untested": Key(_POLICY, "A claimed fix with no candidate. Default `warn`."),
     },
 )
@@ -233,7 +233,7 @@ REGISTRY = RecordShape(
         "fixes": Key(FIXES, "For `check` and the hooks. Only the root registry's counts."),
         "hook-budget": Key(
             Number("a number of seconds", 0, 1_000_000, whole=False),
-            "When a hook defers the remaining twins. Default 60. Only the root registry's counts.",
+            "The time for all that one hook does. Default 60. Only the root registry's counts.",
         ),
         "share": Key(_GLOBS, "Ignored paths that private copies link to. A mutant can change or delete them."),
         "wrap": _WRAP,
