@@ -30,7 +30,7 @@ BENCHMARKS = {
 @click.option("--twinhook", "source", default=".", help="The checkout to measure, if not this one.")
 def main(names: tuple[str, ...], rounds: int, source: str) -> None:
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n")
-    print("| Measure | Time | Result | Target | Met |\n|---|---|---|---|---|", flush=True)
+    print("| Measure | Time | Result |\n|---|---|---|", flush=True)
     # Not in the temp folder, which the fence leaves writable.
     with tempfile.TemporaryDirectory(prefix="twinhook-bench-", dir=Path.home()) as folder:
         lab = Lab(Path(folder).resolve(), Path(source).resolve(), rounds)

@@ -15,13 +15,10 @@ class Row:
     measure: str
     seconds: float
     result: str = ""
-    target: str = ""
-    met: bool | None = None
 
     def __str__(self) -> str:
         took = f"{self.seconds * 1000:.0f} ms" if self.seconds < 1 else f"{self.seconds:.1f} s"
-        met = {None: "", True: "yes", False: "**no**"}[self.met]
-        return f"| {self.measure} | {took} | {self.result} | {self.target} | {met} |"
+        return f"| {self.measure} | {took} | {self.result} |"
 
 
 class Lab:

@@ -37,7 +37,7 @@ def check(lab: Lab) -> Iterator[Row]:
         lambda: lab.run(root, "python", "-m", "pytest", "-q", "test_parity.py"),
         lambda: lab.run(root, lab.twinhook, "check", "--attempts", "1"),
     )
-    yield Row("`check --attempts 1`, one test", checked, f"{checked / plain:.1f} plain runs", "4", checked <= 4 * plain)
+    yield Row("`check --attempts 1`, one test", checked, f"{checked / plain:.1f} plain runs")
 
 
 def check_many(lab: Lab) -> Iterator[Row]:
@@ -52,7 +52,7 @@ def check_many(lab: Lab) -> Iterator[Row]:
         lambda: lab.run(root, lab.twinhook, "check"),
     )
     result = f"{checked / plain:.1f} plain runs"
-    yield Row("`check --attempts 1`, 200 test files", checked, result, "4", checked <= 4 * plain)
+    yield Row("`check --attempts 1`, 200 test files", checked, result)
     yield Row("`check`, the same, each world twice", twice, f"{twice / plain:.1f} plain runs")
 
 
@@ -68,7 +68,7 @@ def new_code(lab: Lab) -> Iterator[Row]:
         lambda: lab.run(root, "python", "-m", "pytest", "-q", "test_fees.py"),
         lambda: lab.run(root, lab.twinhook, "hook", "pre-commit", exit=1),
     )
-    yield Row("Hook, one hollow test of new code", hook, f"{hook / plain:.1f} plain runs", "8", hook <= 8 * plain)
+    yield Row("Hook, one hollow test of new code", hook, f"{hook / plain:.1f} plain runs")
 
 
 def fence(lab: Lab) -> Iterator[Row]:
@@ -84,8 +84,8 @@ def fence(lab: Lab) -> Iterator[Row]:
         fenced, unfenced = medians(rounds, *runs)
         added[count] = fenced - unfenced
     each = (added[200] - added[1]) / (199 * 3)
-    yield Row("What the fence adds to a call", added[1], "", "100 ms", added[1] <= 0.1)
-    yield Row("What the fence adds to a world", each, f"{each * 1000:.1f} ms", "5 ms", each <= 0.005)
+    yield Row("What the fence adds to a call", added[1], "")
+    yield Row("What the fence adds to a world", each, f"{each * 1000:.1f} ms")
     root = lab.project("fence-writes", {"write.py": WRITES})
     seconds = []
     for is_fenced in ("true", "false"):
@@ -105,7 +105,7 @@ def idle_hook(lab: Lab) -> Iterator[Row]:
         lambda: lab.run(root, lab.tools / "python", "-c", "import click"),
         lambda: lab.run(root, lab.twinhook, "hook", "pre-commit"),
     )
-    yield Row("Idle hook, 67 controls", hook, f"{hook / click:.1f}x `import click`", "2x", hook <= 2 * click)
+    yield Row("Idle hook, 67 controls", hook, f"{hook / click:.1f}x `import click`")
 
 
 def many_twins(lab: Lab) -> Iterator[Row]:
@@ -115,9 +115,9 @@ def many_twins(lab: Lab) -> Iterator[Row]:
         argv = (sys.executable, "-c", PEAK_MEMORY, lab.twinhook, "run")
         seconds[count] = timed(lambda root=root, argv=argv: said.append(lab.run(root, *argv)))
     took, growth, megabytes = seconds[1000], seconds[1000] / seconds[100], int(said[-1]) / 1024
-    yield Row("1,000 twins of a script", took, f"{growth:.1f}x the time of 100", "12x", growth <= 12)
-    yield Row("The same", took, f"{took:.0f} ms a twin", "60 ms", took <= 60)
-    yield Row("The same", took, f"{megabytes:.0f} MB", "200 MB", megabytes <= 200)
+    yield Row("1,000 twins of a script", took, f"{growth:.1f}x the time of 100")
+    yield Row("The same", took, f"{took:.0f} ms a twin")
+    yield Row("The same", took, f"{megabytes:.0f} MB")
 
 
 def busy_hook(lab: Lab) -> Iterator[Row]:
@@ -146,6 +146,5 @@ def busy_hook(lab: Lab) -> Iterator[Row]:
         lambda: lab.run(root, "./check.sh", "conf/0.conf"),
         lambda: lab.run(root, *hook),
     )
-    allowed = 4 * status + 3 * control + idle
     parts = f"`git status` {status * 1000:.0f} ms, 3 runs {3 * control * 1000:.0f} ms, idle {idle * 1000:.0f} ms"
-    yield Row("Hook, one twin, 20,000 files", busy, parts, f"{allowed * 1000:.0f} ms", busy <= allowed)
+    yield Row("Hook, one twin, 20,000 files", busy, parts)

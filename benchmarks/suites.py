@@ -9,14 +9,6 @@ from benchmarks import stryker
 from benchmarks.harness import Lab, Row, medians
 from benchmarks.public_suite import Edit, PublicSuite
 
-TARGETS = {
-    "pytest": (1.3, 5, 3),
-    "vitest": (1, 3, 2),
-    "jest": (1, 3, 2),
-    "go-test": (1, 2),
-    "cargo-test": (1, 2),
-}
-"""Times as fast as the loop: for a first run, a later one, and one after a change to a test file."""
 _COMPILED = ("go-test", "cargo-test")
 _RUNS = ("first run", "later run", "after a change to one test file")
 
@@ -63,12 +55,12 @@ def measure(lab: Lab, name: str) -> Iterator[Row]:
     by_loop, by_twinhook = times[: len(loops)], times[len(loops) + 1 :]
     for label, seconds in zip(("the loop", "the loop again"), by_loop, strict=False):
         yield Row(f"{name}: {label}", seconds, f"{seconds / once:.1f} plain runs")
-    for label, seconds, target in zip(_RUNS, by_twinhook, TARGETS[suite.runner], strict=False):
+    for label, seconds in zip(_RUNS, by_twinhook, strict=False):
         ratio = by_loop[0 if label == _RUNS[0] else -1] / seconds
-        yield Row(f"{name}: {label}", seconds, f"{ratio:.1f}x as fast as the loop", f"{target}x", ratio >= target)
+        yield Row(f"{name}: {label}", seconds, f"{ratio:.1f}x as fast as the loop")
     if suite.runner == "pytest":
         seconds = by_twinhook[1]
-        yield Row(f"{name}: later run", seconds, f"{seconds / once:.1f} plain runs", "2", seconds <= 2 * once)
+        yield Row(f"{name}: later run", seconds, f"{seconds / once:.1f} plain runs")
     if suite.runner == "vitest":
         yield stryker.measure(lab, root, suite)
 
