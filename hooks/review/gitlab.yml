@@ -1,8 +1,16 @@
 # Review every merge request. Include this in .gitlab-ci.yml.
 
+# GitLab starts no pipeline for jobs of the stage .post alone, so these only join the pipelines that you have.
+# In another stage they would start a merge request pipeline without your tests, and only that one would count.
+
 twinhook-review:
+  stage: .post
+  needs: []
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH || $CI_COMMIT_REF_PROTECTED == "true"
+      when: never
+    - if: $CI_COMMIT_BRANCH
   variables:
     # What pip installs twinhook from: git+URL@COMMIT, or a path.
     TWINHOOK_SOURCE: ""
@@ -22,3 +30,20 @@ twinhook-review:
     reports:
       codequality: .twins/code-quality.json
       junit: .twins/review.xml
+
+# The Code Quality widget shows nothing unless the target branch has a report to compare with.
+twinhook-baseline:
+  stage: .post
+  needs: []
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+    - if: $CI_COMMIT_BRANCH && $CI_COMMIT_REF_PROTECTED == "true"
+  variables:
+    GIT_STRATEGY: none
+  image: python:3.13
+  before_script: []
+  script:
+    - mkdir -p .twins && echo '[]' > .twins/code-quality.json
+  artifacts:
+    reports:
+      codequality: .twins/code-quality.json
