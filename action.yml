@@ -22,6 +22,7 @@ runs:
   using: composite
   steps:
     # twinhook gets a Python of its own, so that the controls keep the one that the job has set up.
+    # In a container or on a self-hosted runner it finds libpython only by LD_LIBRARY_PATH, which the steps below extend.
     - uses: actions/setup-python@v6
       id: python
       with:
@@ -32,6 +33,7 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}${PYTHON%/bin/*}/lib
         "$PYTHON" -m venv "$RUNNER_TEMP/twinhook"
         "$RUNNER_TEMP/twinhook/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
     - name: Fetch the history
@@ -46,6 +48,7 @@ runs:
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         BASE: ${{ inputs.base }}
         TITLE: ${{ inputs.title }}
         NO_WAIVERS: ${{ inputs.no-waivers }}
@@ -55,4 +58,5 @@ runs:
           false) set -- ;;
           *) echo "The input no-waivers must be true or false." >&2; exit 2 ;;
         esac
+        export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}${PYTHON%/bin/*}/lib
         "$RUNNER_TEMP/twinhook/bin/twinhook" review "$@" ${TITLE:+"--title=$TITLE"} -- ${BASE:+"$BASE"}

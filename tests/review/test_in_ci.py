@@ -66,7 +66,11 @@ def run_action(project, **inputs):
     project.git("clone", "-q", "--depth=1", project.root.as_uri(), folder)
     given = {name: each["default"] for name, each in action["inputs"].items()} | inputs
     context = {f"inputs.{name}": value for name, value in given.items()}
-    context["steps.python.outputs.python-path"] = "python3"
+    # Like setup-python's in a container, this Python starts only if it is told where its library is.
+    home = project.outside / "python"
+    needs_library = f'#!/bin/sh\ncase :$LD_LIBRARY_PATH: in *:{home}/lib:*) exec python3 "$@" ;; esac\nexit 127\n'
+    project.write({"../python/bin/python": needs_library})
+    context["steps.python.outputs.python-path"] = str(home / "bin/python")
     runner = {"RUNNER_TEMP": str(project.outside / "temp"), "GITHUB_BASE_REF": "main", "GITHUB_ACTION_PATH": "."}
     for step in (step for step in action["runs"]["steps"] if "run" in step):
         env = {
@@ -104,3 +108,15 @@ def test_the_gitlab_job_fails_a_weakening_and_leaves_its_reports(weakened):
     done = shell(weakened, "\n".join(job["before_script"] + job["script"]), weakened.root, env)
     assert done.returncode == 1
     assert [(weakened.root / path).exists() for path in job["artifacts"]["reports"].values()] == [True, True]
+
+
+def test_the_gitlab_jobs_start_no_pipeline_that_lacks_the_projects_tests():
+    jobs = YAML(typ="safe").load(CHECKOUT / "hooks/review/gitlab.yml")
+    assert {job["stage"] for job in jobs.values()} == {".post"}
+    assert {"if": "$CI_COMMIT_BRANCH"} in jobs["twinhook-review"]["rules"]
+
+
+def test_gitlabs_target_branch_gets_an_empty_report(project):
+    job = YAML(typ="safe").load(CHECKOUT / "hooks/review/gitlab.yml")["twinhook-baseline"]
+    assert shell(project, "\n".join(job["script"]), project.root, {}).returncode == 0
+    assert json.loads(project.read(job["artifacts"]["reports"]["codequality"])) == []
