@@ -96,7 +96,8 @@ class Project:
         self.outside = base
         self.root = base / name
         self.root.mkdir(parents=True)
-        foreign = ("GIT_", "PYTEST_", "PYTHON", "TWINHOOK", "PRE_COMMIT", "GITHUB_", "CI_", "MAKE", "NO_COLOR", "SKIP")
+        foreign = ("GIT_", "PYTEST_", "PYTHON", "TWINHOOK", "PRE_COMMIT", "GITHUB_", "MAKE", "NO_COLOR", "SKIP")
+        foreign += ("CI", "JENKINS_", "TF_BUILD", "CHANGE_", "SYSTEM_", "BITBUCKET_", "BUILDKITE", "CLAUDE_")
         foreign += ("NODE_EXTRA_CA_CERTS",)  # Reading them triples the time that Node.js takes to start.
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
         self.env |= {

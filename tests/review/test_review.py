@@ -83,15 +83,34 @@ def test_the_python_api_reviews(scripted):
     assert done.text == "rejected\n"
 
 
-@pytest.mark.parametrize("variable", [None, "GITHUB_BASE_REF", "CI_MERGE_REQUEST_DIFF_BASE_SHA"])
-def test_the_default_base_is_the_requests_target_or_the_remotes_default(scripted, variable):
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [
+        (None, None),
+        ("GITHUB_BASE_REF", "next"),
+        ("CI_MERGE_REQUEST_DIFF_BASE_SHA", None),
+        ("CI_DEFAULT_BRANCH", "next"),
+        ("CHANGE_TARGET", "next"),
+        ("SYSTEM_PULLREQUEST_TARGETBRANCH", "refs/heads/next"),
+        ("BITBUCKET_PR_DESTINATION_BRANCH", "next"),
+        ("BUILDKITE_PULL_REQUEST_BASE_BRANCH", "next"),
+    ],
+)
+def test_the_default_base_is_the_requests_target_or_the_remotes_default(scripted, variable, value):
     default = scripted.git("rev-parse", "HEAD")
     target = scripted.commit({"a.txt": "a"})
     scripted.commit({"b.txt": "b"})
     scripted.git("update-ref", "refs/remotes/origin/main", default)
     scripted.git("update-ref", "refs/remotes/origin/next", target)
-    scripted.env |= {variable: "next" if variable == "GITHUB_BASE_REF" else target} if variable else {}
+    scripted.env |= {variable: value or target} if variable else {}
     assert scripted.json("review")["base"] == (target if variable else default)
+
+
+@pytest.mark.parametrize(("variable", "value", "exit"), [("CI", "true", 2), ("TF_BUILD", "True", 2), ("CI", "0", 0)])
+def test_ci_that_knows_no_base_is_told_to_name_one(scripted, variable, value, exit):
+    scripted.commit({"check.sh": HOLLOW_SCRIPT})
+    scripted.env[variable] = value
+    assert ("twinhook review origin/main" in scripted.twinhook("review", exit=exit).text) == bool(exit)
 
 
 @pytest.mark.parametrize("depth", [1, 2])

@@ -10,17 +10,39 @@ from twinhook.errors import UsageError
 from twinhook.git.history import History
 
 _USUAL_DEFAULTS = ("origin/HEAD", "origin/main", "origin/master")
+_TARGET_BRANCHES = (
+    "GITHUB_BASE_REF",
+    "CHANGE_TARGET",  # Jenkins
+    "SYSTEM_PULLREQUEST_TARGETBRANCH",  # Azure
+    "BITBUCKET_PR_DESTINATION_BRANCH",
+    "BUILDKITE_PULL_REQUEST_BASE_BRANCH",
+)
+_SIGNS_OF_CI = ("CI", "JENKINS_URL", "TF_BUILD")
+"""Azure and older versions of Jenkins do not set `CI`."""
+_NO_BASE_IN_CI = (
+    "This CI job names no target branch, and the clone has no default branch, so nothing can be judged. "
+    "Fetch the base and name it, as in:  twinhook review origin/main"
+)
 _GITLAB = ("CI_MERGE_REQUEST_TARGET_BRANCH_SHA", "CI_MERGE_REQUEST_DIFF_BASE_SHA")
 """The first is set where the pipeline runs on the merged result, and the second in any merge request's."""
 
 
 def default_base(history: History) -> str:
-    """Name the target of the pull or merge request in CI, else the remote's default branch, else HEAD."""
-    if branch := os.environ.get("GITHUB_BASE_REF"):
-        return f"origin/{branch}"
+    """Name the target of the pull or merge request in CI, else the remote's default branch, else HEAD.
+
+    In CI all work is committed, so a review since HEAD would pass anything. There it is refused.
+    """
+    if branch := next(filter(None, map(os.environ.get, _TARGET_BRANCHES)), None):
+        return f"origin/{branch.removeprefix('refs/heads/')}"
     if commit := _of_merge_queue() or next(filter(None, map(os.environ.get, _GITLAB)), None):
         return commit
-    return next(filter(history.has, _USUAL_DEFAULTS), "HEAD")
+    if branch := os.environ.get("CI_DEFAULT_BRANCH"):  # GitLab's branch pipelines.
+        return f"origin/{branch}"
+    if default := next(filter(history.has, _USUAL_DEFAULTS), None):
+        return default
+    if any(value and value.lower() not in ("0", "false") for value in map(os.environ.get, _SIGNS_OF_CI)):
+        raise UsageError(_NO_BASE_IN_CI)
+    return "HEAD"
 
 
 def fork_point(history: History, base: str, tip: str) -> str:
