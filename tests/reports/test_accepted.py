@@ -29,8 +29,7 @@ def test_every_report_counts_an_accepted_gap_apart(shop):
     for text in (said, (out / "h").read_text(), (out / "summary.md").read_text()):
         assert ", 1 accepted" in text and "accepted: the till checks it" in text
     assert ElementTree.parse(out / "j").getroot().attrib.items() >= {("skipped", "1"), ("failures", "0")}
-    (result,) = json.loads((out / "s").read_text())["runs"][0]["results"]
-    assert (result["level"], result["suppressions"][0]["status"]) == ("note", "accepted")
+    assert json.loads((out / "s").read_text())["runs"][0]["results"] == []
     assert shop.json("replay", out / "manifest.json")["valid"]
 
 

@@ -36,11 +36,12 @@ def render(result: RunResult, controls: Sequence[Control]) -> str:
     run = {
         "tool": {"driver": {"name": "twinhook", "version": __version__, "rules": rules}},
         "invocations": [{"executionSuccessful": not notifications, "toolExecutionNotifications": notifications}],
+        # GitHub ignores `suppressions`, so an accepted gap would stay an open alert there.
         "results": [
             _result(declared[twin.control], case)
             for twin in result.twins
             for case in cases(twin)
-            if case.advice or case.is_accepted_gap
+            if case.advice and not case.is_accepted_gap
         ],
     }
     return _log(run)
@@ -70,12 +71,10 @@ def _result(control: Control, case: Case) -> dict[str, Any]:
     rule = case.verdict if case.verdict in _RULES else "inconclusive"
     entry, place = declared_at(case, control), place_of(case, control)
     name = f"{control.id}:{case.label}"
-    suppression = {"kind": "external", "status": "accepted", "justification": visible(case.remark or "")}
     return {
         "ruleId": rule,
-        "level": "note" if case.is_accepted_gap else "warning" if rule == "inconclusive" else "error",
-        "message": _message(f"{name} {case.verdict}: {case.advice or case.remark}"),
-        **({"suppressions": [suppression]} if case.is_accepted_gap else {}),
+        "level": "warning" if rule == "inconclusive" else "error",
+        "message": _message(f"{name} {case.verdict}: {case.advice}"),
         "locations": [_location(place)],
         "relatedLocations": [{"id": 1, **_location(entry), "message": {"text": "Declared here."}}],
         "partialFingerprints": {"twinhook/v1": hashlib.sha256(visible(name).encode()).hexdigest()},
