@@ -1,7 +1,11 @@
+import shlex
+
 import pytest
 
 from twinhook.git.message import Message, edited_message
 from twinhook.registry.model import Fixes
+
+from project import TWINHOOK
 
 BUGGY = "def even(n):\n    return n % 2 == 1\n"
 FIXED = BUGGY.replace("1", "0")
@@ -111,6 +115,11 @@ def test_a_fix_in_an_unknown_language_gets_a_warning(hooked):
         (f"Fix x\n# {'-' * 24} >8 {'-' * 24}\nNo-Twin: in the diff\n", True, (), None),
         ("Fixed x\n\nno-twin: a race\n", True, (), "a race"),
         ("Add a prefix\n\nThis fixes nothing.", False, (), None),
+        ("Bugfix: the fee", True, (), None),
+        ("[hotfix] The fee", True, (), None),
+        ("Hot-fix the fee", True, (), None),
+        ("Add fixed-price plans", False, (), None),
+        ("Add an auto-fix", False, (), None),
         ("fixup! Fix x", False, (), None),
         ('Revert "Fix x"', False, (), None),
         ("Merge branch 'fix'", False, (), None),
@@ -145,3 +154,12 @@ def test_a_script_that_does_not_print_the_trailers_text_blocks_the_fix(fix_with_
 
 def test_an_untested_fix_is_told_of_the_trailer_where_there_is_a_script(fix_with_script):
     assert "Twin-Expect" in fix_with_script.commits("-m", "Fix the limit")
+
+
+@pytest.mark.parametrize("call", ["pre-commit", 'commit-msg "$1"'])
+def test_a_hook_whose_script_goes_into_a_subfolder_judges_the_commit(project, call):
+    project.commit({"parity.py": BUGGY, "frontend/index.html": "", "twinhook.yaml": BLOCKING})
+    project.write({f".git/hooks/{call.split()[0]}": f"#!/bin/sh\ncd frontend\n{shlex.join(TWINHOOK)} hook {call}\n"})
+    project.stage({"parity.py": FIXED, "test_a.py": WEAK})
+    done = project.run("git", "commit", "-m", "Fix parity")
+    assert done.returncode == 1 and "test_type" in done.text, done.text

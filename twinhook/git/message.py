@@ -14,14 +14,18 @@ _NO_FIX = (
 )
 _UPKEEP = r"refactor|(perf|style|tests?|chore|docs|build|ci)(\(.*?\))?!?: "
 _LINT_FIX = r"fix(e[sd])? (\S+ )?lint(ing|er)?( (error|warning|issue|finding)s?)?\.?( \(#\d+\))?$"
-CLAIM = rf"(?i)^(?!{_UPKEEP}|{_LINT_FIX}).*\bfix(e[sd])?\b"
+_FIX_WORD = r"(?<!\w-)\b((bug|hot)-?)?fix(e[sd])?(?!-?\w)"
+"""A hyphen makes it part of another word, as in "fixed-price"."""
+CLAIM = rf"(?i)^(?!{_UPKEEP}|{_LINT_FIX}).*{_FIX_WORD}"
 """The subjects that claim a fix, unless the registry has its own pattern."""
 
 
 def edited_message(root: Path, file: str) -> str:
     """Read the file that git hands to the commit-msg hook, and drop what git will drop."""
+    # git names it from the top of the work tree, which the hook's script may have left.
+    path = Path(file) if os.path.exists(file) else root / file
     try:
-        text = Path(file).read_text(encoding="utf-8-sig", errors="replace")
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
         raise UsageError(f"Cannot read the commit message {file}: {error.strerror}. git passes it.") from error
     lines = re.split(_SCISSORS, text, maxsplit=1)[0].strip().split("\n")

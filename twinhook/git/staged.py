@@ -25,25 +25,28 @@ def parents(root: Path, commit: str) -> list[str]:
     return line(git(root, "rev-parse", f"{commit}^@")).split()
 
 
-def _own_index() -> dict[str, str]:
-    """`commit -a` and `commit PATH` stage into a temporary index, which git names to its hooks."""
+def _own_index(root: Path) -> dict[str, str]:
+    """`commit -a` and `commit PATH` stage into a temporary index, which git names to its hooks.
+
+    The name is relative to the top of the work tree, even if the hook's script has gone into a subfolder.
+    """
     named = os.environ.get("GIT_INDEX_FILE")
-    return {"GIT_INDEX_FILE": os.path.abspath(named)} if named else {}
+    return {"GIT_INDEX_FILE": os.path.abspath(root / named)} if named else {}
 
 
 def index_file(root: Path) -> str:
-    return _own_index().get("GIT_INDEX_FILE") or str(git_folder(root) / "index")
+    return _own_index(root).get("GIT_INDEX_FILE") or str(git_folder(root) / "index")
 
 
 def paths(root: Path) -> list[str]:
     """Those that differ from HEAD: deleted ones too, and both names of a renamed one."""
     options = ("--cached", "--name-only", "-z", "--no-renames", "--ignore-submodules=none")
-    return names(git(root, "diff", *options, env=_own_index()))
+    return names(git(root, "diff", *options, env=_own_index(root)))
 
 
 def added(root: Path) -> list[str]:
     """List the files that HEAD does not have, under this name or another."""
-    return names(git(root, "diff", "--cached", "--name-only", "-z", "-M", "--diff-filter=A", env=_own_index()))
+    return names(git(root, "diff", "--cached", "--name-only", "-z", "-M", "--diff-filter=A", env=_own_index(root)))
 
 
 def rows(root: Path) -> list[str]:
@@ -58,20 +61,20 @@ def rows(root: Path) -> list[str]:
 @functools.lru_cache(maxsize=1)
 def _rows(root: Path, _version_of_index: object) -> list[str]:
     """A hook asks once to see whether it is idle, and again if it is not."""
-    return names(git(root, "ls-files", "-z", "--stage", env=_own_index()))
+    return names(git(root, "ls-files", "-z", "--stage", env=_own_index(root)))
 
 
 def content(root: Path, path: str) -> bytes | None:
     """As it would be in the work tree."""
     try:
-        return git(root, "cat-file", "--filters", f":0:{path}", env=_own_index())
+        return git(root, "cat-file", "--filters", f":0:{path}", env=_own_index(root))
     except UsageError:
         return None
 
 
 def mode(root: Path, path: str) -> int:
     """That of a plain file, if the index lacks it."""
-    return int(git(root, "ls-files", "--stage", "--", path, env=_own_index())[:6] or b"100644", 8)
+    return int(git(root, "ls-files", "--stage", "--", path, env=_own_index(root))[:6] or b"100644", 8)
 
 
 def setting(root: Path, name: str) -> str:
