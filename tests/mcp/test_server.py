@@ -1,4 +1,5 @@
 import contextlib
+import os
 import shutil
 import sys
 
@@ -141,5 +142,18 @@ def test_review_finds_a_control_that_the_agent_has_weakened(project):
     async def conversation(client):
         reviewed = await answer(client, "review", base="main")
         assert (reviewed["exit"], reviewed["weakened"][0]["id"]) == (1, "m1")
+
+    served(project, conversation)
+
+
+def test_a_server_with_a_bare_path_finds_the_projects_environment(project):
+    checker = '#!/bin/sh\ngrep -q good a.txt || { echo "not good"; exit 1; }\n'
+    project.write({"a.txt": "good\n", ".gitignore": ".venv\n", ".venv/pyvenv.cfg": "", ".venv/bin/checker": checker})
+    project.control("checker", replace("a.txt", "good", "bad", output="not good"))
+    project.env = {name: value for name, value in project.env.items() if name not in ("VIRTUAL_ENV", "CONDA_PREFIX")}
+    project.env["PATH"] = os.pathsep.join([os.path.dirname(shutil.which("git")), os.defpath])
+
+    async def conversation(client):
+        assert (await answer(client, "run"))["verdict"] == "verified"
 
     served(project, conversation)

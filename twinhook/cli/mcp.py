@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from twinhook import bundle
+from twinhook import bundle, locate
 from twinhook.cli import options
 from twinhook.errors import Exit, UsageError
 
@@ -39,10 +39,13 @@ def command(skill: bool, worker: bool, sandbox: bool, registry_path: Path | None
 def _work() -> int:
     """Answer one call of one tool."""
     from twinhook.cli.progress import Console
+    from twinhook.hooks import launcher
     from twinhook.mcp.calls import accept
     from twinhook.mcp.tool_calls import answer
 
     call = accept()
+    if root := locate.work_tree(Path(call.registry or ".")):
+        launcher.restore_environment(root)
     options.own_the_process()
     with Console(to_stderr=True) as console:
         document, exit = answer(call, console)
