@@ -133,3 +133,29 @@ def edited(root: Path, tree: str, removed: Sequence[TreeEntry], written: Sequenc
         git(root, "read-tree", tree, env=env, plain=True)
         git(root, "update-index", "-z", "--index-info", input=listing(rows), env=env, plain=True)
         return line(git(root, "write-tree", env=env, plain=True))
+
+
+def carried(root: Path, tree: str, old: str, new: str) -> str:
+    """Give the id of `tree` with the change from `old` to `new` merged in. Where they conflict, `new` wins."""
+    differences = changed(root, old, new) if old != new else []
+    if not differences:
+        return tree
+    present = entries(root, tree)
+    removed = [each.old for each in differences if each.old]
+    sides = (each.sides for each in differences)
+    written = [_merged(root, base and present.get(base.path), base, theirs) for base, theirs in sides if theirs]
+    return edited(root, tree, removed, written)
+
+
+def _merged(root: Path, ours: TreeEntry | None, base: TreeEntry | None, theirs: TreeEntry) -> TreeEntry:
+    if not (ours and base and ours.id != base.id and ours.is_file and base.is_file and theirs.is_file):
+        return theirs
+    ids = (ours.id, base.id, theirs.id)
+    with tempfile.TemporaryDirectory(prefix="twinhook-") as folder:
+        for id, data in blobs(root, ids).items():
+            Path(folder, id).write_bytes(data)
+        try:
+            text = git(root, "merge-file", "--stdout", "--theirs", *(os.path.join(folder, id) for id in ids))
+        except GitError:  # Binary files cannot be merged.
+            return theirs
+    return TreeEntry(theirs.path, theirs.mode, store(root, text))

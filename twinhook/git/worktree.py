@@ -54,6 +54,18 @@ def submodules(entries: bytes) -> dict[str, str]:
     return blob_ids(b"".join(entry + b"\0" for entry in entries.split(b"\0") if entry.startswith(b"160000")))
 
 
+def with_submodules(root: Path) -> list[Path]:
+    """List this work tree and those of all its submodules that are checked out."""
+    inner = (root / path for path in submodules(index_entries(root)))
+    return [root, *(tree for each in inner if (each / ".git").exists() for tree in with_submodules(each))]
+
+
+def outermost(root: Path) -> Path:
+    """Give the work tree that holds this one as a submodule, at any depth, or else this one."""
+    outer = line(git(root, "rev-parse", "--show-superproject-working-tree"))
+    return outermost(Path(outer)) if outer else root
+
+
 def not_ignored(root: Path) -> list[str]:
     """List the files that are tracked, or that could be added."""
     return names(git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
