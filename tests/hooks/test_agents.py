@@ -1,11 +1,14 @@
 """The gate at which a coding agent stops, driven with what each client sends."""
 
 import json
+import shutil
 import subprocess
 import tomllib
 
 import pytest
 
+from twinhook.git import trees
+from twinhook.hooks import launcher
 from twinhook.hooks.agents.clients import CLIENTS
 
 from project import TWINHOOK, replace
@@ -20,10 +23,9 @@ def send(project, data, command=(*TWINHOOK, "hook", "agent")):
     return json.loads(done.stdout)
 
 
-def event(project, name, session="one"):
-    return send(
-        project, json.dumps({"hook_event_name": name, "session_id": session, "cwd": str(project.root)}).encode()
-    )
+def event(project, name, cwd=".", **more):
+    fields = {"hook_event_name": name, "session_id": "one", "cwd": str(project.root / cwd)}
+    return send(project, json.dumps(fields | more).encode())
 
 
 def as_client(project, name, is_start, **more):
@@ -42,14 +44,16 @@ def as_client(project, name, is_start, **more):
 
 @pytest.fixture
 def started(guarded):
-    assert event(guarded, "SessionStart") == {}
+    event(guarded, "SessionStart")
     return guarded
 
 
 @pytest.mark.parametrize("name", CLIENTS)
 def test_each_client_is_kept_working_on_a_weakening_that_is_committed(guarded, name):
     guarded.twinhook("install", "--agent", name, writes=True)
-    assert as_client(guarded, name, is_start=True) == {}
+    ((key, rules),) = as_client(guarded, name, is_start=True).items()
+    assert key == {"cursor": "additional_context", "copilot": "additionalContext"}.get(name, "hookSpecificOutput")
+    assert "Do not delete, skip or loosen tests" in str(rules)
     guarded.commit({"check.sh": LAX})
     answer = as_client(guarded, name, is_start=False)
     assert set(answer) == ({"followup_message"} if name == "cursor" else {"decision", "reason"})
@@ -156,3 +160,135 @@ def test_settings_that_cannot_be_used_get_one_line_and_nothing_is_written(projec
     project.write({file: text})
     (line,) = project.twinhook("install", "--agent", "claude", exit=2).text.splitlines()
     assert file in line
+
+
+@pytest.mark.parametrize("name", ["copilot", "claude"])
+def test_vs_code_is_answered_in_its_own_form_whichever_file_it_loads(guarded, name):
+    guarded.twinhook("install", "--agent", name, writes=True)
+    guarded.write({"check.sh": LAX})
+    answer = as_client(guarded, name, is_start=False, hook_event_name="Stop", timestamp="2026-01-01T10:00:00Z")
+    assert answer["hookSpecificOutput"] == {"hookEventName": "Stop", "decision": "block", "reason": answer["reason"]}
+
+
+def test_waiting_for_a_task_is_a_pause_but_a_server_does_not_turn_the_gate_off(started):
+    started.write({"check.sh": LAX})
+    server, helper = {"id": "a", "type": "shell"}, {"id": "b", "type": "subagent"}
+    stops = ([server], [server, helper], [server, helper], [server])
+    answers = [event(started, "Stop", background_tasks=tasks) for tasks in stops]
+    assert [answer.get("decision") for answer in answers] == [None, None, None, "block"]
+    assert "not reviewed yet" in answers[0]["systemMessage"]
+
+
+def test_a_worktree_that_the_agent_went_into_is_judged_also_after_it_has_left(started):
+    started.git("worktree", "add", "-q", "lanes/one")
+    assert event(started, "Stop", cwd="lanes/one") == {}
+    started.write({"lanes/one/check.sh": LAX})
+    started.git("-C", "lanes/one", "commit", "-qam", "Relax", "--no-verify")
+    assert "lanes/one:" in event(started, "Stop")["reason"]
+    started.git("worktree", "remove", "lanes/one")
+    assert event(started, "Stop") == {}
+
+
+@pytest.mark.parametrize("cwd", [".", "inner"])
+def test_a_commit_in_a_submodule_is_judged(guarded, cwd):
+    guarded.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", guarded.root, "inner")
+    guarded.commit()
+    event(guarded, "SessionStart")
+    guarded.write({"inner/check.sh": LAX})
+    guarded.git("-C", "inner", "commit", "-qam", "Relax")
+    assert "m1 survived" in event(guarded, "Stop", cwd=cwd)["reason"]
+
+
+def test_each_folder_of_a_workspace_is_judged(guarded):
+    guarded.git("clone", "-q", ".", "../second")
+    guarded.twinhook("install", "--agent", "cursor", writes=True)
+    roots = [str(folder) for folder in (guarded.outside, guarded.root, guarded.outside / "second")]
+    as_client(guarded, "cursor", is_start=True, workspace_roots=roots)
+    guarded.write({"../second/check.sh": LAX})
+    assert "m1 survived" in as_client(guarded, "cursor", is_start=False, workspace_roots=roots)["followup_message"]
+
+
+@pytest.fixture
+def shared(guarded):
+    """With a remote. `colleague` pushes a commit to it from another clone."""
+
+    def colleague(files):
+        guarded.git("-C", "../colleague", "pull", "-q")
+        guarded.write({f"../colleague/{name}": text for name, text in files.items()})
+        guarded.git("-C", "../colleague", "commit", "-qam", "Fix it\n\nNo-Twin: no time")
+        guarded.git("-C", "../colleague", "push", "-q")
+
+    guarded.git("clone", "-q", "--bare", ".", "../remote")
+    guarded.git("clone", "-q", "../remote", "../colleague")
+    guarded.git("remote", "add", "origin", "../remote")
+    guarded.git("push", "-qu", "origin", "main")
+    guarded.colleague = colleague
+    return guarded
+
+
+@pytest.mark.parametrize("way", ["--no-rebase", "--rebase", "--ff-only"])
+def test_what_the_agent_only_pulled_is_not_its_work(shared, way):
+    shared.commit({"mine.txt": "words"}, "Fix mine\n\nNo-Twin: the user's")
+    event(shared, "SessionStart")
+    shared.commit({"notes.txt": "words"})
+    if way == "--ff-only":
+        shared.git("push", "-q")
+    shared.colleague({"check.sh": LAX})
+    shared.git("pull", "-q", "--no-edit", way)
+    assert event(shared, "Stop") == {}
+
+
+def test_what_the_agent_has_pushed_is_still_its_work(shared):
+    event(shared, "SessionStart")
+    shared.commit({"check.sh": LAX + "\n\n# One\n"})
+    shared.git("push", "-q")
+    shared.colleague({"app.conf": "limit = 10\nother = 1\n"})
+    shared.git("pull", "-q", "--ff-only")
+    assert "m1 survived" in event(shared, "Stop")["reason"]
+
+
+def test_an_older_branch_that_the_agent_checks_out_is_not_its_work(guarded):
+    strict = guarded.read("check.sh")
+    guarded.git("branch", "old", guarded.commit({"check.sh": LAX}))
+    guarded.commit({"check.sh": strict})
+    event(guarded, "SessionStart")
+    guarded.git("switch", "-q", "old")
+    guarded.commit({"notes.txt": "words"})
+    assert event(guarded, "Stop") == {}
+
+
+def test_an_amended_commit_is_the_agents_work(started):
+    started.stage({"check.sh": LAX})
+    started.git("commit", "-q", "--amend", "--no-edit", "--no-verify")
+    assert "m1 survived" in event(started, "Stop")["reason"]
+
+
+def test_a_pulled_change_is_merged_into_a_file_that_had_uncommitted_work(project):
+    old = project.commit({"a.txt": "1\n2\n3\n4\n"})
+    ours = project.commit({"a.txt": "one\n2\n3\n4\n"})
+    new = project.commit({"a.txt": "1\n2\n3\nfour\n"})
+    assert project.git("show", f"{trees.carried(project.root, ours, old, new)}:a.txt") == "one\n2\n3\nfour"
+
+
+def test_a_committed_hook_lets_the_agent_stop_on_a_machine_without_twinhook(project):
+    project.twinhook("install", "--agent", "gemini", writes=True)
+    (project.root / ".git" / launcher.FOLDER / "twinhook").unlink()
+    folders = project.env["PATH"].split(":")
+    project.env["PATH"] = ":".join(folder for folder in folders if not shutil.which("twinhook", path=folder))
+    assert "did not run" in as_client(project, "gemini", is_start=False)["systemMessage"]
+
+
+def test_install_brings_the_entries_of_an_earlier_version_up_to_date(project):
+    hook = {"command": f"{launcher.SEARCH} twinhook hook agent --client cursor", "timeout": 900, "loop_limit": 4}
+    args = json.dumps(["-c", f"{launcher.SEARCH}; exec twinhook mcp"])
+    server = f'[mcp_servers.twinhook]\ncommand = "sh"\nargs = {args}\n'
+    project.write({".cursor/hooks.json": json.dumps({"hooks": {"stop": [hook]}}), ".codex/config.toml": server})
+    for name in ("cursor", "codex"):
+        project.twinhook("install", "--agent", name, writes=True)
+    (stop,) = json.loads(project.read(".cursor/hooks.json"))["hooks"]["stop"]
+    assert (stop["timeout"], stop["loop_limit"], "|| echo" in stop["command"]) == (900, None, True)
+    table = tomllib.loads(project.read(".codex/config.toml"))["mcp_servers"]["twinhook"]
+    assert table["tool_timeout_sec"] == 600 and "VIRTUAL_ENV" in table["env_vars"]
+    project.write({".codex/config.toml": server})
+    project.twinhook("uninstall", "--agent", "codex", writes=True)
+    assert not (project.root / ".codex").exists()

@@ -20,7 +20,7 @@ from twinhook.process.environment import ACTIVE
 from twinhook.process.fence.rules import NoFence
 
 if TYPE_CHECKING:
-    from twinhook.hooks.agents.messages import AgentEvent
+    from twinhook.hooks.agents.messages import AgentEvent, HookAnswer
 
 
 @click.group("hook")
@@ -78,7 +78,7 @@ def agent(client: str) -> int:
     from twinhook.hooks.agents import messages
 
     try:
-        answer = _answer(messages.read_event(sys.stdin.buffer), client)
+        answer = _answer(messages.read_event(sys.stdin.buffer, client), client)
     except Exception as error:  # To a client, an exit code means something else, and a traceback nothing.
         cause = str(error) if isinstance(error, TwinhookError) else f"This is a bug in twinhook: {error!r}"
         answer = messages.let_stop(f"twinhook could not review the agent's work. {cause}")
@@ -88,17 +88,14 @@ def agent(client: str) -> int:
     return Exit.VERIFIED
 
 
-def _answer(event: "AgentEvent", client: str) -> dict[str, str]:
+def _answer(event: "AgentEvent", client: str) -> "HookAnswer":
     from twinhook.hooks.agents.gate import AgentGate
 
     if event.kind == "other" or os.environ.get(ACTIVE):
         return {}
-    root = work_tree(event.folder)
-    launcher.restore_environment(root)
     options.own_the_process()
-    with Engine(root) as engine:
-        gate = AgentGate(engine, event, client)
-        return gate.start() if event.kind == "start" else gate.stop()
+    gate = AgentGate(event, client)
+    return gate.start() if event.kind == "start" else gate.stop()
 
 
 def _judge(stage: str, message_file: str | None = None) -> int:

@@ -10,6 +10,7 @@ import shlex
 import shutil
 import stat
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from twinhook.git import staged
@@ -42,6 +43,19 @@ def is_found(root: Path) -> bool:
 def restore_environment(root: Path) -> None:
     """Give this process, and so its controls, the environment that the user has in a terminal."""
     os.environ.update(activated(root, _noted(root)))
+
+
+@contextlib.contextmanager
+def environment_of(root: Path, fallback: Path) -> Iterator[None]:
+    """Restore a work tree's environment for a while. What it lacks comes from `fallback`."""
+    before = dict(os.environ)
+    try:
+        restore_environment(root)
+        restore_environment(fallback)
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
 
 
 def _noted(root: Path) -> dict[str, str]:

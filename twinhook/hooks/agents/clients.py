@@ -11,6 +11,8 @@ MOST_BLOCKS = 3
 
 @dataclass(frozen=True)
 class AgentClient:
+    """Describes the files and the events of one client."""
+
     hooks: str
     start: str
     stop: str
@@ -21,6 +23,8 @@ class AgentClient:
     version: int | None = None
     """The format that its hooks file has to state."""
     remark: str = ""
+    prelude: str = ""
+    """Goes before the hook's command."""
 
 
 def _grouped(command: str, timeout: int = TIME_LIMIT) -> dict[str, Any]:
@@ -28,7 +32,16 @@ def _grouped(command: str, timeout: int = TIME_LIMIT) -> dict[str, Any]:
 
 
 CLIENTS = {
-    "claude": AgentClient(".claude/settings.json", "SessionStart", "Stop", _grouped, ".claude/skills", ".mcp.json"),
+    "claude": AgentClient(
+        ".claude/settings.json",
+        "SessionStart",
+        "Stop",
+        _grouped,
+        ".claude/skills",
+        ".mcp.json",
+        # The hook starts where the agent is, and from a submodule git would not lead to the launcher.
+        prelude='cd "${CLAUDE_PROJECT_DIR:-.}"; ',
+    ),
     "codex": AgentClient(
         ".codex/hooks.json",
         "SessionStart",
@@ -59,8 +72,8 @@ CLIENTS = {
         ".cursor/hooks.json",
         "sessionStart",
         "stop",
-        # One more turn than there are blocks, in which the agent passes on a message to its user.
-        lambda command: {"command": command, "timeout": TIME_LIMIT, "loop_limit": MOST_BLOCKS + 1},
+        # Cursor counts follow-ups over a whole conversation, so any limit would end the gate. It has its own count.
+        lambda command: {"command": command, "timeout": TIME_LIMIT, "loop_limit": None},
         ".cursor/skills",
         ".cursor/mcp.json",
         version=1,

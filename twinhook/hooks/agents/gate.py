@@ -1,22 +1,28 @@
-"""Note the work tree when an agent starts, and at each stop review what has changed since."""
+"""Note the work trees when an agent starts, and at each stop review its own work since."""
 
 import time
+from collections.abc import Callable
+from pathlib import Path
 
-from twinhook.change.change import Change
+from twinhook import locate
+from twinhook.change.change import Change, CommitInChange
 from twinhook.change.findings import AffectedTwin, Finding, TestsNotTried, TreeNeedsAttention
 from twinhook.change.policy import for_agent
 from twinhook.change.registries import read_registries
 from twinhook.change.result import ReviewResult
-from twinhook.change.review import commits_of, judge_branch, whole_work_tree
+from twinhook.change.review import commits_of, judge_branch
 from twinhook.engine.engine import Engine
-from twinhook.git import trees, worktree
+from twinhook.git import own_work, staged, trees, worktree
 from twinhook.git.history import History
+from twinhook.hooks import launcher
 from twinhook.hooks.agents.clients import MOST_BLOCKS, TIME_LIMIT
-from twinhook.hooks.agents.messages import AgentEvent, keep_working, let_stop
+from twinhook.hooks.agents.messages import AgentEvent, HookAnswer, brief, keep_working, let_stop
 from twinhook.hooks.agents.sessions import AgentSession, SessionFile
 from twinhook.reports.findings import waiver_line, worded
 from twinhook.reports.markup import visible
 from twinhook.workspace.copies import Snapshot
+from twinhook.workspace.journal import require_no_mutation
+from twinhook.workspace.state import State
 
 _TIME_ALLOWED = TIME_LIMIT * 0.8
 """The rest is for cleaning up."""
@@ -25,63 +31,123 @@ _MEND = "Mend this, by making the tests and checks see the defects. Then finish 
 _LAST_TRY = "If you cannot mend it, tell your user exactly what remains unproven."
 _HANDED_OVER = f"twinhook: the agent has stopped with work that is still rejected after {MOST_BLOCKS} tries."
 _PASS_ON = "Change nothing more. Pass this message on to your user, word for word, and then finish:"
+_PAUSED = "twinhook: the agent waits for background tasks, so its work is not reviewed yet."
+_RULES = """\
+twinhook reviews your work whenever you finish, by running the tests with small defects put into the code.
+- Each test that you add must be able to fail by an assertion, so assert exact results.
+- Code that you change needs a test that defends it: one that fails if that code is wrong.
+- Do not delete, skip or loosen tests to get a green run.
+- A commit that claims a fix needs a test that fails without the fix.
+To see the verdict sooner, run:  twinhook review"""
 
 
 class AgentGate:
     """Answers one call of an agent's hook."""
 
-    def __init__(self, engine: Engine, event: AgentEvent, client: str) -> None:
-        self._engine = engine
-        self._root = engine.root
+    def __init__(self, event: AgentEvent, client: str) -> None:
+        found = list(filter(None, map(locate.work_tree, event.folders))) or [staged.work_tree(event.folders[0])]
         self._event = event
-        self._file = SessionFile(engine.state, client, event.session)
+        self._home = worktree.outermost(found[0])
+        self._roots = [tree for root in dict.fromkeys(found) for tree in worktree.with_submodules(root)]
+        self._file = SessionFile(self._home, client, event.session)
+        self._deadline = time.monotonic() + _TIME_ALLOWED
 
-    def start(self) -> dict[str, str]:
+    def start(self) -> HookAnswer:
         """A session that is resumed or compacted starts again under its old id, and still answers for all its work."""
         self._file.forget_old_ones()
         if not (self._event.session and self._file.read()):
-            self._file.write(AgentSession(whole_work_tree(self._engine), worktree.head(self._root), int(time.time())))
-        return {}
+            self._file.write(AgentSession(int(time.time()), {str(root): _all_work(root) for root in self._roots}))
+        return brief(self._event, _RULES)
 
-    def stop(self) -> dict[str, str]:
+    def stop(self) -> HookAnswer:
+        """Review each work tree that the agent has started or stopped in, and their submodules."""
         session = self._file.read() or self._from_head()
-        answer = self._answer(session, Snapshot(whole_work_tree(self._engine), worktree.head(self._root)))
+        for root in self._roots:
+            session.starts.setdefault(str(root), None)
+        if self._is_pause(session):
+            answer = let_stop(_PAUSED)
+        else:
+            present = [root for root in session.starts if locate.git_dir(Path(root))]
+            answer = self._answer(session, {root: _all_work(Path(root)) for root in present})
+        session.background_commands = self._event.background_commands
         self._file.write(session)
         return answer
 
     def _from_head(self) -> AgentSession:
         """With no start on record, all uncommitted work counts as the agent's."""
-        head = worktree.head(self._root)
-        return AgentSession(head or trees.empty(self._root), head, int(time.time()))
+        session = AgentSession(int(time.time()), {})
+        for root in self._roots:
+            head = worktree.head(root)
+            session.starts[str(root)] = Snapshot(head or trees.empty(root), head)
+        return session
 
-    def _answer(self, session: AgentSession, now: Snapshot) -> dict[str, str]:
-        if (now.tree, now.head) == session.settled:
+    def _is_pause(self, session: AgentSession) -> bool:
+        """A command excuses only one stop, or a server that runs all day would turn the gate off."""
+        return self._event.awaits_agents or bool(self._event.background_commands - session.background_commands)
+
+    def _answer(self, session: AgentSession, now: dict[str, Snapshot]) -> HookAnswer:
+        if now == session.settled:
             session.blocks = 0
             return let_stop(session.unmended if self._event.reaches_user else "")
-        result = self._review(session, now)
-        faults = "\n\n".join(worded(finding).text for finding in result.errors if _is_agents_to_mend(finding))
+        results = {root: self._review(session, Path(root), work) for root, work in now.items()}
+        faults = self._by_tree(results, _faults)
         if faults and session.blocks < MOST_BLOCKS:
             session.blocks += 1
             ending = f"{_MEND} {_LAST_TRY}" if session.blocks == MOST_BLOCKS else _MEND
             return keep_working(self._event, f"{_REJECTED}\n\n{faults}\n\n{ending}")
-        session.blocks, session.settled = 0, (now.tree, now.head)
+        session.blocks, session.settled = 0, now
         session.unmended = visible(f"{_HANDED_OVER}\n\n{faults}") if faults else ""
-        news = [line for line in _for_user(result) if line not in session.told]
+        news = [line for result in results.values() for line in _for_user(result) if line not in session.told]
         session.told += news
         message = "\n\n".join(filter(None, ["\n".join(news), session.unmended]))
         if news and not (faults or self._event.reaches_user):
             return keep_working(self._event, f"{_PASS_ON}\n\n{message}")
         return let_stop(message)
 
-    def _review(self, session: AgentSession, now: Snapshot) -> ReviewResult:
-        before, history = Snapshot(session.tree, session.head), History(self._root)
-        # By their dates, commits that a pull or another branch has brought are not the agent's.
-        is_moved = now.head and now.head != session.head
-        commits = commits_of(history, history.messages(str(now.head), session.head, session.began) if is_moved else {})
-        if not (commits or trees.changed(self._root, before.tree, now.tree)):
-            return ReviewResult(session.tree)
-        change = Change(self._root, before, now, read_registries(self._engine, before, now), commits)
-        return judge_branch(change, for_agent(_TIME_ALLOWED), self._engine)
+    def _by_tree(self, results: dict[str, ReviewResult], texts: Callable[[ReviewResult], list[str]]) -> str:
+        """Join the texts of all results. Their paths are relative, so with several work trees each is named."""
+        parts = []
+        for root, result in results.items():
+            if found := texts(result):
+                parts += [f"In {root}:", *found] if len(results) > 1 else found
+        return "\n\n".join(parts)
+
+    def _review(self, session: AgentSession, root: Path, now: Snapshot) -> ReviewResult:
+        before, commits = _own_work(session, root, now.head)
+        if not (commits or trees.changed(root, before.tree, now.tree)):
+            return ReviewResult(before.tree)
+        # A linked worktree or a submodule seldom has an environment of its own.
+        is_of_home = staged.common_folder(worktree.outermost(root)) == staged.common_folder(self._home)
+        with launcher.environment_of(root, self._home if is_of_home else root), Engine(root) as engine:
+            change = Change(root, before, now, read_registries(engine, before, now), commits)
+            return judge_branch(change, for_agent(max(self._deadline - time.monotonic(), 0)), engine)
+
+
+def _all_work(root: Path) -> Snapshot:
+    require_no_mutation(State.of(root))
+    return Snapshot(trees.of_work_tree(root), worktree.head(root))
+
+
+def _own_work(session: AgentSession, root: Path, head: str | None) -> tuple[Snapshot, tuple[CommitInChange, ...]]:
+    """Give what a work tree would hold without the agent's own work, and the commits that the agent made."""
+    start = session.starts[str(root)] or Snapshot(trees.empty(root), None)
+    if head is None or head == start.head:
+        return start, ()
+    known = [each.head for each in session.starts.values() if each and each.head]
+    arrived = own_work.arrivals(root, head, session.began, known)
+    if arrived.built_on and (start.head is None or own_work.has_switched(root, start.head, head)):
+        # Only what was uncommitted at the start comes along to another branch.
+        tip = arrived.built_on[0]
+        start = Snapshot(trees.carried(root, start.tree, start.head or trees.empty(root), tip), tip)
+    own = own_work.new_patches(root, start.head, head).intersection(arrived.own) if start.head else set(arrived.own)
+    history = History(root)
+    messages = {id: message for id, message in history.messages(head, start.head, session.began).items() if id in own}
+    before = own_work.without_own_work(root, start.tree, start.head, arrived)
+    return Snapshot(before, start.head), commits_of(history, messages)
+
+
+def _faults(result: ReviewResult) -> list[str]:
+    return [worded(finding).text for finding in result.errors if _is_agents_to_mend(finding)]
 
 
 def _is_agents_to_mend(finding: Finding) -> bool:

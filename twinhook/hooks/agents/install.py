@@ -2,21 +2,31 @@
 
 import importlib.util
 import json
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from twinhook import bundle
 from twinhook.hooks import launcher
-from twinhook.hooks.agents.clients import CLIENTS
+from twinhook.hooks.agents.clients import CLIENTS, TIME_LIMIT
 from twinhook.hooks.managers.manager import is_call
 from twinhook.hooks.settings_files import SettingsFiles, table_at, tables_in, unreadable
 
-_SERVER = {"command": "sh", "args": ["-c", f"{launcher.SEARCH}; exec twinhook mcp"]}
-_SERVER_TOML = "[mcp_servers.twinhook]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in _SERVER.items())
+_SERVER: dict[str, Any] = {"command": "sh", "args": ["-c", f"{launcher.SEARCH}; exec twinhook mcp"]}
+_OWN_VARIABLES = ("TWINHOOK_CACHE", "TWINHOOK_CACHE_MB", "TWINHOOK_LEDGER", "TWINHOOK_SANDBOX_READ")
+_CODEX_SERVER = _SERVER | {
+    "tool_timeout_sec": TIME_LIMIT,
+    "env_vars": ["VIRTUAL_ENV", "CONDA_PREFIX", "XDG_CACHE_HOME", *_OWN_VARIABLES],
+}
+"""By default Codex ends a call after two minutes, and hands a server only a few basic variables."""
+_NOT_RUN = json.dumps({"systemMessage": "twinhook did not run, so nothing was reviewed. See that it is installed."})
+"""Gemini takes the exit code of a missing command for a refusal, and would retry for a hundred turns."""
 
 
 class AgentSetup:
+    """Installs or removes all that one client needs."""
+
     def __init__(self, root: Path, name: str) -> None:
         self._root = root
         self._name = name
@@ -48,11 +58,15 @@ class AgentSetup:
         if self._client.version:
             settings.setdefault("version", self._client.version)
         events = self._own(settings, "hooks", dict, self._hooks)
-        entry = self._client.entry(f"{launcher.SEARCH} twinhook hook agent --client {self._name}")
+        call = f"{launcher.SEARCH} twinhook hook agent --client {self._name}"
+        entry = self._client.entry(f"{self._client.prelude}{call} || echo {shlex.quote(_NOT_RUN)}")
         for event in (self._client.start, self._client.stop):
             entries = self._own(events, event, list, self._hooks)
             if not any(map(_is_gate, _hooks_in(entries))):
                 entries.append(entry)
+            for hook in _hooks_in(entries):
+                if _command(hook) == call:  # An earlier version wrote it. Its time limit may be the user's.
+                    hook |= {key: value for key, value in _hooks_in([entry])[-1].items() if "timeout" not in key}
         self._settings.put_json(self._hooks, settings)
         return self._added(self._hooks)
 
@@ -87,15 +101,19 @@ class AgentSetup:
         if self._mcp.suffix != ".toml":
             self._own(settings, "mcpServers", dict, self._mcp).setdefault("twinhook", _SERVER)
             self._settings.put_json(self._mcp, settings)
-        elif "twinhook" not in table_at(settings, "mcp_servers"):
-            self._settings.append(self._mcp, _SERVER_TOML)
+        else:
+            if table_at(settings, "mcp_servers", "twinhook") == _SERVER:  # An earlier version wrote it.
+                self._settings.cut(self._mcp, _as_toml(_SERVER))
+            if "twinhook" not in table_at(self._settings.parsed(self._mcp), "mcp_servers"):
+                self._settings.append(self._mcp, _as_toml(_CODEX_SERVER))
         return self._added(self._mcp)
 
     def _remove_server(self) -> str:
         before = self._settings.text(self._mcp)
         settings = self._settings.parsed(self._mcp) if "twinhook" in before else {}
         if self._mcp.suffix == ".toml":
-            self._settings.cut(self._mcp, _SERVER_TOML)
+            if (server := table_at(settings, "mcp_servers", "twinhook")) in (_SERVER, _CODEX_SERVER):
+                self._settings.cut(self._mcp, _as_toml(server))
         elif table_at(settings, "mcpServers", "twinhook") == _SERVER:
             del settings["mcpServers"]["twinhook"]
             _drop_if_empty(settings, "mcpServers")
@@ -123,6 +141,10 @@ def has_gate(root: Path, name: str) -> bool:
     return path.is_file() and is_call(path.read_text(errors="replace"), "agent")
 
 
+def _as_toml(server: dict[str, Any]) -> str:
+    return "[mcp_servers.twinhook]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in server.items())
+
+
 def _skill_text() -> str:
     return (bundle.folder("skills") / "twinhook/SKILL.md").read_text(encoding="utf-8")
 
@@ -133,7 +155,11 @@ def _hooks_in(entries: object) -> list[dict[str, Any]]:
 
 
 def _is_gate(hook: object) -> bool:
-    return isinstance(hook, dict) and is_call(hook.get("command") or hook.get("bash"), "agent")
+    return isinstance(hook, dict) and is_call(_command(hook), "agent")
+
+
+def _command(hook: dict[str, Any]) -> object:
+    return hook.get("command") or hook.get("bash")
 
 
 def _without_gate(entries: list[Any]) -> Iterator[Any]:

@@ -2,46 +2,55 @@
 
 import contextlib
 import hashlib
+import json
 import time
+from pathlib import Path
 
 import msgspec
 
+from twinhook.git import staged, worktree
 from twinhook.mutations.changes import Blob
 from twinhook.workspace import files
-from twinhook.workspace.state import State
+from twinhook.workspace.copies import Snapshot
 
 _KEPT_FOR = 14 * 86400
 """After two weeks git may prune a tree that nothing refers to."""
 
 
 class AgentSession(msgspec.Struct):
-    tree: str
-    """All work, committed or not, at the start."""
-    head: str | None
+    """Holds what the gate knows of one conversation. Work trees are named by their paths."""
+
     began: int
+    starts: dict[str, Snapshot | None]
+    """All work, committed or not, at the start. It is None for a work tree that the agent went into later."""
     blocks: int = 0
     """How many stops in a row were refused."""
-    settled: tuple[str, str | None] | None = None
-    """The tree and the commit at which the agent was last allowed to stop."""
+    settled: dict[str, Snapshot] = {}
+    """The work at which the agent was last allowed to stop."""
     unmended: str = ""
     """What the user was told about that work, if it was rejected."""
     told: list[str] = []
     """The waivers and warnings that the user knows of."""
+    background_commands: frozenset[str] = frozenset()
+    """Those that were running at the last stop."""
 
 
 class SessionFile:
-    def __init__(self, state: State, client: str, session: str) -> None:
+    """Stores a session where every linked worktree and submodule of a project finds it."""
+
+    def __init__(self, root: Path, client: str, session: str) -> None:
         """Some clients also run another's hooks, so each hook's entry keeps its own count."""
         name = hashlib.sha256(ascii((client, session)).encode()).hexdigest()[:32]
-        self._path = state.folder / "agents" / f"{name}.json"
+        self._path = staged.common_folder(worktree.outermost(root)) / "twinhook/agents" / f"{name}.json"
 
     def read(self) -> AgentSession | None:
-        with contextlib.suppress(OSError, msgspec.DecodeError):
-            return msgspec.json.decode(self._path.read_bytes(), type=AgentSession)
+        with contextlib.suppress(OSError, ValueError, msgspec.ValidationError):
+            return msgspec.convert(json.loads(self._path.read_bytes()), AgentSession)
         return None
 
     def write(self, session: AgentSession) -> None:
-        files.write(self._path, Blob(msgspec.json.encode(session)))
+        # msgspec's own JSON refuses a path that is not UTF-8.
+        files.write(self._path, Blob(json.dumps(msgspec.to_builtins(session)).encode()))
 
     def forget_old_ones(self) -> None:
         for path in self._path.parent.glob("*.json"):
