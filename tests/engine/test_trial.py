@@ -37,15 +37,16 @@ def test_nor_is_it_proven_as_an_added_test(passes_once):
 
 
 def test_a_witness_stands_for_the_whole_only_while_the_source_is_the_same(project):
-    rates = "KNOWN = {}\ndef warm_up():\n    %s\ndef rate(count):\n    return KNOWN.get(count, 10 - (count >= 10))\n"
+    rates = "KNOWN = {}\ndef rate(count):\n    return KNOWN.get(count, 10 - (count >= 10))\n"
+    start = "import rates\ndef warm_up():\n    %s\n"
     tests = {
-        "test_a.py": "import rates\ndef test_start():\n    assert rates.warm_up() is None\n",
+        "test_a.py": "import start\ndef test_start():\n    assert start.warm_up() is None\n",
         "test_b.py": "import rates\ndef test_bulk():\n    assert rates.rate(10) == 9\n",
     }
-    project.commit({"rates.py": rates % "pass", **tests})
+    project.commit({"rates.py": rates, "start.py": start % "pass", **tests})
     project.control(PYTEST, replace("rates.py", ">= 10", ">= 99"))
     assert project.verdicts() == ["caught"]
-    project.write({"rates.py": rates % "KNOWN[10] = 9"})
+    project.write({"start.py": start % "rates.KNOWN[10] = 9"})
     assert project.verdicts(exit=1) == ["survived/weak"]
 
 

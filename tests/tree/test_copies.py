@@ -161,7 +161,7 @@ def test_a_fixer_rewrites_only_its_copy_and_each_world_starts_clean(project):
     linked = replace("node_modules/left/app.conf", "5", "9", exit=1)
     check = "grep -q untidy other && echo tidy > other && ! grep 9 app.conf node_modules/left/app.conf"
     project.control(check, RAISED, linked, rewrites=True, attempts=2)
-    project.twinhook("run")
+    project.twinhook("run", "--in-place")
 
 
 def test_a_project_without_git_gets_a_copy_with_a_repository(tmp_path):

@@ -53,7 +53,11 @@ class Engine(Session):
         count = min(1 if jobs is None else jobs or usable_processors(), worlds)
         checkout = replace(checkout, outputs=outputs_of([twin.control for twin in chosen], self.root))
         with contextlib.ExitStack() as lent:
-            yield [lent.enter_context(self.worker(checkout)) for _ in range(count)]
+            workers: list[Worker[Place]] = [lent.enter_context(self.worker(checkout)) for _ in range(min(count, 1))]
+            # Workers that could only take turns would add green runs, and gain nothing.
+            if workers and not all(workers[0].must_run_alone(twin.control) for twin in chosen):
+                workers += [lent.enter_context(self.worker(checkout)) for _ in range(1, count)]
+            yield workers
 
     @contextlib.contextmanager
     def worker_in_place(self, overlay: Mapping[str, Blob | None] | None = None) -> Iterator[Worker[Place]]:

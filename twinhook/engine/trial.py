@@ -128,9 +128,9 @@ class Trial:
 
     def _in_turn(self, steps: Callable[[], Observation]) -> Observation:
         """Take the steps while no other job has what the control needs. After a collision, take them again."""
-        may_collide_unseen = self.worker.backend(self.control).may_collide_unseen
+        alone = self.worker.must_run_alone(self.control)
         while True:
-            with self._turns.turn(self.worker.job, self.control, may_collide_unseen) as follows_another_job:
+            with self._turns.turn(self.worker.job, self.control, alone) as follows_another_job:
                 if follows_another_job:
                     self._green.forget()
                 try:

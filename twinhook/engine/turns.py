@@ -55,12 +55,12 @@ class Turns:
                 del self._jobs[number]
 
     @contextlib.contextmanager
-    def turn(self, number: int, control: Control, may_collide_unseen: bool) -> Iterator[bool]:
+    def turn(self, number: int, control: Control, alone: bool) -> Iterator[bool]:
         """Wait until a control can have what it needs. Gives True if another job has used any of that meanwhile."""
         job = self._jobs[number]
         with self._changed:
             needs = {*control.exclusive, *self._learned[control.bare]}
-            if may_collide_unseen and not control.separates_jobs:
+            if alone:
                 needs.add(_EVERYTHING)
             self._changed.wait_for(lambda: not _clash(needs, self._in_use_beside(job)))
             follows_another = _clash(needs, job.used_by_others)

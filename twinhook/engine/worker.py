@@ -69,6 +69,10 @@ class Worker(Generic[P_co]):
     def backend(self, control: Control) -> Backend:
         return self._backends.of(control)
 
+    def must_run_alone(self, control: Control) -> bool:
+        """Say whether its worlds could get in the way of any other, with nobody there to see it."""
+        return self.backend(control).may_collide_unseen and not control.separates_jobs
+
     def isolation(self, control: Control) -> Isolation:
         return self.backend(control).isolation or self.place.isolation
 
