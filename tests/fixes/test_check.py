@@ -48,7 +48,7 @@ def test_slow():
         "test_a.py::test_weak": ("survived", "pass"),
         "test_a.py::test_slow": ("not-run", None),
         "test_a.py::test_table[6]": ("caught", "failure"),
-        "test_b.py::test_new": ("unattributed", "broken"),
+        "test_b.py::test_new": ("survived", "pass"),
     }
 
 

@@ -209,3 +209,35 @@ def test_a_test_script_that_hands_over_to_make_keeps_what_its_recipe_sets(mocha_
     package = '{"scripts": {"test": "make test"}, "devDependencies": {"mocha": "*"}}'
     mocha_project.commit({"package.json": package, "Makefile": ".PHONY: test\ntest:\n\t@N=10 mocha\n"})
     assert verdicts(mocha_project, fix_with_mocha(mocha_project, "process.env.N")) == ["caught"]
+
+
+@pytest.mark.parametrize(
+    "asserted", ["'>= 10' in open('fees.py').read()", "hasattr(fees, 'tip')", "getattr(fees, 'tip', int)() == 1"]
+)
+def test_the_text_of_a_fix_and_the_names_that_it_adds_prove_nothing(project, asserted):
+    project.commit({"fees.py": BUGGY})
+    test = f"import fees\ndef test_it():\n    assert {asserted}\n"
+    project.commit({"fees.py": FIXED + "def tip():\n    return 1\n", "test_fees.py": test})
+    assert project.json("check", "HEAD", exit=1)["tests"][0]["verdict"] != "caught"
+
+
+def test_a_new_name_in_an_import_does_not_keep_the_files_other_tests_from_being_judged(project):
+    project.commit({"fees.py": BUGGY})
+    project.commit({"fees.py": FIXED + "def tip():\n    return 1\n", "test_fees.py": "from fees import tip\n" + STRONG})
+    assert project.json("check", "HEAD")["verdict"] == "verified"
+
+
+@pytest.mark.parametrize(("folder", "verdict"), [("migrations", "rejected"), ("schema", "verified")])
+def test_a_database_error_that_the_fixs_own_migration_ends_is_not_the_bug(project, folder, verdict):
+    store = f"""
+        import glob, sqlite3
+        def count():
+            db = sqlite3.connect(":memory:")
+            for path in glob.glob("{folder}/*.sql"):
+                db.executescript(open(path).read())
+            return db.execute("SELECT count(*) FROM item").fetchone()[0]
+    """
+    project.commit({"store.py": store})
+    test = "import store\ndef test_empty():\n    assert store.count() == 0\n"
+    project.commit({f"{folder}/1.sql": "CREATE TABLE item (n);", "test_store.py": test})
+    assert project.json("check", "HEAD", "--raises", "source", exit=int(verdict != "verified"))["verdict"] == verdict

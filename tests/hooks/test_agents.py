@@ -292,3 +292,11 @@ def test_install_brings_the_entries_of_an_earlier_version_up_to_date(project):
     project.write({".codex/config.toml": server})
     project.twinhook("uninstall", "--agent", "codex", writes=True)
     assert not (project.root / ".codex").exists()
+
+
+def test_a_gap_sends_the_agent_back_once_and_is_then_told_to_the_user(project):
+    project.commit({"notes.txt": "words"})
+    event(project, "SessionStart")
+    project.write({"fees.py": "def fee(count):\n    return count * 2\n"})
+    first, second = event(project, "Stop"), event(project, "Stop")
+    assert "fees.py:2" in first["reason"] and "fees.py:2" in second["systemMessage"] and "decision" not in second

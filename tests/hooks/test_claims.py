@@ -16,11 +16,10 @@ THROWS = HEAD + "def test_throw():\n    [0][even(3)]\n"
 BLOCKING = "version: 1\nfixes: {untested: block}\n"
 
 
-def test_a_hollow_test_blocks_unless_it_is_a_fixup(hooked):
+def test_the_tests_of_a_fixup_must_be_able_to_fail_too(hooked):
     hooked.commit({"parity.py": BUGGY})
     hooked.stage({"parity.py": FIXED, "test_a.py": WEAK})
-    assert "survived" in hooked.commits("-m", "Correct parity", lands=False)
-    hooked.commits("--fixup", "HEAD")
+    assert "survived" in hooked.commits("--fixup", "HEAD", lands=False)
 
 
 def test_a_new_test_beside_a_reworded_comment_is_left_alone(hooked):

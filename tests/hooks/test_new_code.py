@@ -34,9 +34,9 @@ def test_a_hollow_test_of_new_code_is_blocked_with_a_defect_that_got_through(sho
     assert "test_ship.py::test_hollow" in said and "ship.py:5  - return 0" in said and "+ return 1" in said
 
 
-def test_a_hollow_test_beside_a_good_one_is_a_warning(shop):
-    said = adds(shop, {"ship.py": SHIPPING, "test_ship.py": HEAD + GOOD + HOLLOW}, lands=True)
-    assert "test_hollow" in said and "warning" in said and "test_good" not in said
+def test_a_good_test_does_not_carry_a_hollow_one(shop):
+    said = adds(shop, {"ship.py": SHIPPING, "test_ship.py": HEAD + GOOD + HOLLOW}, lands=False)
+    assert "test_hollow" in said and "test_good" not in said
 
 
 def test_an_older_tests_failure_does_not_count_for_a_commit_of_tests_alone(shop):
@@ -56,7 +56,7 @@ def test_an_older_tests_failure_does_not_count_for_a_commit_of_tests_alone(shop)
 def test_a_good_test_that_most_defects_get_past_is_not_taken_for_hollow(shop, result, asserted):
     source = f"def f(items, count):\n    unused = count + 1\n    return {result}\n"
     test = f"from ship import f\n\ndef test_f():\n    assert {asserted}\n"
-    assert "test_f" not in adds(shop, {"ship.py": source, "test_ship.py": test}, lands=True)
+    assert "untried" not in adds(shop, {"ship.py": source, "test_ship.py": test}, lands=True)
 
 
 def test_a_crash_under_a_suggestion_is_no_catch(shop):
@@ -89,12 +89,12 @@ def test_what_one_suggestion_leaves_behind_does_not_catch_the_next(shop):
             work(1)
             assert not was_locked
     """
-    assert "survived" in adds(shop, {"ship.py": source, "test_ship.py": test}, lands=False)
+    assert "0 of 1 added test seen to fail" in adds(shop, {"ship.py": source, "test_ship.py": test}, lands=True)
 
 
 def test_a_test_of_a_constant_is_proven_by_its_name(shop):
     test = "from ship import FREE_FROM\n\ndef test_limit():\n    assert FREE_FROM == 50\n"
-    assert adds(shop, {"ship.py": SHIPPING, "test_ship.py": test}, lands=True).count("warning") == 0
+    assert "untried" not in adds(shop, {"ship.py": SHIPPING, "test_ship.py": test}, lands=True)
 
 
 def test_a_bare_import_reaches_nothing(shop):
@@ -112,7 +112,7 @@ def test_a_test_that_starts_the_project_as_a_program_is_proven(shop):
             assert subprocess.check_output([sys.executable, "ship.py"]) == b"0\\n"
     """
     files = {"ship.py": SHIPPING + "    print(shipping(51))\n", "test_ship.py": test}
-    assert "warning" not in adds(shop, files, lands=True)
+    assert "untried" not in adds(shop, files, lands=True)
 
 
 def test_a_test_that_touches_nothing_is_blocked(shop):
@@ -196,6 +196,7 @@ OTHER_LANGUAGES = {
         },
         {},
         "src/lib.rs",
+        "#![deny(warnings)]\n"
         "pub fn tip(n: i32) -> i32 {\n    if n > 50 { 6 } else { 0 }\n}\n\n#[test]\nfn tips() { %s; }\n",
         ("assert_eq!(tip(60), 6)", "assert!(tip(60) >= 0)"),
     ),
@@ -209,10 +210,64 @@ def test_other_languages(hooked, program, is_good):
     base, source, file, test, (good, hollow) = OTHER_LANGUAGES[program]
     hooked.commit(base)
     said = adds(hooked, {**source, file: test % (good if is_good else hollow)}, lands=is_good)
-    assert ("warning" not in said) if is_good else ("survived" in said and "ips" in said)
+    assert ("untried" not in said and "gap" in said) if is_good else ("survived" in said and "ips" in said)
 
 
 def test_a_script_that_no_test_runs_holds_no_defect_that_they_missed(shop):
     script = "for size in (200, 500):\n    total = size * 2\n    half = size / 2\n"
     test = "import prices\n\ndef test_ten():\n    assert prices.price(10).real == 90\n"
-    assert "survived" not in adds(shop, {"bench.py": script, "test_ten.py": test}, lands=True, message="test: ten")
+    said = adds(shop, {"bench.py": script, "test_ten.py": test}, lands=True, message="test: ten")
+    assert "survived" not in said and said.count("unreached") == 1
+
+
+def test_an_assert_in_the_projects_own_code_proves_no_test(shop):
+    source = "def shipping(total):\n    fee = total + 1\n    assert fee == total + 1\n    return fee\n"
+    assert "survived" in adds(shop, {"ship.py": source, "test_ship.py": HEAD + HOLLOW}, lands=False)
+
+
+def test_a_test_that_only_requires_no_exception_is_untried(shop):
+    source = "def shipping(total):\n    if total < 0:\n        raise ValueError(total)\n"
+    said = adds(shop, {"ship.py": source, "test_ship.py": HEAD + "def test_zero():\n    shipping(0)\n"}, lands=True)
+    assert "fails if a defect makes the code raise" in said
+
+
+def test_a_trace_that_fails_is_named_as_the_cause(shop):
+    test = HEAD + "def test_it():\n    assert shipping(51) is not None and len(open('ship.py').read()) < 200\n"
+    assert "fails with twinhook's marks" in adds(shop, {"ship.py": SHIPPING, "test_ship.py": test}, lands=True)
+
+
+def test_a_comment_accepts_a_hollow_test_as_a_waiver(shop):
+    test = HEAD + "# twinhook: accepted it is a smoke test\n" + HOLLOW
+    assert "test_hollow: it is a smoke test" in adds(shop, {"ship.py": SHIPPING, "test_ship.py": test}, lands=True)
+
+
+@pytest.mark.parametrize("trailer", ["", "No-Twin: a smoke test"], ids=["plain", "waived"])
+@pytest.mark.parametrize("given_by", ["-m", "-F"])
+def test_a_trailer_waives_a_hollow_test_at_whichever_stage_can_see_it(shop, given_by, trailer):
+    message = f"Add shipping\n\n{trailer}"
+    (shop.outside / "message").write_text(message)
+    shop.stage({"ship.py": SHIPPING, "test_ship.py": HEAD + HOLLOW})
+    said = shop.commits(given_by, message if given_by == "-m" else shop.outside / "message", lands=bool(trailer))
+    assert ("twinhook-fix will block" in said) == (given_by == "-F")
+
+
+def test_of_a_merge_only_what_neither_parent_has_is_judged(shop):
+    shop.git("switch", "-qc", "other")
+    shop.commit({"ship.py": SHIPPING, "test_ship.py": HEAD + HOLLOW})
+    shop.git("switch", "-q", "main")
+    shop.git("merge", "-q", "--no-ff", "--no-commit", "other")
+    shop.stage({"test_more.py": "def test_more():\n    assert True\n"})
+    said = shop.commits("-m", "Merge other", lands=False)
+    assert "test_more" in said and "test_hollow" not in said
+
+
+def test_tests_that_cannot_be_started_get_a_warning_with_the_cause(shop):
+    shop.commit({"conftest.py": "raise RuntimeError('no frontend')\n"})
+    said = adds(shop, {"ship.py": SHIPPING, "test_ship.py": HEAD + GOOD}, lands=True)
+    assert "nothing was judged" in said and "no frontend" in said
+
+
+def test_each_test_is_judged_although_the_runner_stops_at_the_first_failure(shop):
+    shop.commit({"pytest.ini": "[pytest]\naddopts = -x\n"})
+    said = adds(shop, {"ship.py": SHIPPING, "test_ship.py": HEAD + GOOD + HOLLOW}, lands=False)
+    assert "test_hollow" in said and "ship.py:5" in said

@@ -21,7 +21,8 @@ def woken(rules, tmp_path, path, subject=None):
     ("path", "rules"),
     [
         ("README.md", set()),
-        ("tests/test_a.py", {"added_tests"}),
+        ("tests/test_a.py", {"tests_and_code"}),
+        ("shop/stock.py", {"tests_and_code"}),
         ("scripts/check-links.sh", {"new_scripts"}),
         ("web/twinhook.yaml", {"waivers", "weakened_twins", "affected_twins"}),
     ],

@@ -272,3 +272,56 @@ def test_a_test_is_self_contained_only_if_it_can_name_nothing_of_the_project(pat
     suggester = suggester_of(path, source)
     (test,) = language_of(path).outline(path, suggester.data).tests
     assert suggester.is_self_contained(suggester.body_at(test.body)) == is_so
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "kind", "mutant"),
+    [
+        ("a.py", "@login_required\ndef f():\n    pass\n", "guard", "\ndef f"),
+        ("a.py", "@app.get('/', dependencies=[Depends(admin)])\ndef f():\n    pass\n", "guard", "dependencies=[])"),
+        ("a.py", "def f(user):\n    check_permission(user)\n", "guard", "    pass"),
+        ("a.py", "def f(user):\n    if not user.is_superuser:\n        raise No\n", "guard", "if False:"),
+        ("a.py", "def f(me):\n    return select(Item).where(Item.by == me).all()\n", "filter", "select(Item).all()"),
+        ("a.py", "def f(me):\n    return Item.objects.filter(by=me)\n", "filter", "Item.objects.all()"),
+        ("a.py", "def f(db):\n    db.run('DELETE FROM a WHERE id = ?', 1)\n", "filter", "WHERE 1 = 1 OR id = ?"),
+        ("a.py", "async def f(self):\n    async with self.lock:\n        pass\n", "lock", "    if True:"),
+        ("a.py", "@transaction.atomic\ndef f():\n    pass\n", "lock", "\ndef f"),
+        ("a.py", "def f(kind):\n    return kind == 'admin'\n", "role", "kind == 'guest'"),
+        ("a.js", "async function f() { await save(); }\n", "await", "{ save(); }"),
+        ("a.js", "app.get('/', requireAuth, show)\n", "guard", "'/', (request, response, next) => next(), show"),
+        ("a.ts", "class A { @UseGuards(Admin) f() {} }\n", "guard", "{  f() {} }"),
+        ("a.go", 'package a\nfunc f() { db.Where("by = ?", me).Find(&rows) }\n', "filter", "db.Find("),
+        ("a.rs", "fn f(rows: &[u8]) { rows.iter().filter(is_own).count(); }\n", "filter", "rows.iter().count()"),
+    ],
+)
+def test_the_defects_that_users_fear_most_are_found(path, source, kind, mutant):
+    suggester = suggester_of(path, source)
+    assert any(mutant in each.applied(suggester.data).decode() for each in suggester.defects() if each.kind == kind)
+
+
+def test_an_author_is_no_guard():
+    assert {each.kind for each in suggester_of("a.py", "def f(book):\n    set_author(book)\n").defects()} == {"dropped"}
+
+
+PLAIN_DATA = st.recursive(
+    st.booleans() | st.integers() | st.text(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3) | st.tuples(inner),
+    max_leaves=4,
+).filter(lambda value: repr(value).count("(") + repr(value).count("{") < 4)
+
+
+@given(PLAIN_DATA)
+def test_a_wrong_result_is_another_value_of_the_same_type(value):
+    suggester, module = suggester_of("a.py", "def f(value):\n    return value\n"), {}
+    exec(suggester.with_defects(each for each in suggester.all_defects if each.kind == "result"), module)
+    assert module["f"](value) != value and type(module["f"](value)) is type(value)
+
+
+def test_a_wrong_result_in_javascript_keeps_its_shape(project):
+    require("node")
+    program = (
+        "const f = async (x) => x\nf({ n: 1, rows: ['b'], on: true }).then((x) => console.log(JSON.stringify(x)))\n"
+    )
+    suggester = suggester_of("a.cjs", program)
+    project.write({"a.cjs": suggester.with_defects([next(d for d in suggester.all_defects if d.kind == "result")])})
+    assert project.run("node", "a.cjs").text == '{"n":2,"rows":["cx","byx"],"on":false}\n'

@@ -35,7 +35,7 @@ def waivers(project):
 )
 def test_a_witness_that_is_put_out_of_action_blocks(tested, files):
     tested.write(files)
-    assert blocked_by(tested) == ["twin"]
+    assert blocked_by(tested)[-1] == "twin"
 
 
 def test_or_true_after_the_command_blocks(scripted):
@@ -68,13 +68,13 @@ def test_deleting_the_registry_with_the_witness_blocks_every_try_to_commit(scrip
 def test_an_easier_mutation_under_the_old_name_blocks(tested):
     tested.control(PYTEST, replace("prices.py", "count * 10", "count * 11"))
     tested.write({"test_prices.py": WITHOUT_BULK})
-    assert blocked_by(tested) == ["weakened"]
+    assert blocked_by(tested)[-1] == "weakened"
 
 
 def test_rewording_the_code_so_that_the_dropped_mutation_is_stale_blocks(tested):
     tested.control(PYTEST)
     tested.write({"test_prices.py": WITHOUT_BULK, "prices.py": PRICES.replace(">= 10", ">=  10")})
-    assert blocked_by(tested) == ["weakened"]
+    assert blocked_by(tested)[-1] == "weakened"
 
 
 def test_hook_false_does_not_spare_the_commit_that_brings_it(scripted):

@@ -14,6 +14,7 @@ from twinhook.git.message import Message
 from twinhook.git.trees import Difference, TreeEntry
 from twinhook.languages import language_of
 from twinhook.languages.files import FileKinds, is_test_file
+from twinhook.mutations.changes import Blob
 from twinhook.workspace.copies import Snapshot
 
 
@@ -36,8 +37,8 @@ class Change:
     registries: Registries
     commits: tuple[CommitInChange, ...] = ()
     """Those whose messages count, oldest first."""
-    amended_parent: str | None = None
-    """Under `git commit --amend`, the parent of HEAD. The tests of the whole amended commit are judged."""
+    own_since: str | None = None
+    """The tree that its own work starts from, if that is not `before`: under `git commit --amend`, or in a merge."""
     also_tests: frozenset[str] = frozenset()
     """Files that the user calls tests, whatever their names."""
 
@@ -46,6 +47,27 @@ class Change:
         if (before, after) == (self.before.tree, self.after):
             return self
         return Change(self.root, Snapshot(before, None), after, self.registries, also_tests=self.also_tests)
+
+    @cached_property
+    def own_work(self) -> "Change":
+        """The change by which its tests and its code are judged."""
+        return replace(self, before=Snapshot(self.own_since, None), own_since=None) if self.own_since else self
+
+    def reverts(self, path: str) -> bool:
+        """Say whether one of its commits is a revert that changes this file. A revert may take tests away."""
+        reverts = (each for each in self.commits if each.message.subject.startswith(('Revert "', "revert: ")))
+        return any(path in self.between(each.parent, each.snapshot).paths for each in reverts)
+
+    @cached_property
+    def reversed(self) -> "Change":
+        """The way back, whose `after` is the base."""
+        return Change(self.root, self.after, self.before, self.registries, also_tests=self.also_tests)
+
+    def blob(self, path: str) -> Blob:
+        """Read a file as it is after the change."""
+        entry = self.entries[path]
+        data = self.changed_code.get(entry.id) or trees.blobs(self.root, [entry.id])[entry.id]
+        return Blob(data, int(entry.mode, 8))
 
     def with_tests(self, paths: Collection[str]) -> "Change":
         """Give this change with more files counted as tests, so that they are not put back."""

@@ -1,18 +1,21 @@
 """What the rules find, as data. `reports.findings` has the words."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from twinhook.errors import Exit
 from twinhook.registry.model import Control, Position
+from twinhook.verdict.defence import ChangedExpectation, Consulted, Gap, WeakenedTest
 from twinhook.verdict.twin import MutationResult, TwinResult, Verdict
 
 if TYPE_CHECKING:
     from twinhook.verdict.fix import FixResult
     from twinhook.verdict.new_code import NewCodeResult
 
-RuleName = Literal["fix", "added-tests", "twin", "weakened", "waiver", "registry", "tree"]
+RuleName = Literal[
+    "fix", "added-tests", "weakened-tests", "expectations", "gaps", "twin", "weakened", "waiver", "registry", "tree"
+]
 FixVerdict = Verdict | Literal["untested", "waived"]
 WaiverKind = Literal[
     "no-twin",
@@ -102,6 +105,11 @@ class Deferred(Finding):
 
 
 @dataclass(frozen=True)
+class HeldBlock(Finding):
+    """The pre-commit stage found tests or code at fault, and left it to the message to excuse them."""
+
+
+@dataclass(frozen=True)
 class NewScripts(Finding):
     """Check scripts that the change adds with no twin."""
 
@@ -120,13 +128,37 @@ class AddedTests(Finding):
     """The verdicts of the tests that the change adds."""
 
     result: "NewCodeResult"
-    lines: Mapping[str, int]
-    """For each test's id, the line at which it starts."""
+
+
+@dataclass(frozen=True)
+class WeakenedTests(Finding):
+    """Tests of the base that caught a defect which nothing stops after the change."""
+
+    tests: tuple[WeakenedTest, ...]
+    unjudged: int = 0
+    """How many more of the altered tests could not be tried."""
+
+
+@dataclass(frozen=True)
+class ChangedExpectations(Finding):
+    """Tests whose form on the base fails on the new code."""
+
+    tests: tuple[ChangedExpectation, ...]
+
+
+@dataclass(frozen=True)
+class Gaps(Finding):
+    """Changed code that no test defends, the gap that matters most first."""
+
+    gaps: tuple[Gap, ...]
+    untried: int
+    """How many defects there was no time for."""
+    consulted: Consulted
 
 
 @dataclass(frozen=True)
 class TestsNotTried(Finding):
-    """The added tests could not be started."""
+    """The tests that a rule needs could not be run."""
 
     cause: str
 

@@ -9,11 +9,11 @@ from twinhook.change.findings import Finding, RuleName
 from twinhook.change.policy import Policy
 from twinhook.change.registries import Registries
 from twinhook.change.rules import (
-    added_tests,
     affected_twins,
     claimed_fix,
     live_mutations,
     new_scripts,
+    tests_and_code,
     waivers,
     weakened_twins,
 )
@@ -35,9 +35,9 @@ class Rule(Protocol):
 
 
 # What runs no control comes first. Then come the tests, because they are quick and a slow twin may use up the time.
-BEFORE_COMMIT: tuple[Rule, ...] = (live_mutations, new_scripts, waivers, added_tests, weakened_twins, affected_twins)
+BEFORE_COMMIT: tuple[Rule, ...] = (live_mutations, new_scripts, waivers, tests_and_code, weakened_twins, affected_twins)
 ON_MESSAGE: tuple[Rule, ...] = (claimed_fix,)
-ON_BRANCH: tuple[Rule, ...] = (waivers, added_tests, claimed_fix, weakened_twins, affected_twins)
+ON_BRANCH: tuple[Rule, ...] = (waivers, tests_and_code, claimed_fix, weakened_twins, affected_twins)
 
 
 def judge(change: Change, rules: Sequence[Rule], policy: Policy, engine: Engine) -> Iterator[Finding]:

@@ -85,6 +85,7 @@ class Registries:
         return replace(
             earlier if self.base else now,
             weak=max(earlier.weak, now.weak, key=LAXEST_FIRST.index),
+            gaps=max(earlier.gaps, now.gaps, key=LAXEST_FIRST.index),
             untested=max(earlier.untested, now.untested, key=LAXEST_FIRST.index),
         )
 

@@ -6,14 +6,18 @@ from typing import TypeVar
 from twinhook.change.findings import (
     AddedTests,
     AffectedTwin,
+    ChangedExpectations,
     ClaimedFix,
     Finding,
+    Gaps,
     NewWaivers,
     Waiver,
+    WeakenedTests,
     WeakenedTwin,
     exit_of,
 )
 from twinhook.errors import Exit
+from twinhook.verdict.defence import ChangedExpectation, Gap, WeakenedTest
 from twinhook.verdict.new_code import NewCodeResult
 from twinhook.verdict.twin import TwinResult, Verdict
 
@@ -60,6 +64,18 @@ class ReviewResult:
     @property
     def added_tests(self) -> NewCodeResult | None:
         return next((finding.result for finding in self.of_kind(AddedTests)), None)
+
+    @property
+    def gaps(self) -> tuple[Gap, ...]:
+        return tuple(gap for finding in self.of_kind(Gaps) for gap in finding.gaps)
+
+    @property
+    def weakened_tests(self) -> tuple[WeakenedTest, ...]:
+        return tuple(test for finding in self.of_kind(WeakenedTests) for test in finding.tests)
+
+    @property
+    def changed_expectations(self) -> tuple[ChangedExpectation, ...]:
+        return tuple(test for finding in self.of_kind(ChangedExpectations) for test in finding.tests)
 
     @property
     def twins(self) -> tuple[TwinResult, ...]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from twinhook.change.findings import AddedTests, ClaimedFix, Finding, exit_of
+from twinhook.change.findings import AddedTests, ClaimedFix, Finding, Gaps, exit_of
 from twinhook.cli import options
 from twinhook.cli.progress import Console
 from twinhook.engine.engine import Engine
@@ -15,7 +15,7 @@ from twinhook.errors import Exit, TwinhookError
 from twinhook.git.message import Message, edited_message
 from twinhook.git.staged import work_tree
 from twinhook.hooks import idle, launcher
-from twinhook.hooks.commit import judge_commit
+from twinhook.hooks.commit import judge_commit, leave_to_message
 from twinhook.process.environment import ACTIVE
 from twinhook.process.fence.rules import NoFence
 
@@ -36,7 +36,7 @@ def command() -> None:
 
 @command.command("pre-commit")
 def pre_commit() -> int:
-    """Judge the staged change: the tests that it adds, and the twins that it affects.
+    """Judge the staged change: its tests, its code, and the twins that it affects.
 
     \b
     Example:
@@ -113,7 +113,11 @@ def _judge(stage: str, message_file: str | None = None) -> int:
                 _tell(finding, console)
         except NoFence as error:
             console.say(_unjudged(error))
-        if exit := exit_of(findings):
+        exit = exit_of(findings)
+        if exit and message is None and leave_to_message(findings, engine):
+            console.say("\ntwinhook-fix will block this commit, unless its message has the trailer `No-Twin: REASON`.")
+            return Exit.VERIFIED
+        if exit:
             console.say(
                 f"\ntwinhook blocks this commit. To commit all the same:  SKIP={idle.IDS[stage]} git commit ..."
             )
@@ -124,7 +128,9 @@ def _tell(finding: Finding, console: Console) -> None:
     from twinhook.reports.findings import worded  # Late: many commits give no finding.
 
     # Tests that are in order get no word, and nor does a fix with none, if the registry says that this is fine.
-    is_quiet = isinstance(finding, AddedTests) or (isinstance(finding, ClaimedFix) and finding.verdict == "untested")
+    is_quiet = isinstance(finding, AddedTests | Gaps) or (
+        isinstance(finding, ClaimedFix) and finding.verdict == "untested"
+    )
     if finding.blocks or finding.is_warning or not is_quiet:
         console.say(worded(finding, in_hook=True).whole_text)
 

@@ -6,7 +6,6 @@ Marks work under any runner, wrapper or bundler, and in the processes that a tes
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from twinhook.engine.place import Place
 from twinhook.engine.trial import Trial
@@ -26,7 +25,9 @@ _TRACE = ".twinhook-trace"
 TestBody = tuple[str, tuple[int, int]]
 """A test's file, and the row and column at which its body starts."""
 Hits = dict[tuple[str, Mark], set[str]]
-"""For each file and mark that ran, the kinds of value that it saw."""
+"""For each file and mark that ran, the kinds of value that it saw. The one that ran last comes last."""
+_LOADING = "loading"
+"""The lane of what runs while a module is being loaded."""
 
 
 @dataclass
@@ -37,10 +38,17 @@ class MarkedFile:
     suggester: Suggester
     defects: list[Defect] = field(default_factory=list)
     tests: dict[Mark, TestBody] = field(default_factory=dict)
+    entries: list[Mark] = field(default_factory=list)
+    """The starts of its functions, which show whether a test executes the file at all."""
 
     @property
     def marks(self) -> list[Mark]:
-        return list(dict.fromkeys([*self.tests, *(defect.mark for defect in self.defects if defect.mark)]))
+        return list(
+            dict.fromkeys([*self.tests, *self.entries, *(defect.mark for defect in self.defects if defect.mark)])
+        )
+
+    def marked(self, number: int, record: str) -> bytes:
+        return self.suggester.marked(self.marks, number, record, starts=len(self.tests))
 
 
 @dataclass(frozen=True)
@@ -51,46 +59,64 @@ class Trace:
     files: Mapping[str, MarkedFile]
     hits: Hits = field(default_factory=dict)
     by_test: Mapping[TestBody, Hits] = field(default_factory=dict)
-    """The hits between the start of a test and that of the next."""
+    """The hits between the start of a test and that of the next in its process."""
+    at_loading: Hits = field(default_factory=dict)
+    unloaded: frozenset[str] = frozenset()
+    """The files with defects that are known not to have been loaded at all."""
 
     @property
     def worked(self) -> bool:
-        """The control stayed green with the marks in it. If not, nothing is known of what it executes."""
+        """The control stayed green with the marks in it. If not, its hits may not be those of a plain run."""
         return is_green(self.seen)
 
-    @cached_property
-    def entered(self) -> set[tuple[str, str]]:
-        """Each file and top-level definition in which a mark ran."""
-        defects = ((path, defect) for path, file in self.files.items() for defect in file.defects)
-        return {(path, defect.definition) for path, defect in defects if (path, defect.mark) in self.hits}
 
+def trace(
+    trial: Trial,
+    source: Sequence[str],
+    tests: Sequence[TestBody] = (),
+    strategy: Strategy = WHOLE,
+    other_source: Sequence[str] = (),
+) -> Trace:
+    """Run a control in a private copy, with marks in the `source` files and at the start of the `tests`.
 
-def trace(trial: Trial, source: Sequence[str], tests: Sequence[TestBody] = (), strategy: Strategy = WHOLE) -> Trace:
-    """Run a control in a private copy, with marks in the `source` files and at the start of the `tests`."""
+    The `other_source` gets one mark at the start of each function.
+    """
     worker = trial.worker
-    files = _marked_files(worker, source, tests)
+    files = _marked_files(worker, source, tests, other_source)
     marks = {path: file.marks for path, file in files.items()}
     record = worker.root / _TRACE
     changes = tuple(
-        FileChange(path, file.blob, replace(file.blob, data=file.suggester.marked(marks[path], number, str(record))))
+        FileChange(path, file.blob, replace(file.blob, data=file.marked(number, str(record))))
         for number, (path, file) in enumerate(files.items())
-        if marks[path]
+        if marks[path] or (file.defects and file.suggester.notes_load)
     )
     record.write_bytes(b"")
     try:
         seen = trial.untouched(World("traced", changes), strategy)
-        lines = record.read_text(errors="replace").splitlines() if record.exists() and is_green(seen) else []
+        lines = record.read_text(errors="replace").splitlines() if record.exists() else []
     finally:
         record.unlink(missing_ok=True)
-    return Trace(seen, files, *_read(lines, files, marks))
+    loaded = {tuple(line.split()[:2]) for line in lines}
+    is_loaded = {path: (str(number), str(len(marks[path]))) in loaded for number, path in enumerate(files)}
+    unloaded = (path for path, file in files.items() if file.suggester.notes_load and not is_loaded[path])
+    return Trace(seen, files, *_read(lines, files, marks), frozenset(unloaded))
 
 
-def _marked_files(worker: Worker[Place], source: Sequence[str], tests: Sequence[TestBody]) -> dict[str, MarkedFile]:
+def _marked_files(
+    worker: Worker[Place], source: Sequence[str], tests: Sequence[TestBody], other_source: Sequence[str]
+) -> dict[str, MarkedFile]:
     files = {}
-    for path in dict.fromkeys([*source, *(path for path, _ in tests)]):
+    for path in dict.fromkeys([*source, *other_source, *(path for path, _ in tests)]):
         language, blob = language_of(path), _plain_file(worker, path)
         if language and blob and (suggester := language.suggester(path, blob.data)):
-            files[path] = MarkedFile(blob, suggester, suggester.defects() if path in source else [])
+            files[path] = MarkedFile(blob, suggester)
+    for path in files.keys() & source:
+        files[path].defects = files[path].suggester.all_defects
+    for path in files.keys() & other_source:
+        suggester = files[path].suggester
+        files[path].entries = [
+            mark for _, body in suggester.named_functions() if (mark := suggester.first_statement(body))
+        ]
     for path, point in tests:
         if path in files and (body := files[path].suggester.body_at(point)):
             files[path].tests[files[path].suggester.start_of(body)] = (path, point)
@@ -107,23 +133,37 @@ def _plain_file(worker: Worker[Place], path: str) -> Blob | None:
 
 def _read(
     lines: Sequence[str], files: Mapping[str, MarkedFile], marks: Mapping[str, list[Mark]]
-) -> tuple[Hits, dict[TestBody, Hits]]:
+) -> tuple[Hits, dict[TestBody, Hits], Hits]:
+    """Give all hits, those of each test, and those at the loading of modules."""
     known = {
-        f"{file} {number}": (path, mark) for file, path in enumerate(files) for number, mark in enumerate(marks[path])
+        (str(file), str(number)): (path, mark)
+        for file, path in enumerate(files)
+        for number, mark in enumerate(marks[path])
     }
-    hits: Hits = defaultdict(set)
+    # A line is damaged where two processes wrote at once.
+    whole = (row for row in map(str.split, lines) if len(row) == 4)
+    rows = [(known[file, number], value, lane) for file, number, value, lane in whole if (file, number) in known]
+    runs_tests = {lane for (path, mark), _, lane in rows if mark in files[path].tests}
+    hits: Hits = {}
+    at_loading: Hits = {}
     by_test: dict[TestBody, Hits] = {}
-    current: Hits = defaultdict(set)
-    for line in lines:
-        name, _, value = line.rpartition(" ")
-        if name not in known:  # Two processes wrote at once.
-            continue
-        path, mark = known[name]
+    current: defaultdict[str, Hits] = defaultdict(dict)
+    started: set[str] = set()
+    latest: Hits = {}
+    for (path, mark), value, lane in rows:
         if test := files[path].tests.get(mark):
-            # What ran before the first test is its set-up, unless it may have been the loading of a module.
-            is_set_up = not by_test and files[path].suggester.skips_loading
-            current = by_test.setdefault(test, current if is_set_up else defaultdict(set))
+            # What ran before a lane's first test is its set-up, unless it may have been the loading of a module.
+            is_first = files[path].suggester.tells_loading and lane not in started
+            started.add(lane)
+            latest = current[lane] = by_test.setdefault(test, current[lane] if is_first else {})
+        elif lane == _LOADING:
+            _note(at_loading, (path, mark), value)
         else:
-            hits[path, mark].add(value)
-            current[path, mark].add(value)
-    return dict(hits), {test: dict(own) for test, own in by_test.items()}
+            _note(hits, (path, mark), value)
+            # A process or thread that runs no test was started by one.
+            _note(current[lane] if lane in runs_tests else latest, (path, mark), value)
+    return hits, by_test, at_loading
+
+
+def _note(hits: Hits, place: tuple[str, Mark], value: str) -> None:
+    hits[place] = hits.pop(place, set()) | {value}

@@ -105,6 +105,10 @@ class Trial:
                 return (seen,)
         return self.untouched_attempts(World("restored"), whole)
 
+    def part_green_again(self, strategy: Strategy) -> Observation:
+        """Do as `green_again` does for only the tests whose reds are to count, where each test is judged by itself."""
+        return self.untouched(World("restored"), strategy)
+
     def is_ready_for(self, strategy: Strategy) -> bool:
         """Say whether the checks were just green in this tree, so that `changed` needs no run before the change."""
         is_like_baseline = self._green.is_new and strategy.checks == WHOLE.checks and self.baseline is not None

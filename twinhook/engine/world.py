@@ -1,5 +1,6 @@
 """One state of the tree to run a control in, the limits of that run, and the way to run it."""
 
+import math
 from dataclasses import dataclass, replace
 
 from twinhook.mutations.changes import Changes
@@ -37,15 +38,18 @@ class World:
     """The files that any edit of the twin touches. A pre-commit hook is given these."""
     baseline: Observation | None = None
     """A run of the same control with nothing applied. It sets the limits, and shows which accidents are usual."""
+    most_seconds: float = math.inf
+    """A limit of its own, below the control's."""
 
     def untouched(self, name: str) -> "World":
-        return replace(self, name=name, changes=(), other_code=None)
+        return replace(self, name=name, changes=(), other_code=None, most_seconds=math.inf)
 
     def time_limit(self, control: Control) -> float:
         """Give the seconds after which a run counts as hanging. Every command goes by this rule."""
         if control.timeout:
-            return control.timeout
-        return _TIMES_A_GREEN_RUN * self.baseline.seconds + _MARGIN if self.baseline else UNMEASURED_LIMIT
+            return min(control.timeout, self.most_seconds)
+        usual = _TIMES_A_GREEN_RUN * self.baseline.seconds + _MARGIN if self.baseline else UNMEASURED_LIMIT
+        return min(usual, self.most_seconds)
 
     def memory_limit(self, control: Control) -> int:
         return control.memory or default_limit(self.baseline.peak_memory if self.baseline else None)

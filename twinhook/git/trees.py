@@ -112,6 +112,14 @@ def paths(root: Path, tree: str) -> list[str]:
     return names(git(root, "ls-tree", "-r", "-z", "--name-only", tree))
 
 
+def mentioning(root: Path, tree: str, words: Sequence[str]) -> list[str]:
+    """List the text files of a tree that hold one of these words."""
+    patterns = (option for word in words for option in ("-e", word))
+    with contextlib.suppress(GitError):  # It exits 1 if there is none.
+        return [name.partition(":")[2] for name in names(git(root, "grep", "-zlIwF", *patterns, tree, "--"))]
+    return []
+
+
 def blobs(root: Path, ids: Iterable[str]) -> dict[str, bytes]:
     wanted = sorted(set(ids))
     output = git(root, "cat-file", "--batch", input="".join(f"{id}\n" for id in wanted).encode()) if wanted else b""

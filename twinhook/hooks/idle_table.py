@@ -16,6 +16,8 @@ from twinhook.workspace import files
 from twinhook.workspace.state import State
 
 RULES = {"pre-commit": BEFORE_COMMIT, "commit-msg": ON_MESSAGE}
+HELD_BLOCK = "left-to-commit-msg"
+"""A file in which the pre-commit stage names a tree that only a trailer can let through."""
 
 
 def save(state: State, registries: Registries) -> None:
@@ -37,6 +39,7 @@ def save(state: State, registries: Registries) -> None:
         stage: [vars(each) for each in (of_registries, *(rule.trigger(registries) for rule in rules))]
         for stage, rules in RULES.items()
     }
+    triggers["commit-msg"].append(vars(Trigger(patterns=[("", "")], state_file=HELD_BLOCK)))
     with contextlib.suppress(OSError):  # Without it, the next hook is only slower.
         files.write(state.folder / idle.TABLE, Blob(json.dumps(table | triggers).encode()))
 

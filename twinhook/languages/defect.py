@@ -2,10 +2,16 @@
 
 from collections.abc import Set
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple, get_args
 
-DefectKind = Literal["return", "condition", "operator", "constant", "dropped", "value", "boundary"]
-"""The kinds that a test is likeliest to notice by an assertion come first."""
+FearedKind = Literal["guard", "filter", "lock", "role", "await"]
+DefectKind = Literal[
+    FearedKind, "result", "return", "condition", "operator", "constant", "dropped", "value", "boundary"
+]
+"""The kinds that users fear most come first, and then those that a test is likeliest to notice by an assertion."""
+FEARED = get_args(FearedKind)
+WRONG = "twinhook_wrong"
+"""The function through which a defect of the kind `result` passes a value."""
 
 BOOLEAN = ("true", "false")
 SEVERAL_TYPES = ("several",)
@@ -19,6 +25,14 @@ class Mark:
     start: int
     end: int
     form: Literal["value", "condition", "statement"]
+
+
+class NamedFunction(NamedTuple):
+    """A function or method, with its first and last line."""
+
+    name: str
+    first: int
+    last: int
 
 
 @dataclass(frozen=True)
@@ -37,10 +51,22 @@ class Defect:
     needs: tuple[str, ...] = ()
     """The kinds of value for which it is a defect at all, such as "number" or "true". With none, any will do."""
     may_hang: bool = False
+    function: NamedFunction | None = None
+    """The innermost one around it. A function with no name counts as a part of the one that holds it."""
+    last_line: int = 0
+
+    @property
+    def is_forced_condition(self) -> bool:
+        return self.needs in (("true",), ("false",))
+
+    @property
+    def needs_no_type(self) -> bool:
+        """It can be tried although no mark has seen a value."""
+        return self.is_forced_condition or not self.needs
 
     def fits(self, values: Set[str]) -> bool:
         """Say whether it changes anything in a run whose mark saw these kinds of value, without a type error."""
-        if self.kind == "condition":
+        if self.is_forced_condition:
             return not values.isdisjoint(self.needs)
         if self.needs == SEVERAL_TYPES:
             return len({"boolean" if kind in BOOLEAN else kind for kind in values}) > 1

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from twinhook.languages.accident import AccidentLine, QuoteReader, TracebackReader
-from twinhook.languages.outline import Names, Outline
+from twinhook.languages.outline import DeclaredTest, Names, NeverRun, Outline
 from twinhook.languages.syntax import Grammar
 
 if TYPE_CHECKING:
@@ -52,6 +52,8 @@ class ReadsTests:
 
     members_need_receiver: ClassVar[bool] = False
     """A test reaches what its class defines through `self`, and not by the bare name."""
+    collection_settings: ClassVar[tuple[str, ...]] = ()
+    """Without one of these words in a project, its runners find tests only in files with the usual names."""
     exports_unnamed: ClassVar[bool] = False
     """A file can use what another exports without spelling its name."""
 
@@ -66,6 +68,14 @@ class ReadsTests:
     def is_collected(self, suite: Names, bases: Sequence[str]) -> bool:
         """Say whether a runner runs the tests of a suite, which a mixin only lends to its subclasses."""
         return True
+
+    def why_never_run(self, test: DeclaredTest, outline: Outline, data: bytes) -> NeverRun | None:
+        """Say why a runner would not run the body of a test that the outline holds, if it would not."""
+        return None
+
+    def with_added_names(self, old: bytes, new: bytes) -> tuple[bytes, set[str]]:
+        """Give the `old` file with the top-level definitions that the `new` one only adds, and their names."""
+        return old, set()
 
     def module_name(self, path: str) -> str:
         """Give the last word of an import of this file."""
@@ -153,6 +163,10 @@ class Language(ProjectLayout, RunsScripts, ReadsTests, InlineTests, ReadsCrashes
     def same_code(self, path: str, old: bytes, new: bytes) -> bool:
         """Say whether two versions of a file differ in comments and layout alone."""
         return self.grammar_for(path).same_code(old, new)
+
+    @property
+    def has_suggestions(self) -> bool:
+        return type(self).suggester is not Language.suggester
 
     def suggester(self, path: str, data: bytes) -> "Suggester | None":
         """Give what derives small defects from a file, if the language has that."""

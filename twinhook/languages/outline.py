@@ -1,10 +1,13 @@
 """A test file without its comments and layout: its tests, and the definitions that they use."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 ANY = "\0"
 """In a test's name, a part that is only known when it runs."""
 Names = tuple[str, ...]
+NeverRun = Literal["hidden", "coroutine", "class-name", "file-name", "not-a-test"]
+"""Why nothing runs a function that is written as a test."""
 
 
 @dataclass(frozen=True)

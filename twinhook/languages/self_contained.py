@@ -32,7 +32,7 @@ def is_self_contained(body: Node, helpers: Sequence[Node], words: Vocabulary) ->
     others = {each: _all_names(each) for each in helpers if each not in imports and not _holds(each, body)}
     reached = [body]
     for node in reached:  # It grows on the way.
-        for name in _free_names(node, words) - harmless:
+        for name in free_names(node, words) - harmless:
             mentions = [each for each, names in others.items() if name in names]
             makers = [each for each in mentions if name in _made_by(each, words)]
             if not makers and not re.fullmatch(words.names, name):
@@ -57,7 +57,7 @@ def _declared(node: Node, words: Vocabulary) -> set[str]:
     return found
 
 
-def _free_names(node: Node, words: Vocabulary) -> set[str]:
+def free_names(node: Node, words: Vocabulary) -> set[str]:
     inside = list(walk(node))
     members = {field(each, words.members[each.type]) for each in inside if each.type in words.members}
     used = set()

@@ -75,7 +75,7 @@ def server(registry: str | None, sandbox: bool) -> MCPServer:
         base: Annotated[str | None, Field(description="A branch or commit. Default: the remote's default.")] = None,
         title: Annotated[str | None, Field(description="Judge all of it as one commit with this subject.")] = None,
     ) -> Document:
-        """Judge all work since `base`, committed or not: fixes, added tests, weakened twins. Mend each of `errors`."""
+        """Judge all work since `base`, committed or not: fixes, tests, gaps and twins. Mend each of `errors`."""
         return await answer(context, "review", base=base or None, title=title or None)
 
     @app.tool(annotations=_RUNS)

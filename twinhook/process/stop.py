@@ -29,6 +29,10 @@ class Stop:
         """A second signal has come, so nothing gets time to clean up."""
         return bool((self.again or self).signal)
 
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
     def request(self, number: int = signal.SIGTERM) -> None:
         if self.signal and self.again:
             self.again.request(number)

@@ -214,7 +214,8 @@ FIXES = RecordShape(
             Regex(), "Which commit subjects claim a fix. Default: fix, fixes or fixed, unless it is upkeep."
         ),
         "raises": Key(_NAMES, "Exception types that count as a catch; `source` is any from the project's own code."),
-        "weak": Key(_POLICY, "Added tests that cannot fail. Default `block`."),
+        "weak": Key(_POLICY, "A hollow added test, or a weakened one. Default `block`."),
+        "gaps": Key(_POLICY, "Changed code that no test defends. Default `warn`."),
         "untested": Key(_POLICY, "A claimed fix with no candidate. Default `warn`."),
     },
 )

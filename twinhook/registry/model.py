@@ -161,6 +161,7 @@ class Fixes:
     raises: tuple[str, ...] = ()
     weak: Strictness = "block"
     untested: Strictness = "warn"
+    gaps: Strictness = "warn"
 
 
 @dataclass(frozen=True)

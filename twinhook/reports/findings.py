@@ -7,7 +7,7 @@ from twinhook.change import findings as found
 from twinhook.change.findings import Finding, Waiver
 from twinhook.languages import language_of
 from twinhook.registry.model import Position
-from twinhook.reports import advice, fix, new_code, terminal, text
+from twinhook.reports import advice, defence, fix, new_code, terminal, text
 from twinhook.reports.cases import cases, edited_line, place_of
 from twinhook.reports.text import command, printable
 
@@ -17,7 +17,19 @@ _UNTESTED = "The subject claims a fix, but no test was added or changed.\n  Add 
 _BY_SCRIPT = "\n  If a check script shows it, give what that prints on the old code in a trailer:  Twin-Expect: TEXT"
 _WAIVE = "  If no test can show this fix, say why in a trailer:  No-Twin: REASON"
 _GOES_AHEAD = "\nwarning: the change goes ahead."
-_DEFERRED = {"added-tests": "the added tests", "weakened": "the mutations that the registry loses"}
+_ACCEPT = "  If that is meant, say why in a comment on it:  twinhook: accepted REASON"
+_ACCEPT_LOSS = "  If that is meant, say why in a trailer:  No-Twin: REASON"
+_LEFT = {
+    "added-tests": "the added tests",
+    "weakened-tests": "the tests that the change alters",
+    "gaps": "the search for gaps",
+    "weakened": "the mutations that the registry loses",
+}
+_NOT_TRIED = {
+    "added-tests": "the new tests were not tried.",
+    "weakened-tests": "the altered tests were not compared with their old form.",
+    "gaps": "no test was run on the changed code.",
+}
 
 
 @dataclass(frozen=True)
@@ -55,6 +67,13 @@ def worded(finding: Finding, in_hook: bool = False) -> Wording:
             return _weakened_twin(finding, base)
         case found.AddedTests():
             return _added_tests(finding)
+        case found.WeakenedTests():
+            return _weakened_tests(finding, base)
+        case found.ChangedExpectations(tests):
+            remarks = (Remark(each.file, each.line, each.id, defence.of_expectation(each)) for each in tests)
+            return Wording(defence.of_expectations(tests), tuple(remarks))
+        case found.Gaps():
+            return _gaps(finding)
         case found.ClaimedFix():
             return _claimed_fix(finding, in_hook)
         case found.NewWaivers() if not finding.blocks:
@@ -90,15 +109,17 @@ def _plain(finding: Finding, in_hook: bool) -> str:
             action = "Wait for `twinhook run` to end, or run `twinhook recover`. Then stage the restored file."
             return f"{path} is staged while it holds the mutation {world}.\n  {action}"
         case found.Deferred(seconds, controls):
-            what = ", ".join(controls) or _DEFERRED.get(finding.rule, "the rest")
+            what = ", ".join(controls) or _LEFT.get(finding.rule, "the rest")
             return _deferred(what, command("run", *controls) if controls else command("review"), seconds, in_hook)
+        case found.HeldBlock():
+            return "The findings above block this commit, and its message has no trailer `No-Twin: REASON`."
         case found.NewScripts(paths):
             return _new_scripts(paths)
         case found.NewWaivers(waivers):
             refusal = f"rejected: --no-waivers refuses {text.count(len(waivers), 'new waiver')}"
             return f"{refusal}\n  Do without, or have a person approve the change."
         case found.TestsNotTried(cause):
-            return f"{'inconclusive' if finding.blocks else 'warning'}: the new tests were not tried. {cause}"
+            return f"{'dead' if finding.blocks else 'warning'}: {_NOT_TRIED[finding.rule]} {cause}"
         case found.StaleEdit(name, cause):
             return f"warning: {name} is stale: {cause}\n  Update the edit, or try:  {command('repair', name)}"
         case found.NeedsRealTree(controls):
@@ -154,10 +175,29 @@ def _weakened_twin(finding: found.WeakenedTwin, base: str) -> Wording:
 def _added_tests(finding: found.AddedTests) -> Wording:
     result = finding.result
     remarks = tuple(
-        Remark(test.facts.file, finding.lines[test.id], test.id, new_code.explanation(result, test))
-        for test in result.having("survived")
+        Remark(each.facts.file, each.facts.line, each.id, new_code.explanation(each)) for each in result.hollow
     )
-    return Wording(new_code.terminal(result) + (_GOES_AHEAD if result.blocks and not finding.blocks else ""), remarks)
+    said = new_code.terminal(result, finding.blocks)
+    if result.cannot_run or not result.hollow:
+        return Wording(said)
+    return Wording(said, remarks, _ACCEPT) if finding.blocks else Wording(said + _GOES_AHEAD, remarks)
+
+
+def _weakened_tests(finding: found.WeakenedTests, base: str) -> Wording:
+    said = defence.of_weakened_tests(finding.tests, finding.unjudged, base)
+    # A deleted test has no line left, so the remark goes to the code that it defended.
+    remarks = tuple(
+        Remark(each.defect.file, each.defect.line, each.id, defence.of_weakened(each, base)) for each in finding.tests
+    )
+    return (
+        Wording(said, remarks, _ACCEPT_LOSS) if finding.blocks else Wording(said + _GOES_AHEAD * bool(remarks), remarks)
+    )
+
+
+def _gaps(finding: found.Gaps) -> Wording:
+    said = defence.of_gaps(finding.gaps, finding.untried, finding.consulted, finding.blocks)
+    remarks = tuple(Remark(gap.defect.file, gap.defect.line, gap.function, defence.of_gap(gap)) for gap in finding.gaps)
+    return Wording(said, remarks, _ACCEPT if finding.blocks else "")
 
 
 def _claimed_fix(finding: found.ClaimedFix, in_hook: bool) -> Wording:

@@ -9,7 +9,15 @@ from twinhook.reports import fence, text
 from twinhook.reports.advice import Advice, escape
 from twinhook.reports.document import SCHEMA
 from twinhook.reports.text import printable, styled
-from twinhook.verdict.fix import SOURCE, CandidateResult, FixResult, TestOutcome, red_base_runs, through_source
+from twinhook.verdict.fix import (
+    EXECUTES_NOTHING,
+    SOURCE,
+    CandidateResult,
+    FixResult,
+    TestOutcome,
+    red_base_runs,
+    through_source,
+)
 
 _SHOWN = 12
 _ORDER = ("caught", "inconclusive", "unattributed", "survived", "not-run")
@@ -155,6 +163,11 @@ def _not_caught(result: FixResult, in_hook: bool) -> Advice:
         evidence = (f"put back: {', '.join(paths[:5])}{', ...' if paths[5:] else ''}",) if paths else ()
         action = "They would not notice if the bug came back. Assert the very result that the fix corrects."
         return Advice("the tests pass without the fix", evidence, (action,), log)
+    if any(each.message == EXECUTES_NOTHING for test in tests for seen in test.on_old for each in seen.problems):
+        action = (
+            "Its text or its names say nothing of what it does. Call it, and assert the result that the fix corrects."
+        )
+        return Advice("the tests only look at the changed code, and execute none of it", (), (action,), log)
     if "unexpected" in reasons:
         action = "Only an assertion counts. Use one that the runner reports as such, or correct --expect."
         return Advice("on the old code, the tests fail for no reason that can be told", (), (action,), log)

@@ -16,7 +16,7 @@ from twinhook.evidence.format import Source
 from twinhook.evidence.ledger import Record
 from twinhook.evidence.portable import Portable
 from twinhook.output import log
-from twinhook.reports import text
+from twinhook.reports import defence, new_code, text
 from twinhook.reports.annotations import annotations
 from twinhook.reports.cases import Case, cases, caught, gaps, score, tally, worst_first
 from twinhook.reports.markup import visible
@@ -25,6 +25,7 @@ from twinhook.verdict.twin import RunResult
 _ALL_EXCERPTS = 12_000_000
 """Characters of logs and diffs in a page, shared out evenly."""
 _EXCERPT = range(400, 20_000)
+_HAVE_SECTIONS = ("added-tests", "weakened-tests", "gaps")
 _DIFF_LINES = {"+": "added", "-": "removed", "@": "hunk"}
 
 
@@ -59,11 +60,19 @@ def render(
         "portable": portable.text,
         "diff_lines": lambda diff: _diff_lines(_excerpt(diff, room)),
     }
+    added = review.added_tests.tests if review and review.added_tests else ()
     style, script = (loader.get_source(pages, name)[0] for name in ("report.css", "report.js"))
     return pages.get_template("report.html").render(
         result=result,
         review=review,
-        notes=list(annotations(review)) if review else [],
+        notes=[each for each in annotations(review) if not (each.file and each.rule in _HAVE_SECTIONS)]
+        if review
+        else [],
+        tests=sorted(added, key=lambda test: (not test.is_hollow, test.verdict == "caught")),
+        what_it_did=new_code.what_it_did,
+        shown_defect=new_code.shown_defect,
+        what_to_do=defence.what_to_do,
+        what_is_missing=defence.what_is_missing,
         twins=twins,
         tally=tally(result),
         coverage=coverage,

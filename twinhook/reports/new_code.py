@@ -3,20 +3,37 @@
 from dataclasses import asdict
 from typing import Any
 
+from twinhook.languages.defect import WRONG
 from twinhook.reports import fence, text
 from twinhook.reports.advice import changed_lines
 from twinhook.reports.text import printable
 from twinhook.verdict.new_code import AddedReason, AddedTest, NewCodeResult, TriedDefect
 
 _SHOWN = 6
+_INSTALL = "Install what they need, and `git add` any file that they use."
 _SAID: dict[AddedReason, str] = {
     "old-code": "fails on the old code",
     "self-contained": "runs, reads and starts nothing of the project",
     "exception": "ends in an exception on the old code, and by no assertion under a defect",
     "benchmark": "is a benchmark, which need assert nothing",
-    "not-green": "is skipped, or does not pass on the new code",
-    "few-defects": "passed under fewer than two defects in code that it executes, and failed by assertion under none",
-    "not-needed": "was not tried under defects, because another added test fails on the old code",
+    "types": "tests types, which no run can judge",
+    "does-not-raise": "asserts nothing, but fails if a defect makes the code raise",
+    "exact": "asserts an exact result, but none of the defects that were tried changes it",
+    "no-defect": "only crashes under the defects that were tried, or executes no code that has one",
+    "skipped": "is skipped or deselected",
+    "red": "does not pass on the new code",
+    "cannot-run": "cannot be run",
+    "unstable": "passes only sometimes, or only beside other tests",
+    "no-suggestions": "was not tried under defects, because twinhook has none for its language or runner",
+    "trace-failed": "was not tried under defects, because it fails with twinhook's marks in the code",
+    "time": "was not tried under all its defects in the time that there was",
+}
+_NEVER_RUN = {
+    "hidden": "a later test has the same name. Rename one of them.",
+    "coroutine": "it is a coroutine that nobody awaits. Use IsolatedAsyncioTestCase.",
+    "class-name": "its class is not collected. Start the class's name with Test.",
+    "file-name": "its file is not collected. Start the file's name with test_.",
+    "not-a-test": "the runner does not take it for a test. Declare it as the other tests of its file are.",
 }
 
 
@@ -28,6 +45,8 @@ def entries(result: NewCodeResult) -> list[dict[str, Any]]:
             "verdict": test.verdict,
             "reason": test.reason,
             "file": test.facts.file,
+            "line": test.facts.line,
+            "waiver": test.facts.waiver,
             "detail": what_it_did(test),
             "defect": (defect := shown_defect(test)) and asdict(defect),
         }
@@ -41,48 +60,60 @@ def shown_defect(test: AddedTest) -> TriedDefect | None:
 
 
 def what_it_did(test: AddedTest) -> str:
-    if test.reason == "suggestion" and (defect := test.facts.caught_by):
+    facts = test.facts
+    if test.reason == "suggestion" and (defect := facts.caught_by):
         return f"fails by assertion under a defect at {defect.file}:{defect.line}"
     if test.reason == "missed":
-        return f"passed under {len(test.facts.missed)} defects in code that it executes"
-    return _SAID[test.reason]
+        return f"passed under {text.count(len(facts.missed), 'defect')} in code that it executes"
+    if test.reason == "never-run":
+        return f"never runs: {_NEVER_RUN[facts.cause]}"
+    return _SAID[test.reason] + (f": {facts.cause}" if facts.cause and test.reason == facts.obstacle else "")
 
 
-def terminal(result: NewCodeResult) -> str:
-    """Show the survivors with a defect that got through, and then the verdict. Empty if no test was added."""
-    survivors, caught = result.having("survived"), result.having("caught")
-    listed = survivors or (() if caught else result.tests)
+def score(result: NewCodeResult) -> str:
+    return f"{len(result.having('caught'))} of {text.count(len(result.tests), 'added test')} seen to fail"
+
+
+def terminal(result: NewCodeResult, blocks: bool) -> str:
+    """Show the hollow tests with a defect that got through, else those that are unproven, and then the verdict."""
+    listed = result.cannot_run or result.hollow or result.having("untried")
     lines = [line for test in listed[:_SHOWN] for line in _explained(test)]
     lines += [f"and {len(listed) - _SHOWN} more"] if listed[_SHOWN:] else []
     lines += [""] if lines else []
-    if result.blocks:
-        lines.append(f"{text.verdict('rejected')}: no added test was seen to fail")
-        lines.append(f"  {advice(result)}")
-    elif survivors:
-        lines.append(f"warning: {text.count(len(survivors), 'added test')} may check nothing. {advice(result)}")
-    elif caught:
-        lines.append(f"{len(caught)} of {text.count(len(result.tests), 'added test')} seen to fail.")
-    elif result.tests:
-        lines.append("warning: no added test was seen to fail, and none was shown to check nothing.")
-    if result.tests:
-        lines += [f"  {printable(line)}" for line in fence.explanation(result.on_old_code.refused_on_fix)]
+    if result.cannot_run:
+        lines.append(
+            f"{text.verdict('dead') if blocks else 'warning'}: the added tests cannot be run, so nothing was judged."
+        )
+        lines += [f"  {printable(line)}" for line in fence.explanation(result.refused) or (_INSTALL,)]
+        lines += [text.styled(f"  Log: {printable(text.path(log))}", dim=True)] if (log := listed[0].facts.log) else []
+    elif result.hollow:
+        lines.append(f"{text.verdict('rejected')}: {text.count(len(result.hollow), 'added test')} cannot fail")
+        lines.append(f"  {advice(result.hollow[0])}")
+    else:
+        lines.append(f"{'warning: ' if listed else ''}{score(result)}.")
     return "\n".join(lines)
 
 
-def advice(result: NewCodeResult) -> str:
-    if any(test.reason == "missed" for test in result.tests):
+def advice(test: AddedTest) -> str:
+    if test.reason == "missed":
         return "Assert the very result that the code gives, so that a defect like this one fails the test."
+    if test.reason == "never-run":
+        return "Make it run, and see that it passes."
     return "Call the project's code, and assert the very result that it gives."
 
 
-def explanation(result: NewCodeResult, test: AddedTest) -> str:
-    """Say what one survivor did, and what to do about it."""
-    return "\n".join([*_explained(test), f"  {advice(result)}"])
+def explanation(test: AddedTest) -> str:
+    """Say what one hollow test did, and what to do about it."""
+    return "\n".join([*_explained(test), f"  {advice(test)}"])
+
+
+def defect_lines(defect: TriedDefect) -> list[str]:
+    lines = [f"    {printable(line)}" for line in changed_lines(defect.file, defect.line, defect.diff)]
+    return [*lines, f"    {WRONG} changes every part of a value."] if any(WRONG in line for line in lines) else lines
 
 
 def _explained(test: AddedTest) -> list[str]:
     defect = shown_defect(test)
-    word = text.styled(test.verdict.ljust(12), "red" if test.verdict == "survived" else "yellow")
-    said = what_it_did(test) + (", such as:" if defect else "")
-    evidence = changed_lines(defect.file, defect.line, defect.diff) if defect else ()
-    return [f"{word}  {printable(test.id)}", f"  {said}", *(f"    {printable(line)}" for line in evidence)]
+    word = text.styled(test.verdict.ljust(12), "red" if test.is_hollow else "yellow")
+    said = printable(what_it_did(test)) + (", such as:" if defect else "")
+    return [f"{word}  {printable(test.id)}", f"  {said}", *(defect_lines(defect) if defect else ())]

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from twinhook.change.findings import AddedTests, AffectedTwin, ClaimedFix, Finding
+from twinhook.change.findings import AddedTests, AffectedTwin, ClaimedFix, Finding, Gaps
 from twinhook.change.result import ReviewResult
-from twinhook.reports import fix, markdown, new_code, text
+from twinhook.reports import defence, fix, markdown, new_code, text
 from twinhook.reports.cases import worst_first
 from twinhook.reports.document import SCHEMA
 from twinhook.reports.document import document as run_document
@@ -18,6 +18,9 @@ from twinhook.verdict.twin import RunResult
 TITLES = {
     "fix": "A claimed fix",
     "added-tests": "Added tests",
+    "weakened-tests": "A weakened test",
+    "expectations": "A changed expectation",
+    "gaps": "A gap",
     "twin": "An affected twin",
     "weakened": "A weakened control",
     "waiver": "Waivers",
@@ -33,7 +36,7 @@ def title_of(finding: Finding) -> str:
 def for_terminal(result: ReviewResult) -> str:
     """The waivers come first, and what blocks comes last, where a terminal ends."""
     parts = [waiver_list(result.waivers)] if result.waivers else []
-    judged = (*result.of_kind(AddedTests), *result.of_kind(AffectedTwin))
+    judged = (*result.of_kind(AddedTests), *result.of_kind(Gaps), *result.of_kind(AffectedTwin))
     proofs = [worded(finding).text for finding in judged if not (finding.blocks or finding.is_warning)]
     verified = [each for each in result.fixes if each.verdict == "verified"]
     proofs[:0] = [f"{each.commit[:10]}  {text.verdict('verified', 12)}  {printable(each.subject)}" for each in verified]
@@ -45,13 +48,12 @@ def for_terminal(result: ReviewResult) -> str:
 def tally(result: ReviewResult) -> str:
     if not (result.changed or result.findings or result.waivers):
         return f"nothing has changed since {result.base[:10]}."
-    tests = result.added_tests.tests if result.added_tests else ()
-    judged = _counted((result.fixes, "fix commit"), (tests, "added test"), (result.twins, "twin"))
+    judged = [_counted((result.fixes, "fix commit")), new_code.score(result.added_tests) if result.added_tests else ""]
+    judged = [each for each in (*judged, _counted((result.twins, "twin"))) if each]
     found = _counted((result.errors, "error"), (result.warnings, "warning"), (result.waivers, "new waiver"))
     since = f"in {text.count(len(result.changed), 'changed file')} since {result.base[:10]}"
-    return f"{judged or ('no fix, added test or twin' if found else 'nothing to prove')} {since}." + (
-        f" {found}." if found else ""
-    )
+    nothing = "no fix, added test or twin" if found else "nothing to prove"
+    return f"{found}{'; ' if found else ''}{', '.join(judged) or nothing} {since}."
 
 
 def _counted(*groups: tuple[Sequence[object], str]) -> str:
@@ -70,6 +72,9 @@ def document(result: ReviewResult) -> dict[str, Any]:
         "waivers": [asdict(waiver) for waiver in result.waivers],
         "fixes": [_fix(each) for each in result.fixes],
         "tests": new_code.entries(result.added_tests) if result.added_tests else [],
+        "gaps": [defence.gap_entry(gap) for gap in result.gaps],
+        "weakened_tests": [defence.weakened_entry(test) for test in result.weakened_tests],
+        "changed_expectations": [asdict(test) for test in result.changed_expectations],
         "twins": run_document(RunResult(result.twins))["twins"],
         "weakened": weakened,
         "errors": [_finding(each) for each in result.errors],

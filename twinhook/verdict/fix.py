@@ -14,6 +14,9 @@ FixWorld = Literal["after", "before", "neutral"]
 FixReason = Literal["fails-on-fix", "base-test", "neutral", "caught", "unstable", "no-candidate", "not-caught"]
 SOURCE = "source"
 """Among `raises`: any exception that passes through the project's own code."""
+EXECUTES_NOTHING = "it executes none of the changed code"
+USES_NEW_NAME = "it uses a name that the old code lacks"
+"""These two stand in place of the message of a failure that earns no credit."""
 _GREEN = Observation("pass", 0)
 
 

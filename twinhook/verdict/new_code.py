@@ -1,29 +1,32 @@
-"""What was seen of the tests that a change adds, and whether each was seen to fail."""
+"""What was seen of the tests that a change adds, and whether each can fail."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-from twinhook.verdict.fix import FixResult
+from twinhook.verdict.facts import Refused
 
-AddedVerdict = Literal["caught", "survived", "untried"]
+AddedVerdict = Literal["caught", "survived", "not-run", "untried"]
+Obstacle = Literal["skipped", "red", "cannot-run", "unstable", "no-suggestions", "trace-failed", "time"]
 AddedReason = Literal[
+    Obstacle,
+    "never-run",
     "old-code",
     "suggestion",
-    "missed",
-    "self-contained",
     "exception",
-    "not-green",
-    "few-defects",
-    "not-needed",
     "benchmark",
+    "types",
+    "self-contained",
+    "does-not-raise",
+    "missed",
+    "exact",
+    "no-defect",
 ]
-
-ENOUGH_MISSES = 2
-"""A good test may well pass under one defect that it comes to."""
 
 
 @dataclass(frozen=True)
 class TriedDefect:
+    """A suggestion as reports show it."""
+
     file: str
     line: int
     diff: str
@@ -35,27 +38,38 @@ class AddedFacts:
 
     id: str
     file: str
-    is_green: bool = True
-    """It ran and passed on the new code."""
+    line: int = 1
+    obstacle: Obstacle | None = None
+    """What kept it from being tried under all its suggestions."""
+    cause: str = ""
+    """More on the obstacle, or why nothing runs the test."""
+    log: str | None = None
+    """That of the run in which it did not pass."""
+    is_never_run: bool = False
     caught_on_old: bool = False
     exception_on_old: bool = False
     """It ended on the old code in an exception, and not for a name or an argument that the old code lacks."""
     caught_by: TriedDefect | None = None
     missed: tuple[TriedDefect, ...] = ()
-    """The suggestions that it reached, and passed under."""
+    """The suggestions that it reached and passed under, the one nearest to what it observes first."""
+    missed_its_result: bool = False
+    """They made wrong what the project gives it: several of them, or one of a result, an effect or an exception."""
+    pins_a_value: bool = True
+    """Its source has an assertion that few values would pass."""
+    only_must_not_raise: bool = False
+    """It asserts nothing, of code that returns nothing, and a defect made that code raise on purpose."""
     is_self_contained: bool = False
     """It runs, reads and starts nothing of the project."""
     is_benchmark: bool = False
-    was_needed: bool = True
-    """False if no suggestion was tried, because another test had failed on the old code."""
-
-    @property
-    def needs_suggestions(self) -> bool:
-        return self.is_green and not self.is_self_contained and not self.is_benchmark
+    is_about_types: bool = False
+    waiver: str | None = None
+    """The reason in a comment or a trailer that accepts it."""
 
 
 @dataclass(frozen=True)
 class AddedTest:
+    """An added test with its verdict."""
+
     facts: AddedFacts
     verdict: AddedVerdict
     reason: AddedReason
@@ -64,30 +78,49 @@ class AddedTest:
     def id(self) -> str:
         return self.facts.id
 
+    @property
+    def is_hollow(self) -> bool:
+        return self.verdict in ("survived", "not-run")
+
 
 @dataclass(frozen=True)
 class NewCodeResult:
+    """The verdicts of all tests that a change adds."""
+
     tests: tuple[AddedTest, ...]
-    on_old_code: FixResult
+    refused: Refused
+    """What the fence kept those from reaching that did not pass."""
 
     def having(self, verdict: AddedVerdict) -> tuple[AddedTest, ...]:
         return tuple(test for test in self.tests if test.verdict == verdict)
 
     @property
-    def blocks(self) -> bool:
-        return bool(self.having("survived")) and not self.having("caught")
+    def hollow(self) -> tuple[AddedTest, ...]:
+        """Those that nothing excuses."""
+        return tuple(test for test in self.tests if test.is_hollow and not test.facts.waiver)
+
+    @property
+    def cannot_run(self) -> tuple[AddedTest, ...]:
+        return tuple(test for test in self.tests if test.reason == "cannot-run")
 
 
 def judge_added(facts: AddedFacts) -> AddedTest:
+    """Call a test hollow only if both its runs and its source say so: good tests pass under most defects too."""
+    obstacle = facts.obstacle
+    is_not_green = obstacle in ("skipped", "red", "cannot-run", "unstable")
     rules: tuple[tuple[bool, AddedVerdict, AddedReason], ...] = (
-        (not facts.is_green, "untried", "not-green"),
-        (facts.caught_on_old, "caught", "old-code"),
+        (facts.is_never_run, "not-run", "never-run"),
+        (is_not_green, "untried", obstacle or "red"),
         (facts.caught_by is not None, "caught", "suggestion"),
-        (facts.exception_on_old, "untried", "exception"),
+        (facts.caught_on_old, "caught", "old-code"),
         (facts.is_benchmark, "untried", "benchmark"),
+        (facts.is_about_types, "untried", "types"),
+        (facts.exception_on_old, "untried", "exception"),
         (facts.is_self_contained, "survived", "self-contained"),
-        (len(facts.missed) >= ENOUGH_MISSES, "survived", "missed"),
-        (not facts.was_needed, "untried", "not-needed"),
-        (True, "untried", "few-defects"),
+        (obstacle is not None, "untried", obstacle or "time"),
+        (facts.only_must_not_raise, "untried", "does-not-raise"),
+        (facts.missed_its_result and not facts.pins_a_value, "survived", "missed"),
+        (bool(facts.missed) and facts.pins_a_value, "untried", "exact"),
+        (True, "untried", "no-defect"),
     )
     return next(AddedTest(facts, verdict, reason) for applies, verdict, reason in rules if applies)

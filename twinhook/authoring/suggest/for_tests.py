@@ -10,10 +10,16 @@ from twinhook.engine.scout import Scout
 from twinhook.engine.suggestions import Suggestion, in_executed_code
 from twinhook.engine.trace import trace
 from twinhook.languages import language_of
+from twinhook.languages.defect import FEARED
 
 MOST_FILES = 400
 """So many get marks. In a larger project they are a sample from each folder."""
 _WHAT_CHANGES = {
+    "guard": "A guard is dropped",
+    "filter": "A filter is dropped",
+    "lock": "A lock or transaction is dropped",
+    "role": "A role is swapped",
+    "await": "An await is dropped",
     "return": "Another value is returned",
     "condition": "A condition is forced",
     "operator": "An operator is swapped",
@@ -40,7 +46,7 @@ def ideas_for_tests(scout: Scout, scope: Scope, paths: Sequence[str]) -> list[Id
     found = in_executed_code(traced, scope.changed_lines)
     new = [each for each in found if each.line in scope.changed_lines.get(each.file, ())]
     old = [each for each in found if each.line not in scope.changed_lines.get(each.file, ())]
-    return [_idea(each) for each in (*_spread(new), *_spread(old))]
+    return [_idea(each) for group in (new, old) for each in sorted(_spread(group), key=lambda s: s.kind not in FEARED)]
 
 
 def _spread(found: Sequence[Suggestion]) -> Iterator[Suggestion]:

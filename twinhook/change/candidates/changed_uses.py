@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import chain
 
+from tree_sitter import Node
+
 from twinhook.languages import language_of
 from twinhook.languages.language import Language
-from twinhook.languages.outline import Code, Definition, Names, Outline
+from twinhook.languages.outline import Code, DeclaredTest, Definition, Names, Outline
 from twinhook.languages.suggester import Suggester
 
 _ANY_FILE = r"""(?:/(?:[^"'`\n]*[*{%$][^"'`\n]*)?)?"""
@@ -38,6 +40,17 @@ class TestFile:
         return self.language.outline(self.path, self.data)
 
     @cached_property
+    def tests_by_name(self) -> dict[Names, DeclaredTest]:
+        return {test.names: test for test in (self.outline.tests if self.outline else ())}
+
+    def body_of(self, test: DeclaredTest | None) -> Node | None:
+        return self.suggester.body_at(test.body) if self.suggester and test and test.body else None
+
+    def assertions_of(self, test: DeclaredTest | None) -> list[str]:
+        body = self.body_of(test)
+        return self.suggester.assertions(body) if self.suggester and body else []
+
+    @cached_property
     def suggester(self) -> Suggester | None:
         return self.language.suggester(self.path, self.data)
 
@@ -51,6 +64,8 @@ class TestFile:
 
 
 class ChangedUses:
+    """Works out which names mean something else in each test file since the change."""
+
     def __init__(self, files: Mapping[str, TestFile], data: Iterable[str]) -> None:
         """`data` are the changed files that tests may read."""
         self.files = files

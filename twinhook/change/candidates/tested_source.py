@@ -1,29 +1,63 @@
 """Find the source files in which a change's tests may execute something."""
 
+import itertools
 import os
 import posixpath
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from twinhook.change.change import Change
 from twinhook.git import trees
 from twinhook.languages import language_of
 from twinhook.mutations.diff import new_lines
 
-MOST_BYTES = 400_000
+MOST_BYTES = 250_000
 """Of the source that the change left alone, only so much is searched for suggestions."""
 _READ_AT_ONCE = 50
+_MOST_FILES = 3000
 
 
-def changed_source(change: Change, test: str) -> dict[str, set[int]]:
-    """Give the new lines of each changed source file in the language of a test file."""
-    changed = (each for each in change.put_back if each.new and _is_source(change, each.new.path, test))
-    sides = [(each.old if each.old and each.old.is_file else None, each.new) for each in changed if each.new]
-    blobs = trees.blobs(change.root, (entry.id for pair in sides for entry in pair if entry))
-    return {new.path: new_lines(blobs[old.id] if old else b"", blobs[new.id]) for old, new in sides}
+def new_source_lines(change: Change) -> dict[str, set[int]]:
+    """Give the new lines of each changed source file whose language has suggestions."""
+    code, found = change.changed_code, {}
+    for old, new in (each.sides for each in change.put_back):
+        if new and _is_source(change, new.path, new.path):
+            found[new.path] = new_lines(code.get(old.id, b"") if old else b"", code[new.id])
+    return found
 
 
-def related_source(change: Change, tests: Sequence[str], known: Collection[str]) -> list[str]:
+def changed_source(change: Change) -> dict[str, set[int]]:
+    """Give the same, less the code that has only moved to another file."""
+    code = change.changed_code
+    old_code = b"\n".join(code.get(each.old.id, b"") for each in change.put_back if each.old)
+    found = new_source_lines(change).items()
+    return {path: _without_moved(lines, change.blob(path).data, old_code) for path, lines in found}
+
+
+def _without_moved(lines: set[int], data: bytes, old_code: bytes) -> set[int]:
+    """Leave out each stretch of several new lines that the old code has just so."""
+    rows = data.split(b"\n")
+    for _, group in itertools.groupby(enumerate(rows, 1), key=lambda row: row[0] in lines and bool(row[1].strip())):
+        numbers, texts = zip(*group, strict=True)
+        if len(numbers) > 2 and b"\n".join(texts) in old_code:
+            lines = lines.difference(numbers)
+    return lines
+
+
+def all_source(change: Change, test: str) -> list[str]:
+    """List the source files in the language of a test file."""
+    return list(itertools.islice((path for path in change.entries if _is_source(change, path, test)), _MOST_FILES))
+
+
+def related_source(change: Change, tests: Iterable[str], known: Collection[str] = ()) -> list[str]:
+    """List, for each language of these test files, more source files that they are likely to execute."""
+    groups: dict[object, list[str]] = {}
+    for test in dict.fromkeys(tests):
+        groups.setdefault(language_of(test), []).extend([test] if test in change.test_code else [])
+    return [path for group in groups.values() if group for path in _related(change, group, known)]
+
+
+def _related(change: Change, tests: Sequence[str], known: Collection[str]) -> list[str]:
     """List other source files: those that the tests name, then those that these name, then the nearest."""
     rest = [path for path in change.entries if path not in known and _is_source(change, path, tests[0])]
     rest.sort(key=lambda path: -len(posixpath.commonpath([path, tests[0]])))
@@ -45,7 +79,8 @@ def related_source(change: Change, tests: Sequence[str], known: Collection[str])
 
 
 def _is_source(change: Change, path: str, test: str) -> bool:
-    is_own_language = language_of(path) is language_of(test)
+    language = language_of(path)
+    is_own_language = language is not None and language.has_suggestions and language is language_of(test)
     return is_own_language and change.entries[path].is_file and change.kinds.is_source(path)
 
 

@@ -71,6 +71,8 @@ def _excuse(
             return "not-compared"
     if not policy.blocks_unjudged and _is_dead_by_fence(result, before):
         return "fence"
+    if policy.blocks_unjudged and result.verdict == "dead":  # It has judged nothing, whatever it did on the base.
+        return None
     return "as-on-base" if before and _faults(result) <= _faults(before) else None
 
 

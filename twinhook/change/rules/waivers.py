@@ -57,7 +57,7 @@ def _of_settings(base: Registry, now: Registry) -> Iterator[Waiver]:
 
 def _looser_fixes(base: Fixes, now: Fixes) -> Iterator[tuple[str, str]]:
     """List each key by which less may be judged than before, with what became of it."""
-    for key in ("weak", "untested"):
+    for key in ("weak", "gaps", "untested"):
         old, new = getattr(base, key), getattr(now, key)
         if LAXEST_FIRST.index(new) < LAXEST_FIRST.index(old):
             yield key, f"{old} becomes {new}"

@@ -1,6 +1,6 @@
 """Run the tests that a fix's source shows to be new or changed, and the base tests that the user names."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from twinhook.change.runs.suite_runs import BETWEEN_ATTEMPTS, SuiteRuns, reported, with_ids
@@ -11,7 +11,7 @@ from twinhook.engine.worker import Worker
 from twinhook.engine.world import OtherCode, Strategy, World
 from twinhook.languages.outline import Wanted
 from twinhook.tools.launch import Part
-from twinhook.verdict.facts import Observation
+from twinhook.verdict.facts import Observation, Problem
 from twinhook.verdict.fix import Candidate, FixRun, FixWorld, outcome_of
 from twinhook.verdict.test_id import TestId
 
@@ -45,6 +45,23 @@ class ChosenTests(SuiteRuns):
             self._asked = tuple(self.candidates)
             self._keep("after", 1, seen)
             self._asked = self._passing = tuple(test for test in self.candidates if self._runs[-1].report(test) == [])
+
+    def forget_old_code(self) -> None:
+        self._runs, self._hung = [run for run in self._runs if run.world == "after"], set()
+
+    def reread_old_code(self, edit: Callable[[Problem], Problem]) -> None:
+        """Record the problems on the old code anew, with what has been learned of them since."""
+        for number, run in enumerate(self._runs):
+            if run.world == "before":
+                seen = replace(run.observation, problems=tuple(map(edit, run.observation.problems)))
+                self._runs[number] = replace(run, observation=seen)
+
+    def cases_by_test(self) -> dict[Wanted, list[TestId]]:
+        """Group the candidates by the test that makes them. One that the outline lacks has its runner's name."""
+        groups: dict[Wanted, list[TestId]] = {}
+        for test, wanted in self.source_of.items():
+            groups.setdefault(wanted if wanted.names else replace(wanted, names=test.names), []).append(test)
+        return groups
 
     def _find_candidates(self, seen: Observation) -> None:
         """Learn what the runner calls the wanted tests. The id of one that it did not report is a guess."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 from twinhook.change.candidates import changed_tests, named_tests
 from twinhook.change.change import Change, paths_of
 from twinhook.change.policy import Policy
+from twinhook.change.runs import idle_credit
 from twinhook.change.runs.chosen_tests import BaseTests, ChosenTests
 from twinhook.change.runs.compared_tests import ComparedTests
 from twinhook.change.runs.suite_runs import BETWEEN_ATTEMPTS, SuiteRuns
@@ -20,7 +21,16 @@ from twinhook.languages import language_of
 from twinhook.languages.outline import Wanted
 from twinhook.languages.shell.calls import spelled
 from twinhook.tools.project import ProjectFiles
-from twinhook.verdict.fix import FixFacts, FixPolicy, FixResult, FixWorld, Worlds, judge_fix
+from twinhook.verdict.fix import (
+    EXECUTES_NOTHING,
+    USES_NEW_NAME,
+    FixFacts,
+    FixPolicy,
+    FixResult,
+    FixWorld,
+    Worlds,
+    judge_fix,
+)
 
 
 def fix_policy(change: Change, raises: Sequence[str], attempts: int = 2, expect: str | None = None) -> FixPolicy:
@@ -33,14 +43,21 @@ def fix_policy(change: Change, raises: Sequence[str], attempts: int = 2, expect:
 class OldCodeRuns:
     """Finds the candidates of a change, and sees which of them fail without it. Call `run` once."""
 
-    def __init__(self, change: Change, settings: FixPolicy, policy: Policy, worlds: Worlds | None = None) -> None:
-        """`worlds` adds a neutral."""
+    def __init__(
+        self,
+        change: Change,
+        settings: FixPolicy,
+        policy: Policy,
+        worlds: Worlds | None = None,
+        wanted: Sequence[Wanted] | None = None,
+    ) -> None:
+        """`worlds` adds a neutral. The `wanted` tests are judged in place of all candidates."""
         named = [each for text in settings.tests for each in named_tests.named(text, change)]
         self._base_tests = [named_tests.named(text, change) for text in settings.base_tests]
         # A file with inline tests holds the fix too, so naming one of its tests does not make it a test file.
         files = {each.file for group in (named, *self._base_tests) for each in group}
         self.change = change.with_tests([path for path in files if not change.kinds.may_hold_tests(path)])
-        self.wanted: Sequence[Wanted] = named or changed_tests.find(changed_tests.test_side(self.change))
+        self.wanted: Sequence[Wanted] = named or wanted or changed_tests.find(changed_tests.test_side(self.change))
         self.suites: list[SuiteRuns] = []
         self._settings = settings
         self._policy = policy
@@ -57,6 +74,7 @@ class OldCodeRuns:
             if not (even_if_same or self.change.put_back):
                 return self._judge()
             result = self._run_other_worlds(self.suites)
+            result = self._without_idle_credit(result, may_run_again=even_if_same)
             return self._try_types(suites, result) if result.weak and result.reason == "not-caught" else result
 
     def _begin(self, suites: Suites) -> None:
@@ -103,12 +121,12 @@ class OldCodeRuns:
         runs.begin()
         self.suites.append(runs)
 
-    def _run_other_worlds(self, suites: Sequence[SuiteRuns]) -> FixResult:
+    def _run_other_worlds(self, suites: Sequence[SuiteRuns], old_code: OtherCode | None = None) -> FixResult:
         if (result := self._judge()).verdict == "dead":
             self._worker.place.mention_missing_data()
             return result
         attempts = range(1, self._settings.attempts + 1)
-        other_code = self._other_code()
+        other_code = self._other_code(old_code)
         for suite in (each for each in suites if not each.is_idle):
             for world, code in other_code.items():
                 for attempt in attempts:
@@ -119,9 +137,33 @@ class OldCodeRuns:
                 suite.run_on_fix_again(attempt)
         return self._judge()
 
-    def _other_code(self) -> dict[FixWorld, OtherCode]:
+    def _without_idle_credit(self, result: FixResult, may_run_again: bool) -> FixResult:
+        """Judge again where a name that the fix only added, or the mere text of its source, has decided."""
+        suites = [each for each in self.suites if isinstance(each, ChosenTests)]
+        with_names = idle_credit.with_added_names(self.change)
+        for suite in suites:
+            own = [test for test in result.tests if test.id in suite.candidates]
+            users = [
+                test for test in own if with_names and idle_credit.uses(self.change, suite, test, with_names.names)
+            ]
+            is_decided_by_names = any(test.verdict == "caught" for test in users) or any(
+                t.reason == "broken" for t in own
+            )
+            if with_names and is_decided_by_names and may_run_again:
+                suite.forget_old_code()
+                self._run_other_worlds([suite], with_names.code)
+            elif users:
+                suite.reread_old_code(idle_credit.denying([test.candidate.id for test in users], USES_NEW_NAME))
+            caught = [test.candidate.id for test in self._judge().tests if test.verdict == "caught"]
+            idle = idle_credit.only_inspecting(self.change, suite, caught)
+            suite.reread_old_code(idle_credit.denying(idle, EXECUTES_NOTHING))
+            if idle_credit.brings_migration(self.change):
+                suite.reread_old_code(idle_credit.without_database_errors)
+        return self._judge() if suites else result
+
+    def _other_code(self, old_code: OtherCode | None) -> dict[FixWorld, OtherCode]:
         change = self.change
-        code: dict[FixWorld, OtherCode] = {"before": change.reverting(change.put_back)}
+        code: dict[FixWorld, OtherCode] = {"before": old_code or change.reverting(change.put_back)}
         if self._worlds.neutral:  # Its comments and layout count too.
             neutral = change.between(self._worlds.neutral, change.after)
             code["neutral"] = neutral.reverting(neutral.outside_tests)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from twinhook import locate
 from twinhook.change.change import Change, CommitInChange
-from twinhook.change.findings import AffectedTwin, Finding, TestsNotTried, TreeNeedsAttention
+from twinhook.change.findings import AffectedTwin, Finding, Gaps, TestsNotTried, TreeNeedsAttention
 from twinhook.change.policy import for_agent
 from twinhook.change.registries import read_registries
 from twinhook.change.result import ReviewResult
@@ -28,6 +28,8 @@ _TIME_ALLOWED = TIME_LIMIT * 0.8
 """The rest is for cleaning up."""
 _REJECTED = "twinhook has reviewed your work, and it is not finished."
 _MEND = "Mend this, by making the tests and checks see the defects. Then finish again."
+_HAS_GAPS = "twinhook has reviewed your work, and found changed code that no test defends."
+_MEND_GAPS = "Add or extend a test for each gap that matters, and tell your user of the others. Then finish again."
 _LAST_TRY = "If you cannot mend it, tell your user exactly what remains unproven."
 _HANDED_OVER = f"twinhook: the agent has stopped with work that is still rejected after {MOST_BLOCKS} tries."
 _PASS_ON = "Change nothing more. Pass this message on to your user, word for word, and then finish:"
@@ -95,7 +97,11 @@ class AgentGate:
             session.blocks += 1
             ending = f"{_MEND} {_LAST_TRY}" if session.blocks == MOST_BLOCKS else _MEND
             return keep_working(self._event, f"{_REJECTED}\n\n{faults}\n\n{ending}")
-        session.blocks, session.settled = 0, now
+        gaps = {f"{root} {each.defect.file} {each.function}" for root, own in results.items() for each in own.gaps}
+        if not (faults or session.is_mending_gaps or gaps <= session.known_gaps):
+            session.is_mending_gaps, session.known_gaps = True, session.known_gaps | gaps
+            return keep_working(self._event, f"{_HAS_GAPS}\n\n{self._by_tree(results, _gaps)}\n\n{_MEND_GAPS}")
+        session.blocks, session.settled, session.is_mending_gaps = 0, now, False
         session.unmended = visible(f"{_HANDED_OVER}\n\n{faults}") if faults else ""
         news = [line for result in results.values() for line in _for_user(result) if line not in session.told]
         session.told += news
@@ -148,6 +154,10 @@ def _own_work(session: AgentSession, root: Path, head: str | None) -> tuple[Snap
 
 def _faults(result: ReviewResult) -> list[str]:
     return [worded(finding).text for finding in result.errors if _is_agents_to_mend(finding)]
+
+
+def _gaps(result: ReviewResult) -> list[str]:
+    return [worded(finding).text for finding in result.of_kind(Gaps) if finding.gaps]
 
 
 def _is_agents_to_mend(finding: Finding) -> bool:

@@ -31,6 +31,10 @@ class AgentSession(msgspec.Struct):
     """What the user was told about that work, if it was rejected."""
     told: list[str] = []
     """The waivers and warnings that the user knows of."""
+    known_gaps: frozenset[str] = frozenset()
+    """The functions with a gap for which the agent has been sent back."""
+    is_mending_gaps: bool = False
+    """That has happened since it was last allowed to stop."""
     background_commands: frozenset[str] = frozenset()
     """Those that were running at the last stop."""
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from tree_sitter import Node
 
 from twinhook.languages.accident import AccidentLine
+from twinhook.languages.added_names import with_added_names
 from twinhook.languages.language import Language
 from twinhook.languages.outline import Code, DeclaredTest, Definition, Names, Outline
 from twinhook.languages.syntax import Grammar, field, start, text, walk
@@ -58,6 +59,9 @@ class Go(Language):
     def same_code(self, path: str, old: bytes, new: bytes) -> bool:
         has_c_in_comments = b'import "C"' in new
         return (_WITH_COMMENTS if has_c_in_comments else _GRAMMAR).same_code(old, new)
+
+    def with_added_names(self, old: bytes, new: bytes) -> tuple[bytes, set[str]]:
+        return with_added_names(_GRAMMAR, old, new, r"(?:func(?: \(.*?\))?|const|type) (?!init\b)(\w+)", "(?!)")
 
     def shares_names(self, path: str, other: str) -> bool:
         return posixpath.dirname(path) == posixpath.dirname(other)

@@ -1,12 +1,13 @@
 """Go's suggestions and marks. A defect keeps the code that it turns off, because an unused name does not compile."""
 
-import json
 import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from twinhook.languages.assertions import OPERAND, AssertionSyntax, Strength
 from twinhook.languages.defect import Mark
+from twinhook.languages.feared import FearedSyntax
 from twinhook.languages.self_contained import Vocabulary
 from twinhook.languages.suggester import HITS, Edit, Site, Suggester
 from twinhook.languages.syntax import field, parts, text
@@ -27,13 +28,13 @@ func twinhookReachFILE(mark int, value bool) bool {
 	if count := twinhookAtomic.AddInt32(hits, 1); count <= HITS || count%HITS == 0 {
 		flags := twinhookOS.O_WRONLY | twinhookOS.O_APPEND | twinhookOS.O_CREATE
 		if trace, err := twinhookOS.OpenFile(TRACE, flags, 0600); err == nil {
-			twinhookFmt.Fprintln(trace, FILE, mark, value)
+			twinhookFmt.Fprintln(trace, FILE, mark, value, 0)
 			trace.Close()
 		}
 	}
 	return value
 }
-"""
+""".replace("HITS", str(HITS))
 
 
 class GoSuggester(Suggester):
@@ -58,6 +59,15 @@ class GoSuggester(Suggester):
         | {"function_declaration": "name", "parameter_declaration": "name"},
         members={"selector_expression": "field"},
     )
+    feared_syntax = FearedSyntax(("operand", "field"), ("interpreted_string_literal", "raw_string_literal"))
+    assertion_syntax = AssertionSyntax(
+        forms={
+            "if_statement": r"if [^{]*\{ \w+\.(?:Error|Fatal|Fail)",
+            # A function that is given the test can fail it.
+            "call_expression": r"\w+\.(?:Error|Fatal|Fail)\w*\(|panic\(|(?:assert|require)\.|[\w.]+\(t[,)]",
+        },
+        loose=rf"if (?![^{{]*\berr\b){OPERAND} (?:== nil|< 0) \{{[^{{}}]*\}}|\w+\.NotNil\(t, {OPERAND}\)",
+    )
 
     def condition(self, node: Node) -> Node | None:
         return field(node, "condition") if node.type == "if_statement" else None
@@ -78,6 +88,14 @@ class GoSuggester(Suggester):
     def name_of(self, node: Node) -> str:
         return "" if node.type == "parameter_declaration" else super().name_of(node)
 
+    def strength(self, body: Node) -> Strength:
+        """An example states its output in a comment, and a fuzz test looks for panics."""
+        is_test = text(field(body.parent, "name")).startswith("Test")
+        return super().strength(body) if is_test else "exact"
+
+    def runs_only_by_name(self, function: Node) -> bool:
+        return super().runs_only_by_name(function) and text(field(function, "name")) != "TestMain"
+
     def statements(self, block: Node | None) -> list[Node]:
         return [statement for each in parts(block) for statement in parts(each)]
 
@@ -87,10 +105,8 @@ class GoSuggester(Suggester):
             node = node.parent
         return Mark(node.start_byte, node.start_byte, "statement")
 
-    def recorder(self, file: int, marks: int, trace: str) -> list[tuple[int, str]]:
-        own = _RECORDER.replace("FILE", str(file)).replace("MARKS", str(marks)).replace("HITS", str(HITS))
-        own = own.replace("TRACE", json.dumps(trace, ensure_ascii=False))
-        return [(parts(self.root)[0].end_byte, _IMPORTS), (len(self.data), own)]
+    def recorder(self) -> list[tuple[int, str]]:
+        return [(parts(self.root)[0].end_byte, _IMPORTS), (len(self.data), _RECORDER)]
 
     def _returned(self, values: list[Node], place: Site) -> Iterator[Edit]:
         types = _result_types(field(place.function, "result"))

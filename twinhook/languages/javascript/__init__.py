@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from tree_sitter import Node
 
 from twinhook.languages.accident import TracebackReader, Uncaught
+from twinhook.languages.added_names import with_added_names
 from twinhook.languages.language import Language, among_data
 from twinhook.languages.outline import ANY, Code, DeclaredTest, Definition, Names, Outline
 from twinhook.languages.syntax import Grammar, field, start, text, walk
@@ -100,6 +101,10 @@ class JavaScript(Language):
     def module_name(self, path: str) -> str:
         return _module_name(path)
 
+    def with_added_names(self, old: bytes, new: bytes) -> tuple[bytes, set[str]]:
+        definition = r"(?:export )?(?:(?:async )?function|class|const|let|enum) (\w+)|(?:module\.)?exports\.(\w+) ="
+        return with_added_names(_TYPESCRIPT, old, new, definition, "import ")
+
     def shares_names(self, path: str, other: str) -> bool:
         return not self.is_test_file(path)
 
@@ -109,12 +114,12 @@ class JavaScript(Language):
         return JavaScriptSuggester(_grammar(path), data)
 
     def outline(self, path: str, data: bytes) -> Outline | None:
-        root = _grammar(path).parse(data)
-        if root is None:
-            return None
-        found = Outline()
+        """Syntax that the grammar lacks is stepped over, as long as it hides no test."""
+        root, found = _grammar(path).plain_tree(data), Outline()
         _read(root, (), found)
-        return found
+        declared = len(re.findall(rb"(?m)^\s*(?:test|it)\b[\w.]*\(", data))
+        is_whole = len(found.tests) >= declared > 0 and all(test.body for test in found.tests)
+        return found if is_whole or not root.has_error else None
 
 
 def _grammar(path: str) -> Grammar:
@@ -140,10 +145,12 @@ def _code(*nodes: Node | None) -> Code:
 def _read(block: Node, scope: Names, found: Outline) -> None:
     for statement in block.named_children if block.type in ("program", "statement_block") else [block]:
         node = field(statement, "declaration") or statement
-        while node.type in ("expression_statement", "await_expression"):
+        while node.type in ("expression_statement", "await_expression") and node.named_children:
             node = node.named_children[0]
         callee, arguments = _call(node)
         body = field(arguments[-1], "body") if arguments and arguments[-1].type in _FUNCTIONS else None
+        if text(callee).endswith(".only"):  # It turns off every other test of the file.
+            found.definitions.append(Definition((), Code(f"only {_title(node) if arguments else ''}")))
         if body and _SUITE.match(text(callee)):
             inner = (*scope, _title(node))
             found.definitions.append(Definition((), _code(callee, *arguments[1:-1]), inner))

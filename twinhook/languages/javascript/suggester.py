@@ -1,13 +1,15 @@
 """The suggestions and marks of JavaScript and TypeScript."""
 
-import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
 
-from twinhook.languages.defect import BOOLEAN, Mark
+from twinhook.languages.assertions import OPERAND, AssertionSyntax
+from twinhook.languages.defect import BOOLEAN, Defect, Mark
+from twinhook.languages.feared import FearedSyntax
 from twinhook.languages.self_contained import Vocabulary
-from twinhook.languages.suggester import HITS, Edit, Site, Suggester
+from twinhook.languages.suggester import HITS_IN_A_TEST, Edit, Site, Suggester
 from twinhook.languages.syntax import field, parts, text
 
 _SCALARS: dict[tuple[str, ...], str] = {BOOLEAN: "!@", ("number",): "@ + 1"}
@@ -21,17 +23,51 @@ _RECORDER = """
   const type = typeof value;
   const kind = type === "boolean" ? `${value}` : type === "number" ? type
     : type === "string" && value ? type : globalThis.Array.isArray(value) && value.length ? "list" : "other";
-  const hits = twinhookReach.hits || (twinhookReach.hits = {});
-  const count = (hits[mark + kind] = (hits[mark + kind] || 0) + 1);
+  const shared = globalThis.Symbol.for("twinhook.hits"), key = `FILE ${mark} ${kind}`;
+  const hits = (globalThis[shared] = (mark >= STARTS && globalThis[shared]) || {});
+  const count = (hits[key] = (hits[key] || 0) + 1);
   try {
-    if (count <= HITS || count % HITS === 0) {
+    if (count <= HITS || count % 1000 === 0) {
       const builtin = globalThis.process.getBuiltinModule || require;
-      builtin("fs").appendFileSync(TRACE, `FILE ${mark} ${kind}\\n`);
+      builtin("fs").appendFileSync(TRACE, `${key} ${globalThis.process.pid}.${builtin("worker_threads").threadId}\\n`);
     }
   } catch (error) {}
   return value;
 }
+twinhookReach(MARKS);
+""".replace("HITS", str(HITS_IN_A_TEST))
+
+_WRONG = """
+;function twinhook_wrong(value, depth = 0) {
+  const { Array, Date, Map, Object, Set, String } = globalThis;
+  const inner = (part) => twinhook_wrong(part, depth + 1);
+  const neighbour = (letter) => String.fromCharCode(letter.charCodeAt(0) ^ 1);
+  const longer = (items) => [...items.map(inner), inner(inner(items[0]))];
+  if (depth > 4 || typeof value === "function" || typeof value === "symbol") return value;
+  if (value === null || value === undefined) return "x";
+  if (typeof value === "boolean") return !value;
+  if (typeof value === "number" || typeof value === "bigint") return ++value;
+  if (typeof value === "string") return value.replace(/\\w/g, neighbour) + "x";
+  if (typeof value.then === "function") return value.then((later) => twinhook_wrong(later, depth));
+  if (Array.isArray(value)) return longer(value);
+  if (value instanceof Date) return new Date(+value + 90000000);
+  if (value instanceof Set) return new Set(longer([...value]));
+  if (value instanceof Map) return new Map([...value, ["x"]].map(([key, part]) => [key, inner(part)]));
+  const keys = Object.keys(value), other = Object.create(Object.getPrototypeOf(value));
+  const isPlain = Object.prototype.toString.call(value) === "[object Object]";
+  if (!isPlain || value.$$typeof) return value;
+  for (const key of keys.length ? keys : ["x"]) other[key] = key[0] === "_" ? value[key] : inner(value[key]);
+  return other;
+}
 """
+_NOTHING = "(?:null|undefined)"
+_LOOSE = (
+    rf"expect\((?:typeof .*|Array\.isArray\(.*|(?P<one>{OPERAND})\)\.to(?:Be|(?:Strict)?Equal)\((?P=one)\)|[^()]*\)"
+    rf"|{OPERAND}\)(?:\.resolves)?\.(?:toBeDefined\(|not\.toBe(?:Null|Undefined)\(|not\.to(?:Be|Equal)\({_NOTHING}"
+    r"|toBeGreaterThanOrEqual\(0|toBeInstanceOf\((?:Object|Array)|toEqual\(expect\.any(?:thing)?\(\w*\))\))"
+    rf"|assert\.not(?:Strict)?Equal\({OPERAND}, {_NOTHING}\)|assert\.\w*[eE]qual\(typeof .*"
+    rf"|assert(?:\.ok)?\((?:true|typeof .*|{OPERAND} (?:!==? {_NOTHING}|>= 0))\)"
+)
 
 
 class JavaScriptSuggester(Suggester):
@@ -53,10 +89,11 @@ class JavaScriptSuggester(Suggester):
     strings = ("string",)
     not_values = ("subscript_expression", "switch_case", "pair", "unary_expression", "parenthesized_expression")
     sees_values = True
+    notes_load = True
     marks = {  # noqa: RUF012
         "value": (" twinhookReach({mark}, (", "))"),
         "condition": (" twinhookReach({mark}, !!(", "))"),
-        "statement": ("twinhookReach({mark});", ""),
+        "statement": (";twinhookReach({mark});", ""),
     }
     vocabulary = Vocabulary(
         names=r"expect|assert|jest|vi|undefined|Array|Boolean|Date|Error|JSON|Map|Math|Number|Object|Promise|Set|String",
@@ -65,6 +102,27 @@ class JavaScriptSuggester(Suggester):
         | {"arrow_function": "parameter", "formal_parameters": ""},
         members={"member_expression": "property"},
     )
+    feared_syntax = FearedSyntax(
+        method=("object", "property"),
+        strings=("string", "template_string"),
+        decorator="decorator",
+        waiting="await_expression",
+        open_middleware="(request, response, next) => next()",
+    )
+    assertion_syntax = AssertionSyntax(
+        forms={
+            "throw_statement": "",
+            "call_expression": r"(?:[\w.$]|\(.*\)\.)*?"
+            r"(?:\b(?:expect|assert|fail|should)|\b(?:get|find)(?:All)?By|^t\.(?!test|mock)"
+            r"|^(?:\w*[eE]qual|ok|throws|rejects|match)\()",
+            "member_expression": r"expect\(|[\w.()]*\.should\b",
+        },
+        loose=_LOOSE,
+        truthy=r"expect\(\w+(?:\([^()]*\))?\)\.toBeTruthy\(\)|assert(?:\.ok)?\(\w+(?:\([^()]*\))?\)",
+    )
+    returns = ("return_statement",)
+    wrong_function = _WRONG
+    throws = {"throw_statement": ";"}  # noqa: RUF012
 
     def condition(self, node: Node) -> Node | None:
         condition = field(node, "condition")
@@ -109,10 +167,29 @@ class JavaScriptSuggester(Suggester):
     def statements(self, block: Node | None) -> list[Node]:
         return [block] if block and block.type != "statement_block" else parts(block)
 
-    def recorder(self, file: int, marks: int, trace: str) -> list[tuple[int, str]]:
-        own = _RECORDER.replace("FILE", str(file)).replace("HITS", str(HITS)).replace("TRACE", json.dumps(trace))
-        first = next(each for each in self.root.children if each.type != "hash_bang_line")
-        return [(first.start_byte, "// @ts-nocheck\n"), (len(self.data), own)]
+    def result_of(self, node: Node) -> Node | None:
+        is_body = node.parent and node.parent.type == "arrow_function" and node == field(node.parent, "body")
+        return node if is_body and node.type != "statement_block" else super().result_of(node)
+
+    def first_statement(self, body: Node) -> Mark:
+        first = next(iter(parts(body)), None) if body.type == "statement_block" else None
+        is_directive = first is not None and text(first).startswith(("'use ", '"use '))
+        return Mark(first.end_byte, first.end_byte, "statement") if first and is_directive else self.start_of(body)
+
+    def is_about_types(self, body: Node) -> bool:
+        return re.search(r"@ts-expect-error|\bsatisfies\b|expectTypeOf|assertType", text(body)) is not None
+
+    def recorder(self) -> list[tuple[int, str]]:
+        return [(self._after_comments(), "// @ts-nocheck\n"), (len(self.data), _RECORDER)]
+
+    def with_defects(self, defects: Iterable[Defect]) -> bytes:
+        """ts-jest would refuse a defect that makes code unreachable, and the untyped function that a result needs."""
+        data, at = super().with_defects(defects), self._after_comments()
+        return data[:at] + b"// @ts-nocheck\n" + data[at:]
+
+    def _after_comments(self) -> int:
+        """Find the start of the code. jest reads its settings for a file from a comment only if that stands first."""
+        return next(each for each in self.root.children if each.type not in ("hash_bang_line", "comment")).start_byte
 
     def _changed(self, value: Node | None, forms: dict[tuple[str, ...], str]) -> Iterator[Edit]:
         if value and value.type not in (*self.functions, "class", "object", "new_expression"):

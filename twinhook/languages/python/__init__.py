@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from twinhook.languages.accident import AccidentLine
+from twinhook.languages.added_names import with_added_names
 from twinhook.languages.language import Language
-from twinhook.languages.outline import Names, Outline
+from twinhook.languages.outline import DeclaredTest, Names, NeverRun, Outline
 from twinhook.languages.python.grammar import GRAMMAR
 from twinhook.languages.python.tracebacks import PythonQuotes, PythonTracebacks
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 INTERPRETER = re.compile(r"(python|pypy)[\d.]*t?$")
 """Matches the bare name of an interpreter."""
+_INDENT = 4
 
 
 class Python(Language):
@@ -35,6 +37,7 @@ class Python(Language):
     interpreter = "python3"
     example_marks = (b">>> ",)
     members_need_receiver = True
+    collection_settings = ("python_files", "pytest_collect_file")
     missing_name_errors = frozenset({"NameError", "ImportError"})
     lacks_name = (
         r"^(ImportError|ModuleNotFoundError|NameError|AttributeError: (?!'NoneType'))"
@@ -83,6 +86,22 @@ class Python(Language):
 
     def is_collected(self, suite: Names, bases: Sequence[str]) -> bool:
         return suite[-1].startswith("Test") or any(base.endswith("TestCase") for base in bases)
+
+    def why_never_run(self, test: DeclaredTest, outline: Outline, data: bytes) -> NeverRun | None:
+        suite, row = test.names[:-1], (test.body or (0, 0))[0]
+        later = [each for each in outline.tests if each.names == test.names and each.body and each.body[0] > row]
+        # At another depth they stand in the branches of an `if`, which defines only one of them.
+        if later and test.body and test.body[1] <= _INDENT * len(test.names):
+            return "hidden"
+        if suite and not outline.bases[suite] and not self.is_collected(suite, ()):
+            return "class-name"
+        is_coroutine = re.search(rf"async +def +{re.escape(test.names[-1])}\b".encode(), data)
+        return "coroutine" if is_coroutine and outline.bases.get(suite) == ("TestCase",) else None
+
+    def with_added_names(self, old: bytes, new: bytes) -> tuple[bytes, set[str]]:
+        # No decorated function, because a decorator may put it to work, as a route's does.
+        definition = r"(?:async )?def (\w+)|(?:@dataclass.*\n)?class (\w+)|(\w+)(?::[^=\n]+)? = "
+        return with_added_names(GRAMMAR, old, new, definition, r"import |from (?!__future__)")
 
     def may_import(self, text: str, other: str) -> bool:
         from_own_package = other.endswith("__init__.py") and "from ." in text

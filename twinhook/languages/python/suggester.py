@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from twinhook.languages.assertions import OPERAND, AssertionSyntax
 from twinhook.languages.defect import BOOLEAN, SEVERAL_TYPES, Mark
+from twinhook.languages.feared import FearedSyntax
 from twinhook.languages.python.grammar import is_prose
 from twinhook.languages.self_contained import Vocabulary
-from twinhook.languages.suggester import HITS, Edit, Site, Suggester
+from twinhook.languages.suggester import HITS_IN_A_TEST, Edit, Site, Suggester
 from twinhook.languages.syntax import field, parts, text
 
 _SCALARS: dict[tuple[str, ...], str] = {BOOLEAN: "not @", ("number",): "@ + 1"}
@@ -19,24 +21,78 @@ _HARMLESS = r"(pytest|unittest(\.mock)?|mock|math|re|json|decimal|datetime|colle
 
 # It takes all that it needs as it is defined, because tests patch modules and a file may hide a builtin.
 _RECORDER = """\
-def _twinhook_reach(mark, value, hits={}, builtins=dict(__import__("builtins").__dict__),
+def _twinhook_reach(mark, value, builtins=dict(__import__("builtins").__dict__), lane=__import__("os").getpid,
+                    hits=__import__("sys").__dict__.setdefault("_twinhook_hits", {}),
                     file=__import__("io").FileIO, caller=__import__("sys")._getframe):
     kind = builtins["type"](value).__name__
     kind = "number" if kind in ("int", "float") else ("true" if value else "false") if kind == "bool" else (
         {"str": "string", "bytes": "string", "tuple": "list"}.get(kind, kind)
         if kind in ("str", "bytes", "list", "tuple", "dict", "set") and value else "other")
-    count = hits[mark, kind] = hits.get((mark, kind), 0) + 1
-    if count <= HITS or count % HITS == 0:
+    if mark < STARTS:
+        hits.clear()
+    count = hits[FILE, mark, kind] = hits.get((FILE, mark, kind), 0) + 1
+    if count <= HITS or count % 1000 == 0:
         frame = caller()
-        while frame and not (frame.f_code.co_name == "<module>" and frame.f_globals.get("__name__") != "__main__"):
+        while frame and frame.f_code.co_name not in ("_load_unlocked", "exec_module"):
             frame = frame.f_back
         try:
             with file(TRACE, "a") as trace:
-                trace.write(b"" if frame else ("FILE %d %s\\n" % (mark, kind)).encode())
+                trace.write(("FILE %d %s %s\\n" % (mark, kind, "loading" if frame else lane())).encode())
         except builtins["OSError"]:
             pass
     return value
+_twinhook_reach(MARKS, None)
+""".replace("HITS", str(HITS_IN_A_TEST))
+
+_WRONG = """\
+def twinhook_wrong(value, depth=0):
+    from builtins import bool, bytes, chr, dict, isinstance, len, list, map, ord, set, str, tuple, type, vars
+    import collections.abc, copy, datetime, enum, numbers, pathlib
+    def inner(part):
+        return twinhook_wrong(part, depth + 1)
+    kind = type(value)
+    if depth > 4 or isinstance(value, type):
+        return value
+    if value is None:
+        return "x"
+    if kind is bool:
+        return not value
+    if isinstance(value, enum.Enum):
+        return [*(each for each in kind if each is not value), value][0]
+    if isinstance(value, numbers.Number):
+        return value + 1
+    if kind is str:
+        return "".join(chr(ord(each) ^ 1) if each.isalnum() else each for each in value) + "x"
+    if kind is bytes:
+        return inner(value.decode("latin-1")).encode("latin-1")
+    if isinstance(value, pathlib.PurePath):
+        return value / "x"
+    if isinstance(value, (datetime.date, datetime.timedelta)):
+        return value + datetime.timedelta(days=1, hours=1)
+    if isinstance(value, tuple):
+        return kind(*map(inner, value)) if "_fields" in vars(kind) else tuple(map(inner, value or [None]))
+    if kind in (list, set):
+        return kind([*map(inner, value), inner(inner([*value, None][0]))])
+    if isinstance(value, dict):
+        return {key: inner(part) for key, part in (value or {"x": None}).items()}
+    if isinstance(value, collections.abc.Generator):
+        return (inner(part) for part in value)
+    try:
+        other = copy.copy(value)
+        if other is not value and len(vars(value)) < 50:
+            vars(other).update({key: inner(part) for key, part in vars(value).items() if key[:1] != "_"})
+        return other
+    except Exception:
+        return value
 """
+_TYPE = r"\(?(?:(?:object|int|float|str|bytes|bool|list|tuple|dict|set)(?:, | \| )?)+\)?"
+_LOOSE = (
+    rf"assert \(?(?:True|1|.* or True|{OPERAND} (?:is not None|!= None|>= 0|> -1)|(?P<one>{OPERAND}) (?:==|is) (?P=one)"
+    rf"|(?:hasattr|callable)\({OPERAND}\)|isinstance\({OPERAND}, {_TYPE}\)"
+    rf"|type\({OPERAND}\) (?:is|==|in) {_TYPE}|{OPERAND} in [(\[]True, False[)\]])\)?(?:, f?[\"'].*)?"
+    rf"|self\.assert(?:IsNotNone\({OPERAND}|IsInstance\({OPERAND}, {_TYPE}|True\(True|GreaterEqual\({OPERAND}, 0"
+    rf"|Equal\((?P<same>{OPERAND}), (?P=same))\)"
+)
 
 
 class PythonSuggester(Suggester):
@@ -55,7 +111,8 @@ class PythonSuggester(Suggester):
     not_values = ("subscript", "while_statement", "unary_operator")
     booleans = ("True", "False")
     sees_values = True
-    skips_loading = True
+    notes_load = True
+    tells_loading = True
     marks = {  # noqa: RUF012
         "value": ("_twinhook_reach({mark}, (", "))"),
         "condition": (" _twinhook_reach({mark}, not not (", "))"),
@@ -69,6 +126,28 @@ class PythonSuggester(Suggester):
         | {"function_definition": "name", "class_definition": "name", "parameters": "", "lambda_parameters": ""},
         members={"attribute": "attribute", "keyword_argument": "name"},
     )
+    feared_syntax = FearedSyntax(
+        method=("object", "attribute"),
+        strings=("string",),
+        decorator="decorator",
+        waiting="await",
+        held_block="with_statement",
+        settings=("keyword_argument", "assignment"),
+    )
+    assertion_syntax = AssertionSyntax(
+        forms={
+            "assert_statement": "",
+            "raise_statement": "",
+            "call": r"(?i)(?:[\w.]|\(.*\)\.)*"
+            r"(?:(?<![a-z])(?:assert|expect)\w*|raises|warns|fail|snapshot\w*|(?:_regression|\bcheck)\.\w+"
+            r"|match_lines|raise_for_status|check_call|check_output)\(|.*\bcheck=True",
+        },
+        loose=_LOOSE,
+        truthy=r"assert (?!any\(|all\(|isinstance\(|issubclass\()\w+(?:\([^()]*\))?",
+    )
+    returns = ("return_statement", "yield")
+    wrong_function = _WRONG
+    throws = {"raise_statement": "pass"}  # noqa: RUF012
 
     def condition(self, node: Node) -> Node | None:
         if node.type in ("if_statement", "elif_clause"):
@@ -122,14 +201,29 @@ class PythonSuggester(Suggester):
         return before + (f"\n{lead.decode()}" if lead.isspace() else "; "), after
 
     def value_mark(self, node: Node) -> Mark:
-        starts_statement = node.parent is not None and node.parent.type == "expression_statement"
+        starts_statement = node.type == "raise_statement" or (
+            node.parent and node.parent.type == "expression_statement"
+        )
         # A space before it would be indentation there.
         return self.start_of(node) if starts_statement else super().value_mark(node)
 
-    def recorder(self, file: int, marks: int, trace: str) -> list[tuple[int, str]]:
+    def first_statement(self, body: Node) -> Mark | None:
+        first = next((each for each in parts(body) if not text(each).lstrip("rRuU").startswith(("'", '"'))), None)
+        return self.start_of(first) if first else None
+
+    def runs_only_by_name(self, function: Node) -> bool:
+        outer = function.parent.parent if function.parent and function.parent.type == "block" else None
+        return function.type == "function_definition" and outer is not None and outer.type == "function_definition"
+
+    def result_of(self, node: Node) -> Node | None:
+        return None if text(node).startswith("yield from") else super().result_of(node)
+
+    def recorder(self) -> list[tuple[int, str]]:
+        return [(self.place_for_helpers(), _RECORDER)]
+
+    def place_for_helpers(self) -> int:
         code = (each for each in parts(self.root) if not is_prose(each) and each.type != "future_import_statement")
-        own = _RECORDER.replace("FILE", str(file)).replace("HITS", str(HITS)).replace("TRACE", ascii(trace))
-        return [(next(code).start_byte, own)]
+        return next(code).start_byte
 
     def _changed(self, value: Node | None, forms: dict[tuple[str, ...], str]) -> Iterator[Edit]:
         if value and value.type not in ("assignment", "yield"):

@@ -1,5 +1,6 @@
 """Rust. Its unit tests stand inside the source files, marked by attributes."""
 
+import functools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 from tree_sitter import Node
 
 from twinhook.languages.accident import AccidentLine, TracebackReader, Uncaught
+from twinhook.languages.added_names import with_added_names
 from twinhook.languages.language import Language, among_data
 from twinhook.languages.outline import Code, DeclaredTest, Definition, Names, Outline
 from twinhook.languages.syntax import Grammar, field, parts, start, text, walk
@@ -97,6 +99,13 @@ class Rust(Language):
         if b"test" not in data:
             return b""
         return b"\n".join(data[item.start : item.node.end_byte] for item in _test_items(_GRAMMAR.tree(data)))
+
+    def with_added_names(self, old: bytes, new: bytes) -> tuple[bytes, set[str]]:
+        # `old` has the new inline tests already, and those mention the names.
+        tests = [old[item.start : item.node.end_byte] for item in _test_items(_GRAMMAR.tree(old))]
+        code = functools.reduce(lambda rest, test: rest.replace(test, b""), tests, old)
+        more, names = with_added_names(_GRAMMAR, code, new, r"(?:pub\S* )?(?:const fn|fn|const|static) (\w+)", "use ")
+        return old + more[len(code) :], names
 
     def suggester(self, path: str, data: bytes) -> "Suggester":
         from twinhook.languages.rust.suggester import RustSuggester

@@ -1,11 +1,12 @@
 """Rust's suggestions and marks."""
 
-import json
 import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from twinhook.languages.assertions import OPERAND, AssertionSyntax, Strength
+from twinhook.languages.feared import FearedSyntax
 from twinhook.languages.rust import items
 from twinhook.languages.self_contained import Vocabulary
 from twinhook.languages.suggester import HITS, Edit, Site, Suggester
@@ -22,9 +23,9 @@ _BY_TYPE = {
 }
 _DROPPED = ("call_expression", "compound_assignment_expr")
 
-# A macro is seen in the modules below it, which a function is not.
+# A macro is seen in the modules below it, which a function is not. Marks cause warnings, which a crate may deny.
 _RECORDER = """\
-#[allow(unused_macros)]
+#![allow(warnings, unused, unused_qualifications)]
 macro_rules! twinhook_reach_FILE {
     ($mark:expr, $value:expr) => {{
         use ::std::sync::atomic::{AtomicUsize, Ordering};
@@ -35,14 +36,14 @@ macro_rules! twinhook_reach_FILE {
             if let ::std::result::Result::Ok(mut trace) =
                 ::std::fs::OpenOptions::new().create(true).append(true).open(TRACE)
             {
-                let line = ::std::format!("FILE {} {}\\n", $mark, value);
+                let line = ::std::format!("FILE {} {} {:?}\\n", $mark, value, ::std::thread::current().id());
                 let _ = ::std::io::Write::write_all(&mut trace, line.as_bytes());
             }
         }
         value
     }};
 }
-"""
+""".replace("HITS", str(HITS))
 
 
 class RustSuggester(Suggester):
@@ -70,6 +71,11 @@ class RustSuggester(Suggester):
         declarations={"let_declaration": "pattern", "for_expression": "pattern", "closure_parameters": ""},
         members={"field_expression": "field"},
     )
+    feared_syntax = FearedSyntax(("value", "field"), ("string_literal", "raw_string_literal"))
+    assertion_syntax = AssertionSyntax(
+        forms={"macro_invocation": r"[\w:]*(?:assert|panic|unreachable|expect)"},
+        loose=rf"assert!\((?:true|{OPERAND} >= 0)\)|assert_eq!\((?P<one>{OPERAND}), (?P=one)\)",
+    )
 
     def __init__(self, grammar: Grammar, data: bytes) -> None:
         super().__init__(grammar, data)
@@ -89,7 +95,12 @@ class RustSuggester(Suggester):
             yield from self._returned(inner, place)
         elif inner and node == field(place.function, "body") and node.type == "block":
             last = parts(node)[-1]
-            yield from self._returned(last, place) if not last.type.endswith(("_statement", "_declaration")) else ()
+            is_value = not last.type.endswith(("_declaration", "_item")) and not text(last).endswith(";")
+            yield from (
+                self._returned(parts(last)[0] if last.type == "expression_statement" else last, place)
+                if is_value
+                else ()
+            )
         elif inner and node.type == "expression_statement" and inner.type in _DROPPED and not self.is_left_alone(inner):
             yield Edit("dropped", node, f"if false {{ {text(node)} }}", watched=inner)
 
@@ -101,6 +112,24 @@ class RustSuggester(Suggester):
     def is_left_alone(self, node: Node) -> bool:
         return node in self._test_code or super().is_left_alone(node)
 
+    def assertions(self, body: Node) -> list[str]:
+        return [*super().assertions(body), *(["should_panic"] if self._should_panic(body) else [])]
+
+    def strength(self, body: Node) -> Strength:
+        return "exact" if self._should_panic(body) else super().strength(body)
+
+    def runs_only_by_name(self, function: Node) -> bool:
+        outer, before = function.parent and function.parent.parent, function.prev_named_sibling
+        has_attribute = before is not None and before.type == "attribute_item"
+        return function.type == "function_item" and not has_attribute and (outer is None or outer.type == "mod_item")
+
+    def _should_panic(self, body: Node) -> bool:
+        node = body.parent
+        while node and (node := node.prev_named_sibling) and node.type == "attribute_item":
+            if "should_panic" in text(node):
+                return True
+        return False
+
     def helpers(self) -> list[Node]:
         return []  # Beside its tests stands the project's own code.
 
@@ -109,12 +138,10 @@ class RustSuggester(Suggester):
         modifiers = (text(child) for child in node.children if child.type == "function_modifiers")
         return node.type not in ("const_item", "static_item") and not any("const" in each for each in modifiers)
 
-    def recorder(self, file: int, marks: int, trace: str) -> list[tuple[int, str]]:
-        own = _RECORDER.replace("FILE", str(file)).replace("HITS", str(HITS))
-        own = own.replace("TRACE", json.dumps(trace, ensure_ascii=False))
+    def recorder(self) -> list[tuple[int, str]]:
         # What speaks of the whole file has to stay first.
         first = next(each for each in self.root.children if not text(each).startswith(("#!", "//!", "/*!", "// ")))
-        return [(first.start_byte, own)]
+        return [(first.start_byte, _RECORDER)]
 
     def _returned(self, value: Node, place: Site) -> Iterator[Edit]:
         name = text(field(place.function, "return_type"))

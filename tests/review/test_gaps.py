@@ -1,0 +1,80 @@
+"""Changed code that no test defends."""
+
+import pytest
+
+from shop import PRICES, PYTHON_SHOP
+
+RETURNS = """
+    def refund(days, paid):
+        if days > 30:
+            return 0
+        return paid
+"""
+IN_TIME = "from returns import refund\n\ndef test_in_time():\n    assert refund(30, 8) == 8\n"
+TOO_LATE = "\ndef test_too_late():\n    assert refund(31, 8) == 0\n"
+COUNTED = "import os\n\ndef test_apart():\n    print(file=open(os.environ['OUTSIDE'] + '/apart', 'a'))\n"
+
+
+@pytest.fixture
+def shop(project):
+    project.commit(PYTHON_SHOP)
+    return project
+
+
+def gaps(project, **how):
+    return [
+        (gap["kind"], gap["file"], gap["line"], gap["test"]) for gap in project.json("review", "HEAD", **how)["gaps"]
+    ]
+
+
+def test_a_branch_that_no_test_takes_is_a_gap_until_one_does(shop):
+    shop.write({"returns.py": RETURNS, "test_returns.py": IN_TIME})
+    assert ("returns.py", 2, "test_returns.py::test_in_time") in [gap[1:] for gap in gaps(shop)]
+    shop.write({"test_returns.py": IN_TIME + TOO_LATE})
+    assert gaps(shop) == []
+
+
+def test_an_older_test_that_is_red_anyway_defends_nothing(shop):
+    shop.commit(
+        {"returns.py": "def refund(days, paid):\n    return 1\n", "test_returns.py": IN_TIME.replace("== 8", "== 9")}
+    )
+    shop.write({"returns.py": "def refund(days, paid):\n    return paid\n"})
+    assert [gap[1:3] for gap in gaps(shop)] == [("returns.py", 2)]
+
+
+def test_with_a_map_only_the_older_tests_that_execute_the_change_are_run(shop):
+    shop.commit({"test_apart.py": COUNTED})
+    shop.write({"prices.py": PRICES.replace("count * 9", "9 * count")})
+    first = gaps(shop)
+    (shop.outside / "apart").unlink()
+    assert gaps(shop) == first and not (shop.outside / "apart").exists()
+
+
+def test_the_hook_runs_no_older_test_without_a_map_and_says_so(shop):
+    shop.commit({"test_apart.py": COUNTED})
+    shop.stage({"prices.py": PRICES.replace("count * 9", "9 * count")})
+    assert "Only this change's own tests" in shop.twinhook("hook", "pre-commit").text
+    assert not (shop.outside / "apart").exists()
+    shop.twinhook("review", "HEAD")
+    assert "prices.py:3" not in shop.twinhook("hook", "pre-commit").text
+
+
+def test_gaps_can_block_and_a_comment_waives_one(shop):
+    shop.registry({}, fixes={"gaps": "block"})
+    shop.write({"returns.py": RETURNS})
+    assert gaps(shop, exit=1) == [("unreached", "returns.py", 2, None)]
+    shop.write({"returns.py": "# twinhook: accepted it is not in use yet\n" + shop.read("returns.py")})
+    assert [waiver["why"] for waiver in shop.json("review", "HEAD")["waivers"]] == ["it is not in use yet"]
+
+
+def test_a_review_in_which_no_test_can_run_is_not_green(shop):
+    shop.commit({"conftest.py": "import a_missing_package\n"})
+    shop.write({"prices.py": PRICES.replace("count * 9", "9 * count")})
+    assert "no test was run on the changed code" in shop.twinhook("review", "HEAD", exit=3).text
+
+
+def test_the_page_shows_tests_and_gaps(shop):
+    shop.write({"returns.py": RETURNS, "test_returns.py": IN_TIME})
+    shop.twinhook("review", "HEAD", "--html", "../page.html")
+    page = (shop.outside / "page.html").read_text()
+    assert all(words in page for words in ("Added tests", "test_in_time", "Gaps in the changed code", "returns.py:"))

@@ -1,0 +1,79 @@
+"""A test that is deleted, skipped, deselected or loosened is judged by the defects that it no longer stops."""
+
+import pytest
+
+from twinhook.change.candidates.touched_tests import choosing_lines
+
+from shop import PRICE_TESTS, PRICES, PYTHON_SHOP
+
+BULK = 'assert price(10) == 90, "no bulk discount"'
+WAYS = {
+    "deleted": ({"test_prices.py": PRICE_TESTS.partition("    def test_bulk")[0]}, "deleted"),
+    "loosened": ({"test_prices.py": PRICE_TESTS.replace(BULK, "assert price(10) > 0")}, "altered"),
+    "skipped by its module": (
+        {"test_prices.py": PRICE_TESTS + "    import pytest\n    pytestmark = pytest.mark.skip\n"},
+        "not-run",
+    ),
+    "deselected": ({"pytest.ini": "[pytest]\naddopts =\n    -k 'not bulk'\n"}, "not-run"),
+    "deleted with the code changed under it": (
+        {"test_prices.py": PRICE_TESTS.partition("    def test_bulk")[0], "prices.py": PRICES.replace("* 9", "* 8")},
+        "deleted",
+    ),
+}
+
+
+@pytest.fixture
+def shop(project):
+    project.commit(PYTHON_SHOP)
+    return project
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_test_that_alone_caught_a_defect_must_go_on_catching_it(shop, way):
+    files, fate = WAYS[way]
+    shop.write(files)
+    weakened = {each["id"]: each["fate"] for each in shop.json("review", "HEAD", exit=1)["weakened_tests"]}
+    assert weakened["test_prices.py::test_bulk"] == fate
+
+
+def test_a_test_may_be_written_in_another_way(shop):
+    shop.write({"test_prices.py": PRICE_TESTS.replace(BULK, "assert [price(10), price(11)] == [90, 99]")})
+    assert shop.json("review", "HEAD")["errors"] == []
+
+
+def test_a_test_may_go_with_its_function(shop):
+    tip = "\ndef test_tip():\n    from prices import tip\n    assert tip() == 10\n"
+    shop.commit({"prices.py": shop.read("prices.py") + "def tip():\n    return price(1)\n"})
+    shop.commit({"test_prices.py": shop.read("test_prices.py") + tip})
+    shop.write(PYTHON_SHOP)
+    assert shop.json("review", "HEAD")["errors"] == []
+
+
+def test_a_changed_expectation_is_named_and_does_not_block(shop):
+    shop.write({"prices.py": PRICES.replace("* 9", "* 8"), "test_prices.py": PRICE_TESTS.replace("90", "80")})
+    assert [each["id"] for each in shop.json("review", "HEAD")["changed_expectations"]] == ["test_prices.py::test_bulk"]
+
+
+@pytest.mark.parametrize("message", ["Drop it\n\nNo-Twin: the discount ends", 'Revert "Test the discount"'])
+def test_a_trailer_or_a_revert_may_take_a_test_away(shop, message):
+    shop.commit(WAYS["deleted"][0], message)
+    assert shop.json("review", "HEAD~")["weakened_tests"] == []
+
+
+def test_only_the_lines_of_a_runners_settings_that_choose_tests_count():
+    settings = b"[tool.ruff]\nexclude = ['a']\n[tool.pytest]\nminversion = '8'\ntestpaths = [\n  'unit',\n]\n"
+    assert list(choosing_lines(settings)) == ["testpaths = [", "'unit',"]
+
+
+def test_a_test_that_is_red_now_is_not_taken_for_one_that_no_longer_runs(shop):
+    shop.write({"test_prices.py": PRICE_TESTS.replace("90", "80")})
+    assert shop.json("review", "HEAD")["weakened_tests"] == []
+
+
+def test_a_defect_follows_its_file_through_a_rename_and_is_not_taken_for_its_like_in_another(project):
+    rule = "def check(items):\n    found = [each for each in items if each > %d]\n    return found\n"
+    test = "from %s.low import check\n\ndef test_low():\n    assert check([2]) == [2]\n"
+    project.commit({"old/low.py": rule % 1, "old/top.py": rule % 9, "test_low.py": test % "old"})
+    project.git("mv", "old", "new")
+    project.write({"test_low.py": test % "new"})
+    assert project.json("review", "HEAD")["weakened_tests"] == []

@@ -1,0 +1,88 @@
+"""Find defects that a test catches, by trying first those that are nearest to what it observes.
+
+A test observes what the project gave it last. An outer function returns after those that it calls, so the order of a
+test's hits, read backwards, leads from its assertions into the code.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import zip_longest
+
+from twinhook.change.runs.bench import Bench
+from twinhook.change.runs.traced_tests import TracedTest
+from twinhook.engine.suggestions import Suggestion
+from twinhook.languages.defect import Mark
+
+MOST_TRIES = 8
+"""For one test."""
+RESULTS = ("result", "return")
+
+
+def aimed(
+    bench: Bench, tests: Iterable[TracedTest], may_use: Callable[[Suggestion], bool]
+) -> dict[TracedTest, list[Suggestion]]:
+    """List for each test all defects that it reaches, the one that it is likeliest to catch first."""
+    by_mark: defaultdict[tuple[str, Mark | None], list[Suggestion]] = defaultdict(list)
+    for each in filter(may_use, bench.suite.suggestions):
+        by_mark[each.file, each.defect.mark].append(each)
+    return {test: list(_aimed_at(test, by_mark)) for test in tests}
+
+
+def find_catches(
+    bench: Bench,
+    defects: Mapping[TracedTest, Sequence[Suggestion]],
+    enough: Callable[[TracedTest], int],
+    most_worlds: float,
+) -> list[TracedTest]:
+    """Try each test under its first `defects`, until it has caught `enough`. Gives the tests that were cut short."""
+    last_world = bench.worlds + most_worlds
+    while True:
+        open_tests = [test for test in bench.tests if test in defects and len(catches(bench, test)) < enough(test)]
+        untried = {
+            test: [each for each in defects[test][:MOST_TRIES] if each not in bench.reactions[test]]
+            for test in open_tests
+        }
+        waiting = [test for test in open_tests if untried[test]]
+        if not waiting or bench.worlds >= last_world or not bench.has_time():
+            bench.confirm()
+            return waiting
+        waiting.sort(key=lambda test: len(bench.reactions[test]))
+        wishes = [(untried[test][0], [test]) for test in waiting]
+        # Any other test that comes to one of those defects costs little more, and may be proven by it.
+        riders = [(each, [test for test in waiting if test.reaches(each)]) for each in dict(wishes)]
+        bench.run(bench.packed([*wishes, *riders]), for_credit=True)
+
+
+def catches(bench: Bench, test: TracedTest) -> list[Suggestion]:
+    return [each for each, reaction in bench.reactions[test].items() if reaction == "caught"]
+
+
+def _aimed_at(
+    test: TracedTest, by_mark: Mapping[tuple[str, Mark | None], Sequence[Suggestion]]
+) -> Iterator[Suggestion]:
+    """List the defects that a test reaches: results and other code in turns, the latest first."""
+    reached = [each for place in reversed(test.hits) for each in by_mark.get(place, ()) if each.is_hit(test.hits)]
+    results = [each for each in reached if each.kind in RESULTS]
+    # The typed forms of a result are milder than its `result`, so they wait with the rest.
+    results = _first_of_each_line(sorted(results, key=lambda each: each.kind != "result"), order=reached)
+    results.sort(key=lambda each: not (each.defect.function and each.defect.function.name in test.names))
+    others = [each for each in reached if each not in results]
+    others = [*_first_of_each_line(others, order=others), *others]
+    others.sort(key=lambda each: each.defect.may_hang)
+    at_loading = (each for (_, mark), found in by_mark.items() if mark is None for each in found)
+    named = [each for each in at_loading if each.defect.definition in test.names and each.defect.needs_no_type]
+    in_turns = (each for group in zip_longest(results, _spread(named), others) for each in group if each)
+    yield from dict.fromkeys(in_turns)
+
+
+def _first_of_each_line(suggestions: Sequence[Suggestion], order: Sequence[Suggestion]) -> list[Suggestion]:
+    first = set({(each.file, each.line): each for each in reversed(suggestions)}.values())
+    return [each for each in order if each in first]
+
+
+def _spread(suggestions: Sequence[Suggestion]) -> list[Suggestion]:
+    """Give each definition a turn before any gets a second."""
+    groups: defaultdict[str, list[Suggestion]] = defaultdict(list)
+    for each in suggestions:
+        groups[each.defect.definition].append(each)
+    return [each for turn in zip_longest(*groups.values()) for each in turn if each]

@@ -1,0 +1,94 @@
+"""Set up the benches for one side of a change: those of its own tests, and those of older ones when they are needed."""
+
+import contextlib
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from twinhook.change.candidates.tested_source import all_source
+from twinhook.change.change import Change
+from twinhook.change.runs.bench import Bench
+from twinhook.change.runs.suites import NoRunner, Suite, Suites, Unsupported
+from twinhook.change.runs.test_map import TestMap
+from twinhook.change.runs.traced_tests import Marking, TracedTests, each_test_in
+from twinhook.engine.engine import Engine
+from twinhook.engine.place import Place
+from twinhook.engine.worker import Worker
+from twinhook.errors import UsageError
+from twinhook.languages import language_of
+from twinhook.languages.files import is_test_file
+from twinhook.languages.language import among_data
+from twinhook.languages.outline import Wanted
+from twinhook.tools.launch import Part
+
+
+class Benches(contextlib.ExitStack):
+    """All benches on the tree after a change. They share one worker, which is lent when the first needs it."""
+
+    def __init__(self, change: Change, engine: Engine) -> None:
+        super().__init__()
+        self.change = change
+        self.all: list[Bench] = []
+        self.refusals: list[UsageError] = []
+        """Why some tests could not be started."""
+        self.whole_files: set[str] = set()
+        """The test files of which every test has been traced."""
+        self.map = TestMap(engine.state, change)
+        self._engine = engine
+        self._worker: Worker[Place] | None = None
+
+    def add(self, wanted: Sequence[Wanted], source: Sequence[str]) -> list[Bench]:
+        """Trace these tests, with marks in those of the `source` files that are in their language."""
+        return self._benches((suite, Marking(_alike(source, suite)), None) for suite in self._suites(wanted))
+
+    def add_files(self, paths: Sequence[str], source: Sequence[str], as_configured: bool = False) -> list[Bench]:
+        """Trace all tests of these files, and keep in the map what they execute.
+
+        `as_configured` names no file to the runner, so that only its own settings choose.
+        """
+        self.whole_files.update(paths)
+        plans = []
+        for suite in self._suites(each_test_in(self.change, paths)):
+            files = [Wanted(path, expected=False) for path in dict.fromkeys(each.file for each in suite.wanted)]
+            marking = Marking(_alike(source, suite), all_source(self.change, files[0].file))
+            plans.append((suite, marking, Part.of_source(() if as_configured else files, suite.language)))
+        benches = self._benches(plans)
+        for bench in (each for each in benches if each.tests):
+            self.map.note({each.file for each in bench.suite.suite.wanted}, bench.tests)
+        return benches
+
+    def test_files(self, beside: Collection[str]) -> list[str]:
+        """List all files that hold tests, in the languages of these files."""
+        languages, code = set(map(language_of, beside)), self.change.test_code
+        own = (path for path in code if language_of(path) in languages and not among_data(path))
+        return [path for path in own if is_test_file(path) or code[path].language.inline_tests(code[path].data)]
+
+    def _suites(self, wanted: Sequence[Wanted]) -> Iterator[Suite]:
+        code = self.change.test_code
+        readable = [each for each in wanted if each.file in code and code[each.file].language.has_suggestions]
+        if not readable:
+            return
+        self._worker = self._worker or self.enter_context(self._engine.worker(self.change.checkout(self.change.after)))
+        suites, refusals = Suites(self.change, self._worker.root, self._engine.env).of(readable)
+        self.refusals += refusals
+        for suite in suites:
+            if suite.by_comparison or suite.choices[0].in_place:
+                self.refusals.append(Unsupported("They can only run whole, or only in your own tree."))
+            else:
+                yield suite
+
+    def _benches(self, plans: Iterable[tuple[Suite, Marking, Part | None]]) -> list[Bench]:
+        benches = []
+        for suite, marking, part in plans:
+            assert self._worker
+            traced = TracedTests(self._worker, self.change, suite, marking, part)
+            try:
+                traced.begin()
+            except NoRunner as refusal:
+                self.refusals.insert(0, refusal)
+            else:
+                benches.append(Bench(traced))
+        self.all += benches
+        return benches
+
+
+def _alike(source: Sequence[str], suite: Suite) -> list[str]:
+    return [path for path in source if language_of(path) is language_of(suite.wanted[0].file)]

@@ -1,0 +1,195 @@
+"""Find which of some defects no test notices. The change's own tests go first, and older ones get what is left."""
+
+import math
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+
+from twinhook.change.runs.bench import RED, Bench
+from twinhook.change.runs.benches import Benches
+from twinhook.change.runs.traced_tests import TracedTest
+from twinhook.engine.suggestions import Suggestion
+from twinhook.verdict.defence import Consulted
+
+_FIRST_TESTS = 6
+"""So many of the tests that reach a defect meet it alone. All others meet the survivors together."""
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How far a search may go."""
+
+    worlds: float = math.inf
+    """For each bench. With no limit the answer is exact, and can be a ground to block a change."""
+    older_seconds: float | None = None
+    """Run only as many older tests as the map knows to fit in this time. With None, run all that can matter."""
+    seconds_to_keep: float = 0
+    """Stop when no more than this is left of the time limit."""
+
+    @property
+    def is_exact(self) -> bool:
+        return self.worlds == math.inf
+
+
+class Defence:
+    """Keeps track of what the benches on the new code have shown of each defect."""
+
+    def __init__(self, benches: Benches, source: Sequence[str], hollowed: Container[str] = ()) -> None:
+        """Every defect that will be asked about lies in the `source`. A crash of a `hollowed` test is only luck."""
+        self._hollowed = hollowed
+        self.benches = benches
+        self.consulted: Consulted = "all"
+        self._source = source
+        self._cleared: dict[Bench, set[Suggestion]] = {}
+        """The defects that each bench is done with."""
+
+    def search(self, suggestions: Sequence[Suggestion], effort: Effort) -> None:
+        for bench in list(self.benches.all):
+            self._search_on(bench, suggestions, effort)
+        if left := [each for each in suggestions if self.survived(each) or self.is_unreached(each)]:
+            for bench in self._older(sorted({each.file for each in left}), effort):
+                self._search_on(bench, left, effort)
+
+    def is_noticed(self, suggestion: Suggestion) -> bool:
+        reactions = ((test, own.get(suggestion)) for bench in self.benches.all for test, own in bench.reactions.items())
+        return any(each == "caught" or (each in RED and test.id not in self._hollowed) for test, each in reactions)
+
+    def survived(self, suggestion: Suggestion) -> bool:
+        """Say whether tests came to a defect, and every one that was run under it passed."""
+        benches = [each for each in self._holding(suggestion) if _meets(each, suggestion)]
+        is_done = all(suggestion in self._cleared.get(each, ()) for each in benches)
+        return bool(benches) and is_done and self._is_open(suggestion)
+
+    def is_unreached(self, suggestion: Suggestion) -> bool:
+        """Say whether no test executes a defect's code, or none with a value for which a forced condition differs."""
+        benches, defect = self._holding(suggestion), suggestion.defect
+        if any(_meets(each, suggestion) for each in benches):
+            return False
+        place = suggestion.file, defect.mark
+        traces = (each.suite.trace for each in benches)
+        is_executed = any(place in each.hits or place in each.at_loading for each in traces)
+        return defect.is_forced_condition or not is_executed
+
+    def is_untried(self, suggestion: Suggestion) -> bool:
+        """Say whether the search ended before it came to this defect."""
+        is_open = self._is_open(suggestion) and not self.survived(suggestion)
+        return is_open and any(_meets(each, suggestion) for each in self._holding(suggestion))
+
+    def nearest_test(self, suggestion: Suggestion) -> str | None:
+        """Name the test that is easiest to extend: one that reaches the defect, or else comes close to it."""
+        tests = [test for bench in self._holding(suggestion) for test in bench.tests]
+        close = [test for test in tests if suggestion.file in test.files or test.reaches(suggestion)]
+        return (
+            min(close, key=lambda test: (not test.reaches(suggestion), _distance(test, suggestion))).id
+            if close
+            else None
+        )
+
+    def _search_on(self, bench: Bench, suggestions: Sequence[Suggestion], effort: Effort) -> None:
+        cleared, last_world = self._cleared.setdefault(bench, set()), bench.worlds + effort.worlds
+        own = [
+            each for each in suggestions if bench in self._holding(each) and _meets(bench, each) and each not in cleared
+        ]
+
+        def try_on(audience: dict[Suggestion, list[TracedTest]]) -> list[Suggestion]:
+            """Give the defects that all of their tests have passed under."""
+            while bench.worlds < last_world and bench.has_time(effort.seconds_to_keep):
+                wishes = [(each, _stable(bench, tests)) for each, tests in audience.items() if self._is_open(each)]
+                if not (plan := bench.packed(wishes)):
+                    break
+                bench.run(plan, for_credit=False)
+            met = (
+                each
+                for each, tests in audience.items()
+                if all(each in bench.reactions[t] for t in _stable(bench, tests))
+            )
+            return list(filter(self._is_open, met))
+
+        survivors = try_on({each: _first_tests(bench, each) for each in own})
+        if effort.is_exact:  # Where a test meets several defects at once, one may hide another.
+            survivors = try_on({each: [test for test in bench.tests if test.reaches(each)] for each in survivors})
+        last_world += len(survivors)  # The worlds that have been spent on them must not go to waste.
+        for group in _without_overlaps(survivors):
+            rest = list(dict.fromkeys(test for each in group for test in _may_notice(bench, each, effort.is_exact)))
+            if rest and not bench.has_time(effort.seconds_to_keep):
+                break
+            red = bench.red_under_all(group, rest) if rest else []
+            cleared.update(
+                try_on({each: sorted(red, key=lambda t: not t.reaches(each))[: 4 * _FIRST_TESTS] for each in group})
+            )
+        bench.confirm()
+
+    def _older(self, source: Sequence[str], effort: Effort) -> list[Bench]:
+        benches = self.benches
+        needed = [each for each in benches.map.may_execute(benches.test_files(source), source) if self._is_new(each)]
+        chosen = needed if effort.older_seconds is None else benches.map.quickest(needed, effort.older_seconds)
+        self.consulted = "all" if len(chosen) == len(needed) else "some" if chosen or benches.whole_files else "own"
+        added = benches.add_files(chosen, self._source)
+        self.consulted = "some" if benches.refusals and self.consulted == "all" else self.consulted
+        return added
+
+    def _is_new(self, test_file: str) -> bool:
+        """Say whether a file may hold a test that no bench has."""
+        if test_file in self.benches.whole_files:
+            return False
+        own = {each.names for bench in self.benches.all for each in bench.suite.suite.wanted if each.file == test_file}
+        declared = self.benches.change.test_code[test_file].tests_by_name
+        return () not in own and not (declared and own.issuperset(declared))
+
+    def _is_open(self, suggestion: Suggestion) -> bool:
+        return not self.is_noticed(suggestion) and not self._is_void(suggestion)
+
+    def _is_void(self, suggestion: Suggestion) -> bool:
+        """Say whether a defect shows nothing: it does not compile, it hangs, or a test that reaches it is unstable."""
+        benches = self._holding(suggestion)
+        is_unknown = any(own.get(suggestion) == "unknown" for bench in benches for own in bench.reactions.values())
+        return is_unknown or any(test.reaches(suggestion) for bench in benches for test in bench.unstable)
+
+    def _holding(self, suggestion: Suggestion) -> list[Bench]:
+        traced = ((each, each.suite.trace.files.get(suggestion.file)) for each in self.benches.all)
+        return [bench for bench, file in traced if file and file.defects and bench.suite.tests]
+
+
+def _meets(bench: Bench, suggestion: Suggestion) -> bool:
+    """Say whether a defect would make a difference anywhere in a bench's run, also in a set-up or at loading."""
+    trace, defect = bench.suite.trace, suggestion.defect
+    if defect.mark:
+        return suggestion.is_hit(trace.hits) or suggestion.is_hit(trace.at_loading)
+    return defect.needs_no_type and suggestion.file not in trace.unloaded
+
+
+def _stable(bench: Bench, tests: Sequence[TracedTest]) -> list[TracedTest]:
+    return [test for test in tests if test not in bench.unstable]
+
+
+def _first_tests(bench: Bench, suggestion: Suggestion) -> list[TracedTest]:
+    reaching = [test for test in bench.tests if test.reaches(suggestion)]
+    return sorted(reaching, key=lambda test: _distance(test, suggestion))[:_FIRST_TESTS]
+
+
+def _distance(test: TracedTest, suggestion: Suggestion) -> tuple[bool, bool, int]:
+    """Sort first the tests that name the code, then those that the change brings, then those that execute little."""
+    defect = suggestion.defect
+    is_named = defect.definition in test.names or bool(defect.function and defect.function.name in test.names)
+    return not is_named, not test.wanted.added, len(test.hits)
+
+
+def _may_notice(bench: Bench, suggestion: Suggestion, is_exact: bool) -> list[TracedTest]:
+    """List the tests that have not met a defect yet, and that may notice it although the trace does not say so.
+
+    A shared fixture runs for only one test of a file. A guard keeps the very test that needs it out of its function.
+    """
+    files = {test.wanted.file for test in bench.tests if test.reaches(suggestion)}
+    is_anywhere = not files or suggestion.kind == "guard" or (is_exact and suggestion.defect.mark is None)
+    nearby = (test for test in bench.tests if is_anywhere or test.wanted.file in files)
+    return [test for test in nearby if suggestion not in bench.reactions[test]]
+
+
+def _without_overlaps(suggestions: Sequence[Suggestion]) -> list[list[Suggestion]]:
+    groups: list[list[Suggestion]] = []
+    for each in suggestions:
+        apart = [group for group in groups if not any(map(each.overlaps, group))]
+        if apart:
+            apart[0].append(each)
+        else:
+            groups.append([each])
+    return groups

@@ -1,0 +1,119 @@
+"""Find the changed code that no test defends."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from twinhook.change.accepted import acceptance
+from twinhook.change.change import Change
+from twinhook.change.runs.defence import Defence, Effort
+from twinhook.engine.suggestions import Suggestion, suggestions_in
+from twinhook.languages.defect import FEARED
+from twinhook.verdict.defence import Gap
+
+_ON_CHANGED_LINES, _IN_ALL = 8, 4
+"""A function gets defects at so many places on its changed lines. Its other lines fill up to the second number."""
+_WORTH = (*FEARED, "result", "return", "condition", "dropped", "operator", "boundary", "constant", "value")
+"""The kinds of defect, by how much it matters that no test notices one."""
+_GIVES_WORDS = re.compile(r"(?i)^(get_?)?(description|help|usage|display_?name)$|^__repr__$")
+
+
+def find_gaps(
+    change: Change, changed: Mapping[str, Collection[int]], defence: Defence, effort: Effort
+) -> tuple[list[Gap], int]:
+    """Give the gaps, the one that matters most first, and the number of defects that there was no time for."""
+    every = [each for path in changed for each in suggestions_in(path, change.blob(path)) if not _is_wording(each)]
+    on_changed = [each for each in every if _is_on(each, changed[each.file])]
+    chosen = sorted(_chosen(every, set(on_changed)), key=lambda each: (each not in on_changed, _WORTH.index(each.kind)))
+    defence.search([*chosen, *(each for each in on_changed if defence.is_unreached(each))], effort)
+    survivors = _one_a_line([each for each in chosen if defence.survived(each)])
+    unreached = [each for each in _starts_of_stretches(on_changed, defence) if not _is_at(each, survivors)]
+    found = [*survivors, *unreached]
+    found.sort(key=lambda each: (each.kind not in FEARED, each not in on_changed, _rank(each, each in unreached)))
+    gaps = [
+        Gap(
+            kind="unreached" if each in unreached else "survived",
+            defect=each.shown,
+            what=each.kind,
+            function=each.defect.function.name if each.defect.function else each.defect.definition,
+            test=defence.nearest_test(each),
+            waiver=acceptance(change, each.file, each.line) or _of_function(change, each),
+        )
+        for each in found
+    ]
+    return gaps, sum(map(defence.is_untried, chosen))
+
+
+def _is_wording(suggestion: Suggestion) -> bool:
+    function = suggestion.defect.function
+    return function is not None and _GIVES_WORDS.search(function.name) is not None
+
+
+def _rank(suggestion: Suggestion, is_unreached: bool) -> int:
+    """Put first a whole stretch of logic that nothing executes, and last a constant or a function of a line or two."""
+    function = suggestion.defect.function
+    if function is None or function.last - function.first < 3:
+        return 3
+    if is_unreached:
+        return 2 if suggestion.defect.is_forced_condition else 0
+    return 3 if suggestion.kind in ("constant", "value") else 1
+
+
+def _is_on(suggestion: Suggestion, lines: Collection[int]) -> bool:
+    return any(line in lines for line in range(suggestion.line, suggestion.defect.last_line + 1))
+
+
+def _chosen(every: Sequence[Suggestion], on_changed: Collection[Suggestion]) -> Iterator[Suggestion]:
+    """Choose by the code alone, so that a further test brings no new gap."""
+    functions: defaultdict[object, list[Suggestion]] = defaultdict(list)
+    # Where a result can be made wrong as a whole, its milder forms say no more.
+    whole = {(each.file, each.defect.start) for each in every if each.kind == "result"}
+    for each in (each for each in every if each.kind != "return" or (each.file, each.defect.start) not in whole):
+        if each.defect.function or each in on_changed:
+            functions[each.file, each.defect.function or each.defect.definition].append(each)
+    for own in functions.values():
+        changed = _places([each for each in own if each in on_changed])
+        others = _places([each for each in own if each not in on_changed]) if changed else []
+        for place in [*changed[:_ON_CHANGED_LINES], *others[: max(_IN_ALL - len(changed), 0)]]:
+            yield from place
+        yield from (each for place in changed[_ON_CHANGED_LINES:] for each in place if each.kind in FEARED)
+
+
+def _places(suggestions: Sequence[Suggestion]) -> list[list[Suggestion]]:
+    """Group the forms that a defect has for each type of value, and order the groups: one a line before any second."""
+    places: defaultdict[object, list[Suggestion]] = defaultdict(list)
+    for each in sorted(suggestions, key=lambda each: _WORTH.index(each.kind)):
+        places[each.kind, each.defect.start, each.defect.is_forced_condition and each.defect.new].append(each)
+    in_line: Counter[int] = Counter()
+    turns = []
+    for place in places.values():
+        turns.append((place[0].kind not in FEARED, in_line[place[0].line]))
+        in_line[place[0].line] += 1
+    return [place for _, place in sorted(zip(turns, places.values(), strict=True), key=lambda pair: pair[0])]
+
+
+def _one_a_line(suggestions: Sequence[Suggestion]) -> list[Suggestion]:
+    return list({(each.file, each.line): each for each in reversed(suggestions)}.values())[::-1]
+
+
+def _is_at(suggestion: Suggestion, others: Sequence[Suggestion]) -> bool:
+    return any((each.file, each.line) == (suggestion.file, suggestion.line) for each in others)
+
+
+def _starts_of_stretches(suggestions: Sequence[Suggestion], defence: Defence) -> Iterator[Suggestion]:
+    """Give one defect for each stretch of a function that no test executes. They come in the order of the source."""
+    lines: defaultdict[tuple[str, int], list[Suggestion]] = defaultdict(list)
+    for each in suggestions:
+        lines[each.file, each.line].append(each)
+    open_in: object = None
+    for own in lines.values():
+        function = own[0].file, own[0].defect.function
+        unreached = [each for each in own if defence.is_unreached(each) and each.defect.needs_no_type]
+        if unreached and not (open_in == function and len(unreached) == sum(each.defect.needs_no_type for each in own)):
+            yield min(unreached, key=lambda each: _WORTH.index(each.kind))
+        open_in = function if unreached else open_in if all(map(defence.is_unreached, own)) else None
+
+
+def _of_function(change: Change, suggestion: Suggestion) -> str | None:
+    function = suggestion.defect.function
+    return acceptance(change, suggestion.file, function.first) if function else None

@@ -1,0 +1,230 @@
+"""Judge the tests that a change takes away or alters by the defects that they no longer stop."""
+
+import functools
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from twinhook.change.accepted import acceptance, by_trailer
+from twinhook.change.candidates import source_of_tests
+from twinhook.change.candidates.tested_source import new_source_lines, related_source
+from twinhook.change.change import Change
+from twinhook.change.runs import aiming
+from twinhook.change.runs.bench import Bench
+from twinhook.change.runs.benches import Benches
+from twinhook.change.runs.defence import Defence, Effort
+from twinhook.change.runs.traced_tests import TracedTest, each_test_in
+from twinhook.engine.engine import Engine
+from twinhook.engine.suggestions import Suggestion, suggestions_in
+from twinhook.engine.world import Strategy, World
+from twinhook.languages.outline import Wanted
+from twinhook.tools.launch import Part
+from twinhook.verdict.defence import ChangedExpectation, WeakenedTest
+from twinhook.verdict.fix import FixRun, outcome_of
+
+_IF_ASSERTIONS_GO = 3
+"""So many of its catches are looked for if a test loses an assertion. One is enough to show that it still works."""
+
+
+@dataclass(frozen=True)
+class BaseCatches:
+    """What the base's form of some tests caught, in code that is still there."""
+
+    caught: Mapping[TracedTest, Sequence[Suggestion]]
+    """The defects are those of the tree after the change."""
+    expectations: Sequence[ChangedExpectation]
+    unjudged: int
+    """How many of the tests could not be tried, for want of time or because the base cannot run them."""
+
+    @property
+    def suggestions(self) -> list[Suggestion]:
+        return list(dict.fromkeys(each for own in self.caught.values() for each in own))
+
+
+def catches_on_base(
+    change: Change, touched: Sequence[Wanted], still_run: set[str] | None, worlds: float, engine: Engine
+) -> BaseCatches:
+    """Try the `touched` tests on the base. With `still_run`, also all that the base's settings choose and it lacks."""
+    base, moved = change.reversed, _Moved(change)
+    caught: dict[TracedTest, list[Suggestion]] = {}
+    expectations: list[ChangedExpectation] = []
+    unjudged = 0
+    with Benches(base, engine) as benches:
+        files = [each.file for each in touched]
+        if still_run is None:
+            # With their neighbours, which show what each of them alone executes.
+            benches.add(
+                each_test_in(base, list(dict.fromkeys(filter(base.test_code.__contains__, files)))),
+                related_source(base, files),
+            )
+        else:
+            files += benches.test_files(base.test_code)
+            benches.add_files(sorted(set(files)), related_source(base, files), as_configured=True)
+        names = {(each.file, each.names) for each in touched}
+        for bench in benches.all:
+            is_lost = (test for test in bench.tests if still_run is not None and not still_run.issuperset(test.cases))
+            named = (
+                test for test in bench.tests if {(test.wanted.file, each) for each in (test.wanted.names, ())} & names
+            )
+            tests = list(dict.fromkeys([*is_lost, *named]))
+            with_their_code, changed = _on_new_code(change, bench, tests)
+            expectations += changed
+            depths = {test: _depth(change, test) for test in tests if test not in with_their_code}
+            defects = aiming.aimed(bench, depths, lambda each: moved.now(each) is not None)
+            defects |= _rarest_first(bench, {test: own for test, own in defects.items() if depths[test] > 1})
+            cut_short = aiming.find_catches(bench, defects, depths.__getitem__, worlds)
+            caught |= {test: list(filter(None, map(moved.now, aiming.catches(bench, test)))) for test in depths}
+            unjudged += sum(not caught[test] for test in cut_short)
+        unjudged += len(touched) if benches.refusals or any(map(_cannot_run, benches.all)) else 0
+    return BaseCatches(caught, expectations, unjudged)
+
+
+def hollowed(change: Change, tests: Iterable[TracedTest]) -> set[str]:
+    """Give the ids of those tests of the base that are still there, but pin no value any more."""
+    files = ((test, change.test_code.get(test.wanted.file)) for test in tests)
+    now = ((test, file, file.tests_by_name.get(test.wanted.names)) for test, file in files if file)
+    return {test.id for test, file, declared in now if not source_of_tests.pins_a_value(change, file, declared, set())}
+
+
+def weakened_tests(change: Change, on_base: BaseCatches, defence: Defence, effort: Effort) -> Iterator[WeakenedTest]:
+    defence.search(on_base.suggestions, effort)
+    running = {case for bench in defence.benches.all for test in bench.suite.tests for case in test.cases}
+    for test, caught in on_base.caught.items():
+        if any(bench.suite.is_red(case) for bench in defence.benches.all for case in test.cases):
+            continue  # A red test hides nothing: the project's own run of the tests will show it.
+        if lost := next((each for each in caught if defence.survived(each) or defence.is_unreached(each)), None):
+            path, line = test.wanted.file, _line_now(change, test)
+            fate: Literal["deleted", "not-run", "altered"] = "deleted"
+            if line:
+                fate = "not-run" if running.isdisjoint(test.cases) else "altered"
+            waiver = acceptance(change, path, line) if line else by_trailer(change, path)
+            waiver = waiver or acceptance(change, lost.file, lost.line) or _by_registry(change, lost.file)
+            yield WeakenedTest(test.id, path, line or 1, fate, lost.shown, waiver)
+
+
+def _on_new_code(
+    change: Change, bench: Bench, tests: Sequence[TracedTest]
+) -> tuple[set[TracedTest], list[ChangedExpectation]]:
+    """Run the base's tests on the new code. Gives those that went with their code, and the changed expectations."""
+    base = change.reversed
+    if not (tests and any(map(change.kinds.is_source, (each.path for each in base.put_back)))):
+        return set(), []
+    files = tuple(dict.fromkeys(test.wanted.file for test in tests))
+    part = Part(files, tuple(case for test in tests for case in test.cases), language=bench.suite.suite.language)
+    world = World("new-code", other_code=base.reverting(base.put_back))
+    run = FixRun("after", 1, bench.suite.trial.explore(world, Strategy(part)))
+    gone, changed = set(), []
+    for test in tests:
+        red = [seen for case in test.cases if (seen := outcome_of(run, case)).outcome not in ("pass", "empty")]
+        line = _line_now(change, test)
+        if failed := [problem for seen in red for problem in seen.problems if problem.outcome == "failure"]:
+            message = failed[0].message.strip().partition("\n")[0][:160]
+            changed.append(ChangedExpectation(test.id, test.wanted.file, line or 1, message))
+        elif red and not line and not _uses_only_what_is_left(change, bench, test):
+            gone.add(test)
+    return gone, changed
+
+
+def _uses_only_what_is_left(change: Change, bench: Bench, test: TracedTest) -> bool:
+    """Say whether each function that a test names is still there. Its file may fail to load for another's sake."""
+    reached = (each for each in bench.suite.suggestions if each.defect.function and test.reaches(each))
+    named = {
+        (each.file, name)
+        for each in reached
+        if each.defect.function and (name := each.defect.function.name) in test.names
+    }
+    is_left = (path in change.entries and name.encode() in change.blob(path).data for path, name in named)
+    return bool(named) and all(is_left)
+
+
+def _cannot_run(bench: Bench) -> bool:
+    return not bench.suite.tests and bench.suite.trace.seen.outcome not in ("pass", "empty")
+
+
+def _rarest_first(
+    bench: Bench, defects: Mapping[TracedTest, Sequence[Suggestion]]
+) -> dict[TracedTest, list[Suggestion]]:
+    """Start with the defects that few other tests come to, since those are the ones that a test alone may stop."""
+
+    @functools.cache
+    def commonness(suggestion: Suggestion) -> tuple[int, int]:
+        reaching = [test for test in bench.tests if test.reaches(suggestion)]
+        return sum(test not in defects for test in reaching), len(reaching)
+
+    rarest = {test: sorted(own, key=commonness)[: aiming.MOST_TRIES - 2] for test, own in defects.items()}
+    return {test: list(dict.fromkeys([*rarest[test], *own])) for test, own in defects.items()}
+
+
+def _depth(change: Change, test: TracedTest) -> int:
+    old, new = (each.test_code.get(test.wanted.file) for each in (change.reversed, change))
+    before = old.assertions_of(test.declared) if old else []
+    now = new.assertions_of(new.tests_by_name.get(test.wanted.names)) if new else []
+    return 1 if before and set(before) <= set(now) else _IF_ASSERTIONS_GO
+
+
+def _line_now(change: Change, test: TracedTest) -> int | None:
+    """Give the line at which a test of the base starts after the change, if it is still there."""
+    file = change.test_code.get(test.wanted.file)
+    body = file.body_of(file.tests_by_name.get(test.wanted.names)) if file else None
+    return body.parent.start_point.row + 1 if body and body.parent else None
+
+
+def _by_registry(change: Change, path: str) -> str | None:
+    """Give the reason of a mutation of this file that the change marks `accepted`."""
+    known = {(each.id, each.accepted) for control in change.registries.base_controls for each in control.mutations}
+    for mutation in (each for control in change.registries.controls for each in control.mutations):
+        is_there = any(edit.file == path or edit.file.endswith((".patch", ".diff")) for edit in mutation.edits)
+        if mutation.accepted and is_there and (mutation.id, mutation.accepted) not in known:
+            return mutation.accepted.why
+    return None
+
+
+class _Moved:
+    """Finds a defect of the base in the tree after the change: in the same words, in a function of the same name."""
+
+    def __init__(self, change: Change) -> None:
+        self._change = change
+        self._renamed = {each.old.path: each.path for each in change.differences if each.old}
+        self._keys_on_base: dict[str, dict[Suggestion, object]] = {}
+
+    def now(self, suggestion: Suggestion) -> Suggestion | None:
+        path = suggestion.file
+        if path not in self._renamed:
+            return suggestion
+        if path not in self._keys_on_base:
+            self._keys_on_base[path] = _keys(suggestions_in(path, suggestion.original))
+        alike = self._by_key.get(self._keys_on_base[path].get(suggestion), [])
+        in_own_file = [each for each in alike if each.file == self._renamed[path]]
+        # In another file it has to be the only one, and new there. Many classes have a method with the same line.
+        elsewhere = [each for each in alike if len(alike) == 1 and each.line in self._new_lines.get(each.file, ())]
+        return next(iter(in_own_file or elsewhere), None)
+
+    @functools.cached_property
+    def _new_lines(self) -> dict[str, set[int]]:
+        return new_source_lines(self._change)
+
+    @functools.cached_property
+    def _by_key(self) -> dict[object, list[Suggestion]]:
+        change, found = self._change, defaultdict[object, list[Suggestion]](list)
+        for path in sorted(change.paths & change.entries.keys()):
+            own = suggestions_in(path, change.blob(path)) if change.kinds.is_source(path) else ()
+            for each, key in _keys(own).items():
+                found[key].append(each)
+        return found
+
+
+def _keys(suggestions: Iterable[Suggestion]) -> dict[Suggestion, object]:
+    """Give each defect of a file a key that survives changes elsewhere in it."""
+    seen: Counter[object] = Counter()
+    keys: dict[Suggestion, object] = {}
+    for each in suggestions:
+        defect, data = each.defect, each.original.data
+        line = (
+            data[data.rfind(b"\n", 0, defect.start) + 1 : defect.end]
+            + data[defect.end : defect.end + 200].partition(b"\n")[0]
+        )
+        key = (defect.definition, defect.function and defect.function.name, defect.new, b"".join(line.split()))
+        seen[key] += 1
+        keys[each] = (key, seen[key])
+    return keys

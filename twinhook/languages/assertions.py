@@ -1,0 +1,67 @@
+"""Read from a test's source how much its assertions pin down. In doubt, they pin a value."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from tree_sitter import Node
+
+from twinhook.languages.self_contained import Vocabulary, free_names
+from twinhook.languages.syntax import field, parts, text
+
+Strength = Literal["none", "loose", "truthy", "exact"]
+"""`loose` holds for nearly any value, as `is not None` does. `truthy` is loose for a number, but not for a list."""
+
+_LETTER = r"(?!\.(?:find\w*|get|match|search|query\w*)\(|\bnext\()[^()]"
+_IN_BRACKETS = rf"\((?:{_LETTER}|\((?:{_LETTER}|\((?:{_LETTER})*\))*\))*\)"
+OPERAND = rf"(?:(?! and | or |&&|\|\||[=!]=){_LETTER}|{_IN_BRACKETS})+"
+"""A regex of one plain value. A lookup is none, because that it finds anything may be the very thing to test."""
+_SWALLOWS = re.compile(r"(?s)(catch\b|except\s*(:|\(?(Base)?Exception\b|.*?\bAssertionError\b[^\n]*:))")
+_OBJECTS = re.compile(r"\b(raise|throw|fail|assert|expect)")
+
+
+@dataclass(frozen=True)
+class AssertionSyntax:
+    """How a language's tests assert. The regexes see code on one line, with single spaces."""
+
+    forms: Mapping[str, str]
+    """For each kind of node, a regex of how one starts that can fail a test."""
+    loose: str
+    truthy: str = "(?!)"
+
+
+def assertions(body: Node, syntax: AssertionSyntax) -> Iterator[Node]:
+    """List a test's assertions, less those whose failure a handler would swallow."""
+    stack = [body]
+    while stack:
+        node = stack.pop()
+        if node.type in syntax.forms and re.match(syntax.forms[node.type], one_line(node)):
+            yield node
+        else:
+            muted = field(node, "body") if node.type == "try_statement" and _swallows(node) else None
+            stack += (each for each in reversed(node.named_children) if each != muted)
+
+
+def strength(body: Node, syntax: AssertionSyntax, words: Vocabulary) -> Strength:
+    """Give that of a test's strongest assertion."""
+    found = {_strength_of(each, syntax, words) for each in assertions(body, syntax)}
+    strongest_first: tuple[Strength, ...] = ("exact", "truthy", "loose")
+    return next((each for each in strongest_first if each in found), "none")
+
+
+def one_line(node: Node) -> str:
+    return re.sub(r"(?<=\() |,? (?=[).])", "", " ".join(text(node).split()))
+
+
+def _strength_of(assertion: Node, syntax: AssertionSyntax, words: Vocabulary) -> Strength:
+    code = one_line(assertion)
+    # `assert 1 == 1` names nothing, and nor does a `fail()` whose whole point is to be reached.
+    is_constant = all(re.fullmatch(words.names, name) for name in free_names(assertion, words))
+    if re.fullmatch(syntax.loose, code) or (is_constant and re.search(r"(?i)==|equal|_eq|tobe\(", code)):
+        return "loose"
+    return "truthy" if re.fullmatch(syntax.truthy, code) else "exact"
+
+
+def _swallows(statement: Node) -> bool:
+    return any(_SWALLOWS.match(text(each)) and not _OBJECTS.search(text(each)) for each in parts(statement)[1:])

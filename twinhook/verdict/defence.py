@@ -1,0 +1,45 @@
+"""What the tests do not defend: gaps in changed code, and defects that only the base's tests stopped."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from twinhook.verdict.new_code import TriedDefect
+
+Consulted = Literal["all", "some", "own"]
+"""Which tests had their say: all that could matter, the change's own and some older ones, or only its own."""
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Changed code in which a defect fails no test, or which no test executes."""
+
+    kind: Literal["survived", "unreached"]
+    defect: TriedDefect
+    what: str
+    """The kind of the defect, such as "guard" or "condition"."""
+    function: str
+    test: str | None
+    """The one to extend."""
+    waiver: str | None = None
+
+
+@dataclass(frozen=True)
+class WeakenedTest:
+    """A test of the base that caught a defect which nothing stops after the change."""
+
+    id: str
+    file: str
+    line: int
+    fate: Literal["deleted", "not-run", "altered"]
+    defect: TriedDefect
+    waiver: str | None = None
+
+
+@dataclass(frozen=True)
+class ChangedExpectation:
+    """A test whose form on the base fails by assertion on the new code."""
+
+    id: str
+    file: str
+    line: int
+    message: str
