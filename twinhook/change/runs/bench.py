@@ -25,6 +25,8 @@ Plan = Mapping[Suggestion, Sequence[TracedTest]]
 
 _TIMES_THE_TRACE, _MARGIN = 4, 5.0
 """The time limit is tight, because a hang proves nothing and someone is waiting."""
+_START = 3.0
+"""Seconds that are taken to be the start of the runner, which no part is spared."""
 
 
 class Bench:
@@ -94,7 +96,7 @@ class Bench:
         self, defects: Sequence[Suggestion], tests: Sequence[TracedTest], for_credit: bool
     ) -> Observation | None:
         self._asked, self.worlds = tests, self.worlds + 1
-        began, limit = time.monotonic(), _TIMES_THE_TRACE * self.suite.trace.seen.seconds + _MARGIN
+        began, limit = time.monotonic(), _TIMES_THE_TRACE * self._usual_seconds(tests) + _MARGIN
         world = World(f"{defects[0].kind}-{defects[0].line}", self._changes(defects), most_seconds=limit)
         strategy = self._strategy(tests, world.changes)
         try:
@@ -114,6 +116,14 @@ class Bench:
         self._expects_red = self._has_catch(seen)
         self._last_seconds = self._last_seconds if seen.exit is None else time.monotonic() - began
         return seen
+
+    def _usual_seconds(self, tests: Sequence[TracedTest]) -> float:
+        """Estimate from the trace how long these tests take: their own time, and their files' share of the rest."""
+        trace, every = self.suite.trace, self.suite.tests
+        rest = max(trace.seen.seconds - sum(test.seconds for test in every), 0)
+        share = len({test.wanted.file for test in tests}) / len({test.wanted.file for test in every})
+        is_built = any(not file.suggester.notes_load for file in trace.files.values())  # Then most of it is the build.
+        return sum(test.seconds for test in tests) + (rest if is_built else max(rest * share, min(rest, _START)))
 
     def _gives_up_ids(self, seen: Observation) -> bool:
         """Go over to choosing tests by their source, if some were not found by ids that change with each run."""
