@@ -4,7 +4,7 @@ import pytest
 
 from twinhook.change.candidates.touched_tests import choosing_lines
 
-from shop import PRICE_TESTS, PRICES, PYTHON_SHOP
+from shop import NO_DISCOUNT, PRICE_TESTS, PRICES, PYTEST, PYTHON_SHOP
 
 BULK = 'assert price(10) == 90, "no bulk discount"'
 WAYS = {
@@ -77,3 +77,9 @@ def test_a_defect_follows_its_file_through_a_rename_and_is_not_taken_for_its_lik
     project.git("mv", "old", "new")
     project.write({"test_low.py": test % "new"})
     assert project.json("review", "HEAD")["weakened_tests"] == []
+
+
+def test_a_mutation_that_is_marked_accepted_is_the_one_waiver_for_its_lost_witness(tested):
+    tested.control(PYTEST, NO_DISCOUNT | {"accepted": {"why": "the discount ends"}})
+    tested.write(WAYS["deleted"][0])
+    assert [waiver["why"] for waiver in tested.json("review", "main")["waivers"]] == ["the discount ends"]

@@ -114,10 +114,13 @@ def _gaps(questions: "ThreeQuestions", change: Change, policy: Policy) -> Iterat
 
 
 def _waivers(found: list[tuple[str, str | None, str, int]], change: Change) -> Iterator[Finding]:
-    """Each of `found` is what is accepted, why, and its place. A trailer is listed as a waiver already."""
-    trailers = {commit.message.waiver for commit in change.commits}
+    """Each of `found` is what is accepted, why, and its place. A trailer or a registry's entry is listed already."""
+    listed = {commit.message.waiver for commit in change.commits}
+    listed |= {
+        each.accepted.why for control in change.registries.controls for each in control.mutations if each.accepted
+    }
     waivers = [
-        Waiver("accepted", what, why, file, line) for what, why, file, line in found if why and why not in trailers
+        Waiver("accepted", what, why, file, line) for what, why, file, line in found if why and why not in listed
     ]
     if waivers:
         yield NewWaivers(tuple(waivers), rule="waiver", is_warning=False)
