@@ -268,7 +268,7 @@ STARTS = """
     ],
     ids=["caught", "survived", "unattributed"],
 )
-def test_the_whole_control_starts_cold_and_only_its_witness_warm(project, second, verdict, starts):
+def test_pytest_starts_the_whole_control_cold_and_only_its_witness_warm(project, second, verdict, starts):
     project.write({**PYTHON_SHOP, "conftest.py": STARTS})
     project.control(PYTEST, NO_DISCOUNT, second)
     assert project.verdicts(exit=int(verdict != "caught")) == ["caught", verdict]

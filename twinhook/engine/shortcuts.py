@@ -86,13 +86,23 @@ class Shortcuts:
         if runs.trial.is_ready_for(WHOLE) or not self._are_parts_cheap(runs):
             return self._noted(runs, runs.whole(self._until_catch(runs)))
         # Two runs of the witness after the mutant spare the green run of the whole control before it.
-        attempts = runs.explore(self._until_catch(runs))
+        attempts = self._look_for_catch(runs)
         if runs.got_through(attempts):
             return attempts
         witness = next(iter(runs.witnesses(attempts)), None)
         if witness and self._catches_alone(runs, witness):
             return self._noted(runs, attempts)
         return self._past_doubted_witness(runs, witness)
+
+    def _look_for_catch(self, runs: MutantRuns) -> list[Observation]:
+        """Run the whole control up to a catch. Only a cold start may say that there is none.
+
+        A warm start pays here only for a runner with a relay server, which has loaded and compiled much.
+        """
+        cold = self._until_catch(runs)
+        how = self.spawn_on(runs.trial.worker, runs.changes) if self._runner.relay_server else cold.spawn
+        attempts = runs.explore(replace(cold, spawn=how))
+        return runs.explore(cold) if how is not cold.spawn and runs.got_through(attempts) else attempts
 
     def _past_doubted_witness(self, runs: MutantRuns, doubted: TestId | None) -> list[Observation]:
         """Let the whole control go on to a test that catches the mutant alone, which the `doubted` one did not."""
