@@ -43,6 +43,8 @@ Level = Literal["ok", "warning", "problem"]
 
 @dataclass(frozen=True)
 class DoctorNote:
+    """One thing that `doctor` has to say."""
+
     topic: str
     level: Level
     text: str
@@ -50,6 +52,8 @@ class DoctorNote:
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """The notes on each control, and on the project as a whole."""
+
     controls: dict[str, tuple[DoctorNote, ...]]
     project: tuple[DoctorNote, ...]
 

@@ -60,6 +60,8 @@ def default_control(registry: Registry) -> Control:
 
 
 class Mine:
+    """Puts the defects of past fixes back, one after another."""
+
     def __init__(
         self, prover: Prover, control: Control, options: MineOptions, on_result: Callable[[MinedFix], None]
     ) -> None:

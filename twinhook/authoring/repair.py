@@ -20,6 +20,8 @@ from twinhook.workspace import files
 
 @dataclass(frozen=True)
 class Repair:
+    """A stale mutation, and what became of the attempt to mend it."""
+
     control: Control
     mutation: Mutation
     cause: str

@@ -43,6 +43,8 @@ _RUNS_SHOWN = 20
 
 @dataclass(frozen=True)
 class Reports:
+    """The reports that a command line asks for."""
+
     out: Path | None = None
     sign: Path | None = None
     junit: Path | None = None

@@ -20,6 +20,8 @@ class _GitState:
 
 
 class LeakWatch:
+    """Notices a mutant that is staged or committed while it is in the user's tree."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
         self._git = git_dir(root)

@@ -10,6 +10,8 @@ from twinhook.spelling import choices
 
 @dataclass(frozen=True)
 class Chosen:
+    """A twin, or the part of it that is to run."""
+
     control: Control
     mutations: tuple[Mutation, ...]
     neutrals: tuple[Mutation, ...]
@@ -27,6 +29,8 @@ class Chosen:
 
 @dataclass(frozen=True)
 class Shard:
+    """One even share of the twins or of their mutations."""
+
     index: int
     """From 1."""
     count: int

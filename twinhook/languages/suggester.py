@@ -1,24 +1,17 @@
 """Derive small defects from code. A language's subclass names its syntax, and spells each defect and each mark."""
 
-import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from tree_sitter import Node
 
-from twinhook.languages import assertions, feared
-from twinhook.languages.assertions import AssertionSyntax, Strength
+from twinhook.languages import feared
 from twinhook.languages.defect import WRONG, Defect, DefectKind, Mark, NamedFunction
-from twinhook.languages.self_contained import Vocabulary, is_self_contained
-from twinhook.languages.syntax import Grammar, field, parts, text
-
-HITS = 200
-"""A mark notes this many hits, and then one in this many, so that a hot loop stays quick."""
-HITS_IN_A_TEST = 20
-"""The same, where a language's marks can count afresh in each test."""
+from twinhook.languages.source_of_tests import SourceOfTests
+from twinhook.languages.syntax import field, parts, text
 
 _BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _OPPOSITES = {"==": "!=", "!=": "==", "===": "!==", "!==": "===", "and": "or", "or": "and", "&&": "||", "||": "&&"}
@@ -55,10 +48,9 @@ class Site:
     """The innermost function that has a name."""
 
 
-class Suggester:
-    """Derives small defects from one file, and marks the places where they would run."""
+class Suggester(SourceOfTests):
+    """Derives small defects from one file. A file's marks and tests are read through it too."""
 
-    functions: ClassVar[tuple[str, ...]]
     open_loops: ClassVar[tuple[str, ...]]
     """Loops that end only by a condition. A defect inside one may keep it from ending."""
     left_alone: ClassVar[tuple[str, ...]]
@@ -72,27 +64,13 @@ class Suggester:
     not_values: ClassVar[tuple[str, ...]]
     """Nodes in which a number is an index, a size or a label. Another one there only crashes, or does not compile."""
     booleans: ClassVar[tuple[str, str]] = ("true", "false")
-    sees_values: ClassVar[bool] = False
-    """Its marks tell a number from a string, so a defect can wait for a run to show a value's type."""
-    notes_load: ClassVar[bool] = False
-    """A file may never be loaded, so its recorder notes the mark number `MARKS` when it is."""
-    tells_loading: ClassVar[bool] = False
-    """Its marks tell the loading of a module from a test's set-up."""
-    marks: ClassVar[Mapping[str, tuple[str, str]]]
-    """For each form of mark, the text before and after the code. `{file}` and `{mark}` stand for their numbers."""
-    vocabulary: ClassVar[Vocabulary]
     feared_syntax: ClassVar[feared.FearedSyntax]
-    assertion_syntax: ClassVar[AssertionSyntax]
     returns: ClassVar[tuple[str, ...]] = ()
     """The statements whose value `wrong_function` can take. Without one, results are changed by their type."""
     wrong_function: ClassVar[str] = ""
     """The code of the function `WRONG`, which changes every part of a value and keeps its type."""
     throws: ClassVar[Mapping[str, str]] = {}
     """The statement that raises an exception, with one that does nothing."""
-
-    def __init__(self, grammar: Grammar, data: bytes) -> None:
-        self.data = data
-        self.root = grammar.tree(data)
 
     # What a language says of its syntax
 
@@ -106,39 +84,6 @@ class Suggester:
     def own_edits(self, node: Node, place: Site) -> Iterator[Edit]:
         """List the defects whose spelling is the language's own: returned values, and statements that are dropped."""
         raise NotImplementedError
-
-    def name_of(self, node: Node) -> str:
-        """Give the name that a node defines or assigns to, if any."""
-        return text(field(node, "name"))
-
-    def recorder(self) -> list[tuple[int, str]]:
-        """Give the code that marks call, with the offset of each piece. It appends `FILE MARK VALUE LANE` to a file.
-
-        The lane is the process or thread. In the code, `TRACE` stands for that file, `FILE` for the number of this one,
-        `MARKS` for how many marks it has, and `STARTS` for how many of the first ones start a test.
-        """
-        raise NotImplementedError
-
-    def place_for_helpers(self) -> int:
-        """Give the offset at which a function of twinhook's own can be defined."""
-        return len(self.data)
-
-    def first_statement(self, body: Node) -> Mark | None:
-        """Give a mark that shows that a function of the project was entered, and leaves its docstring in place."""
-        return self.start_of(body)
-
-    def can_hold_marks(self, node: Node) -> bool:
-        return True
-
-    def value_mark(self, node: Node) -> Mark:
-        return Mark(node.start_byte, node.end_byte, "value")
-
-    def start_of(self, body: Node) -> Mark:
-        """Give the mark that shows that a function with this body was entered."""
-        return Mark(body.start_byte + 1, body.start_byte + 1, "statement")
-
-    def spelled(self, mark: Mark) -> tuple[str, str]:
-        return self.marks[mark.form]
 
     def is_left_alone(self, node: Node) -> bool:
         if node.type in self.calls and _NOT_WORTH_PINNING.search(text(field(node, "function"))):
@@ -215,12 +160,6 @@ class Suggester:
     def result_of(self, node: Node) -> Node | None:
         """Give the value that this node hands to a function's caller, if it does."""
         return next(iter(parts(node)), None) if node.type in self.returns else None
-
-    def _name(self, function: Node | None) -> str:
-        """A function may have the name of what it is assigned to."""
-        if function is None:
-            return ""
-        return text(field(function, "name")) or (self.name_of(function.parent) if function.parent else "")
 
     def _named(self, function: Node | None) -> NamedFunction | None:
         if function is None:
@@ -320,80 +259,6 @@ class Suggester:
             last_line=node.end_point.row + 1,
         )
 
-    # Tests
-
-    def body_at(self, point: tuple[int, int]) -> Node | None:
-        """Find the body of a function by the row and column at which it starts."""
-        node = self.root.descendant_for_point_range(point, (point[0], point[1] + 1))
-        while node and not (node.parent and node.parent.type in self.functions and node == field(node.parent, "body")):
-            node = node.parent
-        return node if node and node.start_point == point else None
-
-    def is_self_contained(self, body: Node) -> bool:
-        """Say whether the test with this body plainly runs, reads and starts nothing of the project."""
-        return is_self_contained(body, self.helpers(), self.vocabulary)
-
-    def assertions(self, body: Node) -> list[str]:
-        """List the assertions of the test with this body, each on one line."""
-        return [assertions.one_line(each) for each in assertions.assertions(body, self.assertion_syntax)]
-
-    def strength(self, body: Node) -> Strength:
-        return assertions.strength(body, self.assertion_syntax, self.vocabulary)
-
-    def named_functions(self) -> Iterator[tuple[str, Node]]:
-        """List the name and the body of each function that can hold a mark, at any depth."""
-        stack = [self.root]
-        while stack:
-            node = stack.pop()
-            if node.type in self.functions and (body := field(node, "body")) and (name := self._name(node)):
-                yield from [(name, body)] if self.can_hold_marks(node) and body.type.endswith("block") else []
-            stack += reversed(node.named_children)
-
-    def is_benchmark(self, body: Node) -> bool:
-        """Say whether the test with this body is there to be timed."""
-        return False
-
-    def runs_only_by_name(self, function: Node) -> bool:
-        """Say whether nothing can call a function of a test file unless other code spells its name."""
-        return function.type == "function_declaration" and function.parent == self.root
-
-    def is_about_types(self, body: Node) -> bool:
-        """Say whether the test with this body is there for a type checker."""
-        return False
-
-    def helpers(self) -> list[Node]:
-        """List the top-level statements of a test file that its tests can lean on."""
-        return parts(self.root)
-
-    # Marks
-
-    def marked(self, marks: Sequence[Mark], file: int, trace: str, starts: int = 0) -> bytes:
-        """Give the file with these marks in it. Each notes its place in the list, and the number `file`.
-
-        The first `starts` of them are at the starts of tests.
-        """
-        numbers = {"FILE": file, "MARKS": len(marks), "STARTS": starts}
-        # At one offset, what closes comes before what opens, and a wider mark stands outside a narrower one.
-        pieces = [((at, 1, -len(self.data), 0), _filled(code, numbers, trace)) for at, code in self.recorder()]
-        for number, mark in enumerate(marks):
-            before, after = (
-                each.replace("{file}", str(file)).replace("{mark}", str(number)) for each in self.spelled(mark)
-            )
-            width = len(self.data) - 1 if mark.form == "statement" else mark.end - mark.start
-            depth = number + (0 if mark.form == "condition" else len(marks))
-            pieces += [((mark.start, 1, -width, depth), before), ((mark.end, 0, width, -depth), after)]
-        result, done = [], 0
-        for (at, *_), code in sorted(pieces):
-            result += [self.data[done:at], code.encode(errors="surrogateescape")]
-            done = at
-        return b"".join([*result, self.data[done:]])
-
 
 def _bytes(code: str) -> bytes:
     return code.encode(errors="surrogateescape")
-
-
-def _filled(code: str, numbers: Mapping[str, int], trace: str) -> str:
-    """Put the numbers and the path into a recorder. A string of JSON is one in each of the languages too."""
-    values = {name: str(number) for name, number in numbers.items()} | {"TRACE": json.dumps(trace, ensure_ascii=False)}
-    return re.sub("|".join(values), lambda found: values[found[0]], code)

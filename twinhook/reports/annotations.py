@@ -20,6 +20,8 @@ _SEVERITIES = {"error": "major", "warning": "minor"}
 
 @dataclass(frozen=True)
 class Annotation:
+    """One note of a review, at a line of a file if it has one."""
+
     level: Literal["error", "warning"]
     rule: RuleName
     title: str

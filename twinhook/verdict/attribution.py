@@ -12,6 +12,8 @@ MutationVerdict = Literal["caught", "survived", "unattributed", "inconclusive", 
 
 @dataclass(frozen=True)
 class Attribution:
+    """The verdict of one attempt at one mutant."""
+
     verdict: MutationVerdict
     reason: str | None = None
     by: tuple[str, ...] = ()

@@ -32,6 +32,8 @@ class Worlds:
 
 @dataclass(frozen=True)
 class FixPolicy:
+    """The settings by which a fix is judged."""
+
     attempts: int = 2
     timeout: float | None = None
     raises: tuple[str, ...] = ()
@@ -102,6 +104,8 @@ class FixRun:
 
 @dataclass(frozen=True)
 class FixFacts:
+    """Everything that was seen of a fix."""
+
     worlds: Worlds
     policy: FixPolicy = FixPolicy()
     commands: tuple[str, ...] = ()
@@ -128,6 +132,8 @@ class TestOutcome:
 
 @dataclass(frozen=True)
 class CandidateResult:
+    """One candidate with its verdict, and what each world showed of it."""
+
     candidate: Candidate
     verdict: MutationVerdict
     reason: str | None
@@ -150,6 +156,8 @@ class CandidateResult:
 
 @dataclass(frozen=True)
 class FixResult:
+    """A fix with its verdict."""
+
     facts: FixFacts
     verdict: Verdict
     reason: FixReason

@@ -24,6 +24,8 @@ EXITS: dict[Verdict, Exit] = {
 
 @dataclass(frozen=True)
 class MutationResult:
+    """One mutation with its verdict."""
+
     facts: MutationFacts
     verdict: MutationVerdict
     reason: str | None = None
@@ -47,6 +49,8 @@ class MutationResult:
 
 @dataclass(frozen=True)
 class NeutralResult:
+    """One neutral, and whether its control stayed green."""
+
     facts: MutationFacts
     verdict: NeutralVerdict
 
@@ -61,6 +65,8 @@ class NeutralResult:
 
 @dataclass(frozen=True)
 class TwinResult:
+    """One twin with its verdict."""
+
     facts: TwinFacts
     verdict: Verdict
     mutations: tuple[MutationResult, ...]
@@ -154,6 +160,8 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
 
 @dataclass(frozen=True)
 class RunResult:
+    """The twins of one run."""
+
     twins: tuple[TwinResult, ...]
     attention: tuple[str, ...] = ()
     """What happened to the tree that the user has to look at."""

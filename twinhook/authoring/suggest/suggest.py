@@ -38,6 +38,8 @@ class SuggestOptions:
 
 
 class Suggest:
+    """One call of `suggest`, from the first idea to the written twin."""
+
     def __init__(
         self, prover: Prover, target: Target, options: SuggestOptions, on_result: Callable[[Suggested], None]
     ) -> None:

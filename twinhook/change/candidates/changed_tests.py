@@ -57,6 +57,8 @@ def find(side: TestSide) -> list[Wanted]:
 
 
 class _Finder:
+    """Compares the outlines of the test files before and after a change."""
+
     def __init__(self, side: TestSide) -> None:
         self._side = side
         self.uses = ChangedUses(side.files, side.data)

@@ -17,6 +17,8 @@ FILE = "test-map-1.json"
 
 
 class _Row(msgspec.Struct):
+    """What one test file executed when it was last traced, and how long its tests took."""
+
     seconds: float
     versions: dict[str, str]
     """For the test file and each source file that it executes, the id of its blob at that time."""

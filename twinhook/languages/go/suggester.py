@@ -8,8 +8,9 @@ from tree_sitter import Node
 from twinhook.languages.assertions import OPERAND, AssertionSyntax, Strength
 from twinhook.languages.defect import Mark
 from twinhook.languages.feared import FearedSyntax
+from twinhook.languages.marks import HITS
 from twinhook.languages.self_contained import Vocabulary
-from twinhook.languages.suggester import HITS, Edit, Site, Suggester
+from twinhook.languages.suggester import Edit, Site, Suggester
 from twinhook.languages.syntax import field, parts, text
 
 _BY_TYPE = {r"bool": "!@", r"u?int\d*|float\d+": "@ + 1", r"string": '@ + "x"', r"\[\].*": "@[:0]"}

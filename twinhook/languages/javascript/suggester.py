@@ -8,8 +8,9 @@ from tree_sitter import Node
 from twinhook.languages.assertions import OPERAND, AssertionSyntax
 from twinhook.languages.defect import BOOLEAN, Defect, Mark
 from twinhook.languages.feared import FearedSyntax
+from twinhook.languages.marks import HITS_IN_A_TEST
 from twinhook.languages.self_contained import Vocabulary
-from twinhook.languages.suggester import HITS_IN_A_TEST, Edit, Site, Suggester
+from twinhook.languages.suggester import Edit, Site, Suggester
 from twinhook.languages.syntax import field, parts, text
 
 _SCALARS: dict[tuple[str, ...], str] = {BOOLEAN: "!@", ("number",): "@ + 1"}

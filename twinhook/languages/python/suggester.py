@@ -8,9 +8,10 @@ from tree_sitter import Node
 from twinhook.languages.assertions import OPERAND, AssertionSyntax
 from twinhook.languages.defect import BOOLEAN, SEVERAL_TYPES, Mark
 from twinhook.languages.feared import FearedSyntax
+from twinhook.languages.marks import HITS_IN_A_TEST
 from twinhook.languages.python.grammar import is_prose
 from twinhook.languages.self_contained import Vocabulary
-from twinhook.languages.suggester import HITS_IN_A_TEST, Edit, Site, Suggester
+from twinhook.languages.suggester import Edit, Site, Suggester
 from twinhook.languages.syntax import field, parts, text
 
 _SCALARS: dict[tuple[str, ...], str] = {BOOLEAN: "not @", ("number",): "@ + 1"}
@@ -220,6 +221,9 @@ class PythonSuggester(Suggester):
 
     def recorder(self) -> list[tuple[int, str]]:
         return [(self.place_for_helpers(), _RECORDER)]
+
+    def quoted(self, path: str) -> str:
+        return ascii(path)  # The file may declare any encoding.
 
     def place_for_helpers(self) -> int:
         code = (each for each in parts(self.root) if not is_prose(each) and each.type != "future_import_statement")

@@ -7,9 +7,10 @@ from tree_sitter import Node
 
 from twinhook.languages.assertions import OPERAND, AssertionSyntax, Strength
 from twinhook.languages.feared import FearedSyntax
+from twinhook.languages.marks import HITS
 from twinhook.languages.rust import items
 from twinhook.languages.self_contained import Vocabulary
-from twinhook.languages.suggester import HITS, Edit, Site, Suggester
+from twinhook.languages.suggester import Edit, Site, Suggester
 from twinhook.languages.syntax import Grammar, field, parts, text, walk
 
 # A value is named with its type first, because `parse()` and `collect()` take theirs from where they stand.
