@@ -123,14 +123,20 @@ class PytestReporter:
     """Writes each event at once, so that a killed run still shows how far it came."""
 
     def __init__(self, request: dict[str, Any]) -> None:
-        self._stop = request["stop"]
-        # pyfakefs replaces `os.write` in every module, but cannot reach an open file.
-        self._file = FileIO(request["report"], "a")
-        self._pid = getpid()
         self._session: Any = None
         self._status = 0
         self._explained: set[str] = set()
-        self._emit("start")
+        self.begin(request)
+
+    def begin(self, request: dict[str, Any], session: Any = None) -> None:
+        """Start the report of a run. A fork of a collected `session` has one of its own."""
+        self._stop = request["stop"]
+        if session:
+            self._file.close()
+        # pyfakefs replaces `os.write` in every module, but cannot reach an open file.
+        self._file: FileIO = FileIO(request["report"], "a")
+        self._pid = getpid()
+        self._emit("session" if session else "start")
 
     def _emit(self, event: str, **facts: object) -> None:
         if getpid() == self._pid:

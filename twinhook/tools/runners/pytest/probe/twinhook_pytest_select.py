@@ -48,15 +48,14 @@ class Choosing:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, config: Any, items: list[Any]) -> Generator[None, Any, None]:
         yield
-        if (
-            self._request["stop"]
-            and self._request["only"]
-            and any(getattr(config.option, name, None) for name in _ORDER_MATTERS)
-        ):
+        self.choose(self._request, config, items)
+
+    def choose(self, request: dict[str, Any], config: Any, items: list[Any]) -> None:
+        if request["stop"] and request["only"] and any(getattr(config.option, name, None) for name in _ORDER_MATTERS):
             items[:] = []
-        elif self._request["only"]:
+        elif request["only"]:
             selected = {config.cwd_relative_nodeid(item.nodeid): item for item in items}
-            items[:] = [selected[test] for test in self._request["only"] if test in selected]
+            items[:] = [selected[test] for test in request["only"] if test in selected]
 
 
 class ListingOnce:

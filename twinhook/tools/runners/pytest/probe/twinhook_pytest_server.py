@@ -5,7 +5,6 @@ Arguments: the socket's descriptor, a JSON object of settings, then pytest's own
 
 from __future__ import annotations
 
-import array
 import atexit
 import contextlib
 import gc
@@ -13,12 +12,12 @@ import importlib
 import json
 import os
 import socket
-import struct
 import sys
 import tempfile
 from collections.abc import Generator
 from typing import Any
 
+import twinhook_channel as channels
 from twinhook_bytecode import cache_by_content
 
 
@@ -33,9 +32,9 @@ def main(channel: socket.socket, settings: dict[str, Any], arguments: list[str])
         """Holds pytest before it loads the project, and forks there for each run."""
 
         @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-        def pytest_load_initial_conftests(self) -> Generator[None, Any, None]:
+        def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, Any, None]:
             _forget_last_run(pytest)
-            _serve(channel, settings)
+            _serve(channel, settings, early_config.pluginmanager)
             yield
 
         @pytest.hookimpl(tryfirst=True)
@@ -73,28 +72,28 @@ def _forget_last_run(pytest: Any) -> None:
     pytest.Cache.set = lambda cache, key, value: None if key.startswith("cache/") else put(cache, key, value)
 
 
-def _serve(channel: socket.socket, settings: dict[str, Any]) -> None:
+def _serve(channel: socket.socket, settings: dict[str, Any], plugins: Any) -> None:
     """Fork for each request. This returns in each fork, and never in the server."""
     if _holds_project_code(settings["projects"]):
         os._exit(0)
     if settings["private"]:
         sys.dont_write_bytecode = False
     cache_by_content(settings["projects"][0], settings["bytecode"])
-    channel.sendall(struct.pack("i", 0))
+    from twinhook_pytest_collected import Collected, Hold  # Late: it imports the plugin, which pytest has to do first.
+
+    collected = Collected()
+    channels.say(channel, 0)
     while True:
-        environment, output = _receive(channel)
-        sys.stdout.flush()
-        gc.freeze()  # Or the fork would copy the heap just to look for garbage in it.
-        if not (child := os.fork()):
-            gc.set_threshold(50_000)
-            gc.enable()
-            os.setsid()
-            channel.sendall(struct.pack("i", os.getpid()))
+        environment, output = channels.receive(channel)
+        if collected.is_due_for(environment) and collected.start():
+            assert collected.channel
             channel.close()
+            os.close(output)
+            plugins.register(hold := Hold(collected.channel, settings, environment))
+            return _become(hold.environment, hold.output)
+        if not collected.serve(channel, environment, output) and channels.fork_for(channel):
             return _become(environment, output)
         os.close(output)
-        status = os.waitpid(child, 0)[1]
-        channel.sendall(struct.pack("i", -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)))
 
 
 def _holds_project_code(projects: list[str]) -> bool:
@@ -108,16 +107,6 @@ def _holds_project_code(projects: list[str]) -> bool:
         if os.path.realpath(file).startswith(inside):
             return True
     return False
-
-
-def _receive(channel: socket.socket) -> tuple[dict[str, str], int]:
-    descriptors = array.array("i")
-    header, extras, _, _ = channel.recvmsg(4, socket.CMSG_LEN(descriptors.itemsize))
-    if not header:
-        os._exit(0)
-    descriptors.frombytes(extras[0][2])
-    with channel.makefile("rb") as stream:
-        return json.loads(stream.read(struct.unpack("i", header)[0])), descriptors[0]
 
 
 def _become(environment: dict[str, str], output: int) -> None:
