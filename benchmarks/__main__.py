@@ -8,11 +8,16 @@ from pathlib import Path
 
 import click
 
-from benchmarks import large_file, overhead, public_suite, suites
+from benchmarks import audit, large_file, overhead, public_suite, suites
 from benchmarks.harness import Lab
 
 BENCHMARKS = {
     **{file.stem: partial(suites.measure, name=file.stem) for file in sorted(public_suite.FOLDER.glob("*.json"))},
+    **{
+        f"audit-{name}": partial(audit.of_public_suite, name=name)
+        for name in ("tomlkit", "jinja2", "zod", "redux-toolkit")
+    },
+    "audit-many": audit.of_many_tests,
     "check": overhead.check,
     "check-many": overhead.check_many,
     "new-code": overhead.new_code,

@@ -10,7 +10,7 @@ else:
     def __getattr__(name: str) -> object:
         """Import the API only when it is used, because a hook with nothing to do must not pay for the engine."""
         functions = ("load", "run", "dry_run", "status", "check", "coverage", "mine", "suggest", "review_branch")
-        if name[0].isupper() or name in (*functions, "__all__"):
+        if name[0].isupper() or name in (*functions, "audit_project", "__all__"):
             import twinhook.api
 
             return getattr(twinhook.api, name)

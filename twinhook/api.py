@@ -14,6 +14,7 @@ from twinhook.errors import Exit, Interrupted, RegistryError, TreeError, Twinhoo
 from twinhook.evidence.ledger import LedgerError
 from twinhook.evidence.status import TwinStatus, status
 from twinhook.registry.model import Control, Mutation, Registry
+from twinhook.verdict.audit import AuditResult
 from twinhook.verdict.facts import Planned
 from twinhook.verdict.fix import CandidateResult, FixResult
 from twinhook.verdict.twin import MutationResult, RunResult, TwinResult
@@ -42,6 +43,7 @@ else:
 
 
 __all__ = [
+    "AuditResult",
     "CandidateResult",
     "Control",
     "Coverage",
@@ -67,6 +69,7 @@ __all__ = [
     "TwinStatus",
     "TwinhookError",
     "UsageError",
+    "audit_project",
     "check",
     "coverage",
     "dry_run",
@@ -195,6 +198,26 @@ def review_branch(
 
     request = review.ReviewRequest(Path(folder).absolute(), base, tip, title, allow_waivers, sandbox, registry)
     return review.review(request, progress)
+
+
+def audit_project(
+    paths: Sequence[str | os.PathLike[str]] = (),
+    *,
+    folder: str | os.PathLike[str] = ".",
+    registry: Registry | None = None,
+    budget: float | None = None,
+    shard: Shard | None = None,
+    options: Options | None = None,
+    progress: Progress | None = None,
+) -> AuditResult:
+    """Judge each test, function and script of the project in `folder`, or only those under `paths`."""
+    from twinhook.audit.audit import AuditRequest, audit, registry_near
+
+    if budget is not None and not budget > 0:
+        raise UsageError(f"A budget of {budget:g} seconds leaves no time. Give one above 0.")
+    registry = registry or registry_near(Path(folder).resolve())
+    request = AuditRequest(registry, [Path(folder, path) for path in paths], budget, shard, options or Options())
+    return audit(request, progress or Progress())
 
 
 def coverage(registry: Registry, *, progress: Progress | None = None) -> "Coverage":

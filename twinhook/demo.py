@@ -74,7 +74,7 @@ def play(say: Say) -> list[str]:
     """Gives the scenes whose verdicts were not the ones that they should be."""
     with tempfile.TemporaryDirectory(prefix="twinhook-demo-") as name:
         stage = _Stage(Path(name).resolve(), say)
-        return [*_feature(stage), *_script(stage), *_shop(stage), *_fix(stage)]
+        return [*_audit(stage), *_feature(stage), *_script(stage), *_shop(stage), *_fix(stage)]
 
 
 class _Stage:
@@ -119,6 +119,14 @@ def _start_history(project: Path) -> None:
 def _stage_test(project: Path, test: Path) -> None:
     shutil.copy(test, project / "test_shipping.py")
     git(project, "add", "-A", env=_NO_SETTINGS)
+
+
+def _audit(stage: _Stage) -> Iterator[str]:
+    stage.begin("A project has three green tests. One of them cannot fail, and one function is tested by none.")
+    report = stage.twinhook(stage.copy("audit", "audit"), "audit")
+    verdicts = [[each["verdict"] for each in report.get(kind, ())] for kind in ("tests", "functions")]
+    if verdicts != [["caught", "survived", "caught"], ["caught", "survived", "caught"]]:
+        yield "the audit"
 
 
 def _feature(stage: _Stage) -> Iterator[str]:

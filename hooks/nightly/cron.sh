@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Every twin, every night, on one machine. It prints only when something is wrong, so cron mails only then.
+# Every twin and an audit, every night, on one machine. It prints only when something is wrong, so cron mails only then.
 #   17 3 * * *  $HOME/bin/twins.sh REPOSITORY $HOME/twins
 # REPOSITORY is a git URL or a path. The second folder keeps a clone, the ledger and the latest report.
 set -euo pipefail
@@ -33,5 +33,6 @@ git checkout --quiet --detach FETCH_HEAD
 
 verdict=0
 "$twinhook" run --jobs auto --out "$home/report" --html "$home/report/twins.html" 8>&- 9>&- || verdict=$?
+"$twinhook" audit --jobs auto --html "$home/report/audit.html" 8>&- 9>&- || verdict=$((verdict ? verdict : $?))
 "$twinhook" status --max-age "$MAX_AGE"
 exit "$verdict"

@@ -1,4 +1,4 @@
-# Every twin, every night, over several machines. Save this as .github/workflows/twins.yml.
+# Every twin over several machines, and an audit, every night. Save this as .github/workflows/twins.yml.
 name: twins
 
 env:
@@ -93,3 +93,24 @@ jobs:
         run: |
           export TWINHOOK_LEDGER=$RUNNER_TEMP/ledger/ledger.sqlite
           "$RUNNER_TEMP/twinhook/bin/twinhook" status --max-age "$MAX_AGE"
+
+  audit:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v7
+      - name: Install twinhook
+        run: |
+          python3 -m venv "$RUNNER_TEMP/twinhook"
+          "$RUNNER_TEMP/twinhook/bin/pip" install --quiet "${TWINHOOK_SOURCE:?Set it at the top of this workflow}"
+
+      # Set up what your tests need here, as in your test job.
+
+      - name: Audit the tests
+        run: |
+          "$RUNNER_TEMP/twinhook/bin/twinhook" audit --jobs auto --html "$RUNNER_TEMP/audit/audit.html"
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() }}
+        with:
+          name: audit
+          path: ${{ runner.temp }}/audit
+          overwrite: true

@@ -1,4 +1,4 @@
-# Every twin, every night, over several machines. Include this in .gitlab-ci.yml, and add a pipeline schedule.
+# Every twin over several machines, and an audit, every night. Include this in .gitlab-ci.yml, and add a pipeline schedule.
 
 .twinhook:
   variables:
@@ -54,3 +54,17 @@ twins-merge:
     paths: [.twins/report]
     reports:
       junit: .twins/report/twins.xml
+
+audit:
+  extends: .twinhook
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  script:
+    # Set up what your tests need here, as in your test job.
+    - |
+      "$tool/bin/twinhook" audit --jobs auto --html .twins/audit/audit.html --junit .twins/audit/audit.xml
+  artifacts:
+    when: always
+    paths: [.twins/audit]
+    reports:
+      junit: .twins/audit/audit.xml

@@ -54,6 +54,18 @@ def test_an_agent_proves_its_test_with_no_registry_and_nothing_staged(project):
     served(project, conversation)
 
 
+def test_an_audit_lists_only_what_needs_work(project):
+    project.commit({"shop.py": SHOP, "test_shop.py": TEST + "def test_some(): assert shop.can_sell(1) is not None\n"})
+
+    async def conversation(client):
+        found = await answer(client, "audit")
+        assert [test["id"] for test in found["tests"]] == ["test_shop.py::test_some"]
+        assert (found["exit"], found["complete"], found["figures"][1]) == (1, True, "1 function: 1 caught")
+        assert "not a file or a folder of the project" in await refusal(client, "audit", paths=[".."])
+
+    served(project, conversation)
+
+
 def test_the_registrys_controls_run_in_private_copies(project):
     project.write({"a.txt": "good\n"})
     run = 'pwd >> "$OUTSIDE/places"; echo noise; grep -q good a.txt || { echo "not good"; exit 1; }'
@@ -61,7 +73,7 @@ def test_the_registrys_controls_run_in_private_copies(project):
 
     async def conversation(client):
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-        assert set(tools) == {"coverage", "status", "run", "check", "review", "try_mutation", "suggest"}
+        assert set(tools) == {"coverage", "status", "run", "check", "review", "audit", "try_mutation", "suggest"}
         assert (await answer(client, "run", names=["check"]))["verdict"] == "verified"
         assert (await answer(client, "status"))["twins"][0]["verdict"] == "verified"
         assert (await answer(client, "coverage"))["totals"]["twinned"] == 1

@@ -14,6 +14,7 @@ from ruamel.yaml import YAML
 from project import CHECKOUT, require
 
 NIGHTLY = CHECKOUT / "hooks/nightly"
+HOLLOW_TEST = {"test_hollow.py": "def test_nothing():\n    assert 1 == 1\n"}
 
 
 @pytest.fixture
@@ -86,6 +87,12 @@ def test_the_github_workflow_merges_red_shards_and_keeps_the_ledger(origin):
     assert "twinhook: dead" in (origin.outside / "tuesday/twins/summary.md").read_text()
 
 
+def test_the_github_workflow_keeps_the_page_of_a_red_audit(origin):
+    origin.commit(HOLLOW_TEST)
+    assert github_job(origin, "monday", "audit") == {"Install": 0, "Audit": 1}
+    assert "test_nothing" in (origin.outside / "monday/audit/audit.html").read_text()
+
+
 def test_the_gitlab_jobs_merge_a_red_shard_and_fail_on_its_age(origin):
     jobs, store = YAML(typ="safe").load(NIGHTLY / "gitlab.yml"), origin.outside / "store"
     origin.commit({"two.sh": "#!/bin/sh\n"})
@@ -97,7 +104,7 @@ def test_the_gitlab_jobs_merge_a_red_shard_and_fail_on_its_age(origin):
         env = {key: value.replace("$CI_PROJECT_DIR", str(folder)) for key, value in own["variables"].items()}
         env |= {"CI_NODE_INDEX": index, "CI_NODE_TOTAL": "2"}
         done = shell(origin, "\n".join(own["before_script"] + own["script"]), folder, env)
-        for kept in (own["artifacts"], own["cache"]):
+        for kept in (own["artifacts"], own.get("cache", {})):
             if kept.get("when") == "always":
                 carry(folder / kept["paths"][0], store / kept["paths"][0])
         return done
@@ -107,6 +114,9 @@ def test_the_gitlab_jobs_merge_a_red_shard_and_fail_on_its_age(origin):
     assert merged.returncode == 3 and "1 twin not verified in time" in merged.stdout
     assert recorded(store / ".twins/ledger/ledger.sqlite") == [("one", "verified"), ("two", "rejected")]
     assert (store / jobs["twins-merge"]["artifacts"]["reports"]["junit"]).exists()
+    origin.commit(HOLLOW_TEST)
+    assert job("audit").returncode == 1
+    assert "test_nothing" in (store / jobs["audit"]["artifacts"]["reports"]["junit"]).read_text()
 
 
 def test_the_cron_script_is_silent_until_a_night_goes_wrong(origin):
@@ -118,3 +128,10 @@ def test_the_cron_script_is_silent_until_a_night_goes_wrong(origin):
     done = shell(origin, call, origin.outside, {})
     assert done.returncode == 1 and "raised survived" in done.stdout
     assert len(recorded(origin.outside / "my nights/ledger.sqlite")) == 4
+
+
+def test_the_cron_script_speaks_up_for_a_hollow_test(origin):
+    require("flock")
+    origin.commit(HOLLOW_TEST)
+    done = shell(origin, shlex.join([str(NIGHTLY / "cron.sh"), str(origin.root), "my nights"]), origin.outside, {})
+    assert done.returncode == 1 and "1 test cannot fail" in done.stdout

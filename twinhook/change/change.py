@@ -1,11 +1,11 @@
 """One change as git holds it, with the registries on both sides of it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from twinhook.change.candidates.changed_uses import TestFile
+from twinhook.change.project import Project
 from twinhook.change.registries import Registries
 from twinhook.engine.private_copy import Checkout
 from twinhook.engine.world import OtherCode
@@ -13,8 +13,7 @@ from twinhook.git import trees
 from twinhook.git.message import Message
 from twinhook.git.trees import Difference, TreeEntry
 from twinhook.languages import language_of
-from twinhook.languages.files import FileKinds, is_test_file
-from twinhook.mutations.changes import Blob
+from twinhook.languages.files import is_test_file
 from twinhook.workspace.copies import Snapshot
 
 
@@ -28,7 +27,7 @@ class CommitInChange:
 
 
 @dataclass(frozen=True, eq=False)
-class Change:
+class Change(Project):
     """The way from one tree to another: what is staged, a commit, a branch, or an agent's work."""
 
     root: Path
@@ -63,11 +62,20 @@ class Change:
         """The way back, whose `after` is the base."""
         return Change(self.root, self.after, self.before, self.registries, also_tests=self.also_tests)
 
-    def blob(self, path: str) -> Blob:
-        """Read a file as it is after the change."""
-        entry = self.entries[path]
-        data = self.changed_code.get(entry.id) or trees.blobs(self.root, [entry.id])[entry.id]
-        return Blob(data, int(entry.mode, 8))
+    def contents(self, paths: Iterable[str]) -> dict[str, bytes]:
+        """Read files as they are after the change."""
+        ids, known = {path: self.entries[path].id for path in paths}, self.changed_code
+        blobs = known | trees.blobs(self.root, (id for id in ids.values() if id not in known))
+        return {path: blobs[id] for path, id in ids.items()}
+
+    def mentioning(self, words: Sequence[str]) -> list[str]:
+        return trees.mentioning(self.root, self.after.tree, words)
+
+    def waiver_of(self, path: str) -> str | None:
+        """Give the reason in the trailer of a commit that changes this file."""
+        waiving = (each for each in self.commits if each.message.waiver)
+        own = (each for each in waiving if path in self.between(each.parent, each.snapshot).paths)
+        return next((each.message.waiver for each in own), None)
 
     def with_tests(self, paths: Collection[str]) -> "Change":
         """Give this change with more files counted as tests, so that they are not put back."""
@@ -75,10 +83,6 @@ class Change:
 
     def checkout(self, side: Snapshot, outputs: tuple[str, ...] = ()) -> Checkout:
         return Checkout(side, self.registries.share, outputs)
-
-    @cached_property
-    def kinds(self) -> FileKinds:
-        return FileKinds(self.registries.fixes.tests, self.registries.fixes.source)
 
     def is_test(self, path: str) -> bool:
         return path in self.also_tests or self.kinds.is_test(path)
@@ -128,13 +132,6 @@ class Change:
         return [d.path for d in self.differences if d.new and self.is_test(d.path) and not self.is_cosmetic(d)]
 
     @cached_property
-    def test_code(self) -> dict[str, TestFile]:
-        """Each file that holds tests or serves them, after the change."""
-        code = [entry for entry in self.entries.values() if entry.is_file and self.holds_test_code(entry.path)]
-        blobs = trees.blobs(self.root, (entry.id for entry in code))
-        return {entry.path: TestFile(entry.path, blobs[entry.id]) for entry in code}
-
-    @cached_property
     def changed_code(self) -> dict[str, bytes]:
         """The content of all changed code on both sides, by the id of its blob."""
         entries = (entry for difference in self.differences for entry in difference.entries)
@@ -153,10 +150,6 @@ class Change:
         removed = [difference.new for difference in differences if difference.new]
         written = [difference.old for difference in differences if difference.old]
         return OtherCode(trees.edited(self.root, self.after.tree, removed, written), paths_of(differences))
-
-    def holds_test_code(self, path: str) -> bool:
-        language = language_of(path)
-        return language is not None and (language.has_inline_tests or self.is_test(path))
 
     def is_cosmetic(self, difference: Difference) -> bool:
         """Say whether only comments, docstrings or layout differ."""

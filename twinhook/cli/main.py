@@ -16,7 +16,7 @@ from twinhook.errors import Exit, TwinhookError
 from twinhook.reports.text import printable
 
 COMMANDS = (
-    *("init", "run", "coverage", "status", "show", "doctor", "recover", "clean"),
+    *("audit", "init", "run", "coverage", "status", "show", "doctor", "recover", "clean"),
     *("check", "review", "hook", "install", "uninstall"),
     *("suggest", "add", "mine", "repair"),
     *("replay", "merge", "schema", "mcp", "demo"),
@@ -44,6 +44,7 @@ def group() -> None:
     \b
     Example:
       twinhook demo    see it work on a small shop
+      twinhook audit   find the tests of this project that cannot fail
       twinhook init    write a registry for this project
       twinhook run     put each declared defect back, and require a red
     """

@@ -1,5 +1,6 @@
 """`twinhook merge`"""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from twinhook import api
 from twinhook.cli import options, reporting
 from twinhook.cli.progress import Console
 from twinhook.evidence import manifest, merge
+from twinhook.evidence.convert import load_audit
+from twinhook.evidence.format import AuditManifest, Manifest, RunManifest
 from twinhook.evidence.ledger import Ledger, LedgerError
 from twinhook.reports.cases import counted
 from twinhook.reports.document import document
@@ -22,7 +25,7 @@ from twinhook.workspace.state import State
 @options.as_json
 @options.registry
 def command(files: tuple[Path, ...], reports: reporting.Reports, as_json: bool, registry_path: Path | None) -> int:
-    """Join the manifests of a run's shards, and record their verdicts.
+    """Join the manifests of the shards of a run or an audit, and record the verdicts of twins.
 
     \b
     Example:
@@ -30,8 +33,11 @@ def command(files: tuple[Path, ...], reports: reporting.Reports, as_json: bool, 
       twinhook run --shard 2/2 --out shards/2
       twinhook merge shards/*/manifest.json --html twins.html
     """
+    found = merge.read(files)
+    if isinstance(found[0][1], AuditManifest):
+        return _merge_audits(found, reports, as_json, registry_path)
     registry = api.load(registry_path)
-    shards = merge.shards(files, registry)
+    shards = merge.shards(found, registry, RunManifest)
     joined = merge.joined(shards, registry)
     result, state = manifest.derive_run(joined), State.of(registry.root)
     with Console(to_stderr=as_json) as console:
@@ -51,4 +57,20 @@ def command(files: tuple[Path, ...], reports: reporting.Reports, as_json: bool, 
     if as_json:
         options.print_json(document(result))
     reports.write_run(result, registry, joined, joined.source)
+    return result.exit
+
+
+def _merge_audits(
+    found: Sequence[tuple[Path, Manifest]], reports: reporting.Reports, as_json: bool, registry_path: Path | None
+) -> int:
+    from twinhook.audit.audit import registry_near
+    from twinhook.reports import audit as wording
+
+    registry = api.load(registry_path) if registry_path else registry_near(Path.cwd())
+    joined = merge.joined_audit(merge.shards(found, registry, AuditManifest), registry.root)
+    result = load_audit(joined.audit)
+    click.echo(wording.for_terminal(result), err=as_json)
+    if as_json:
+        options.print_json(wording.document(result))
+    reports.write_audit(result, registry.root, joined, joined.source)
     return result.exit

@@ -1,6 +1,7 @@
 """Options and output that commands have in common."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,26 @@ registry = click.option(
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document; progress goes to stderr.")
 sandbox = click.option("--sandbox", is_flag=True, help="Run controls under bubblewrap, with no network and no home.")
+
+
+def _jobs(_context: click.Context, _parameter: click.Parameter, value: str | None) -> int | None:
+    if value is not None and not re.fullmatch(r"auto|[1-9]\d{0,2}", value):
+        raise click.BadParameter(f"{value!r} is neither `auto` nor a number from 1 to 999.")
+    return None if value is None else 0 if value == "auto" else int(value)
+
+
+def _shard(_context: click.Context, _parameter: click.Parameter, value: str | None) -> object:
+    if value is None:
+        return None
+    if not (found := re.fullmatch(r"(\d{1,6})/(\d{1,6})", value)):
+        raise click.BadParameter(f"{value!r} is not I/N, as in 1/4.")
+    from twinhook.engine.selection import Shard
+
+    return Shard(int(found[1]), int(found[2]))
+
+
+jobs = click.option("--jobs", "-j", metavar="N|auto", callback=_jobs, help="Work in N private copies at once.")
+shard = click.option("--shard", metavar="I/N", callback=_shard, help="Take one even share of the work.")
 
 
 def print_json(document: dict[str, Any]) -> None:

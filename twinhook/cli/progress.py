@@ -5,14 +5,17 @@ import os
 import shutil
 import sys
 import threading
+import time
 from typing import Self
 
 import click
 
 from twinhook.engine.progress import Progress
 from twinhook.reports import terminal
-from twinhook.reports.text import printable
+from twinhook.reports.text import duration, printable
 from twinhook.verdict.twin import TwinResult
+
+_SECONDS_BETWEEN_LINES = 15
 
 
 class Console(Progress):
@@ -25,6 +28,8 @@ class Console(Progress):
         self._width = 10
         self._total = 0
         self._done = 0
+        self._began = self._last_said = time.monotonic()
+        self._audit = ""
 
     def __enter__(self) -> Self:
         return self
@@ -38,13 +43,21 @@ class Console(Progress):
 
     def world(self, control: str, world: str) -> None:
         if self._live:
-            count = f"[{self._done + 1}/{self._total}] " if self._total else ""
+            count = f"[{self._done + 1}/{self._total}] " if self._total else self._audit
             line = printable(f"{count}{control}: {world}").replace("\n", " ")
             self._write("", live=line[: shutil.get_terminal_size().columns - 1])
 
     def twin(self, result: TwinResult) -> None:
         self._done += 1
         self._write(terminal.twin(result, self._width), err=self._to_stderr)
+
+    def audited(self, share: float, files_done: int, files: int) -> None:
+        now = time.monotonic()
+        left = f", about {duration((now - self._began) * (1 - share) / share)} left" if 0 < share < 1 else ""
+        self._audit = f"[{files_done}/{files} test files{left}] "
+        if not self._live and now - self._last_said > _SECONDS_BETWEEN_LINES:
+            self._last_said = now
+            self._write(self._audit.strip("[] "))
 
     def notice(self, text: str) -> None:
         self._write(printable(text), err=True)

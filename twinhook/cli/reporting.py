@@ -26,6 +26,7 @@ from twinhook.workspace.state import State
 if TYPE_CHECKING:
     from twinhook.change.result import ReviewResult
     from twinhook.evidence.format import Manifest, Source
+    from twinhook.verdict.audit import AuditResult
 
 _Command = Callable[..., int]
 
@@ -117,10 +118,34 @@ class Reports:
         if self.junit:
             destinations.write("--junit", self.junit, junit.render(twins, list(annotations.annotations(result))))
         if self.sarif:
-            destinations.write("--sarif", self.sarif, sarif.of_review(list(annotations.annotations(result))))
+            destinations.write(
+                "--sarif", self.sarif, sarif.of_notes(list(annotations.annotations(result)), review.TITLES)
+            )
         if self.code_quality:
             destinations.write("--code-quality", self.code_quality, annotations.for_gitlab(result))
         _append_step_summary(review.as_markdown(result))
+
+    def write_audit(
+        self, result: "AuditResult", root: Path, manifest: "Manifest | None", source: "Source | None"
+    ) -> None:
+        from twinhook.reports import audit
+
+        self._write_evidence(manifest, audit.as_markdown)
+        if self.junit:
+            from twinhook.reports import junit
+
+            destinations.write(
+                "--junit", self.junit, junit.render(RunResult(()), list(audit.annotations(result)), "audit")
+            )
+        if self.sarif:
+            from twinhook.reports import sarif
+
+            destinations.write("--sarif", self.sarif, sarif.of_notes(list(audit.annotations(result)), audit.TITLES))
+        if self.html:
+            from twinhook.reports import audit_page
+
+            destinations.write("--html", self.html, audit_page.render(result, root, source))
+        _append_step_summary(audit.as_markdown(result))
 
     def _write_evidence(self, manifest: "Manifest | None", summarise: Callable[[Any], Iterator[str]]) -> None:
         if not (self.out and manifest):

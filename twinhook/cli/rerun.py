@@ -5,12 +5,12 @@ from pathlib import Path
 from twinhook.cli import options
 from twinhook.cli.progress import Console
 from twinhook.engine import run as running
-from twinhook.engine.selection import Chosen
+from twinhook.engine.selection import Chosen, Shard
 from twinhook.errors import TreeError, UsageError
 from twinhook.evidence import decision
 from twinhook.evidence import manifest as manifests
 from twinhook.evidence.convert import load_fix, load_twin
-from twinhook.evidence.format import FixManifest, Manifest, RunManifest
+from twinhook.evidence.format import AuditManifest, FixManifest, Manifest, RunManifest
 from twinhook.registry.load import load
 from twinhook.registry.model import Control
 from twinhook.verdict.facts import TwinFacts
@@ -23,10 +23,12 @@ def disagreements(manifest: Manifest, registry: Path | None, run: str | None, sa
     with Console(to_stderr=quiet) as console:
         if isinstance(manifest, FixManifest):
             again: Manifest = _fix(manifest, registry, run, sandbox, console)
-        elif run is None:
-            again = _twins(manifest, registry, sandbox, console)
-        else:
+        elif run is not None:
             raise UsageError("--run is for the manifest of a fix. Twins run the commands of the registry.")
+        elif isinstance(manifest, AuditManifest):
+            again = _audit(manifest, registry, sandbox, console)
+        else:
+            again = _twins(manifest, registry, sandbox, console)
     return decision.disagreements(manifests.derive(manifest), manifests.derive(again))
 
 
@@ -41,6 +43,17 @@ def _fix(manifest: FixManifest, registry: Path | None, run: str | None, sandbox:
     folder = Path.cwd() if registry is None else registry if registry.is_dir() else registry.parent
     result = rerun(facts, folder, run, console, sandbox or facts.isolation == "sandbox")
     return manifests.of_fix(result, work_tree(folder))
+
+
+def _audit(manifest: AuditManifest, path: Path | None, sandbox: bool, console: Console) -> AuditManifest:
+    from twinhook.audit.audit import AuditRequest, audit, registry_near
+
+    registry, selection = load(path) if path else registry_near(Path.cwd()), manifest.selection
+    paths, shard = [registry.root / name for name in selection.names], Shard(selection.shard, selection.shards)
+    result = audit(
+        AuditRequest(registry, paths, None, shard, running.Options(sandbox=sandbox, shortcuts=False)), console
+    )
+    return manifests.of_audit(result, registry.root, manifests.source(registry), selection)
 
 
 def _twins(manifest: RunManifest, path: Path | None, sandbox: bool, console: Console) -> RunManifest:

@@ -1,6 +1,5 @@
 """`twinhook run`"""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,32 +14,18 @@ from twinhook.reports import planned, terminal, text
 from twinhook.reports.document import document
 
 
-def _jobs(_context: click.Context, _parameter: click.Parameter, value: str | None) -> int | None:
-    if value is not None and not re.fullmatch(r"auto|[1-9]\d{0,2}", value):
-        raise click.BadParameter(f"{value!r} is neither `auto` nor a number from 1 to 999.")
-    return None if value is None else 0 if value == "auto" else int(value)
-
-
-def _shard(_context: click.Context, _parameter: click.Parameter, value: str | None) -> api.Shard | None:
-    if value is None:
-        return None
-    if not (found := re.fullmatch(r"(\d{1,6})/(\d{1,6})", value)):
-        raise click.BadParameter(f"{value!r} is not I/N, as in 1/4.")
-    return api.Shard(int(found[1]), int(found[2]))
-
-
 @click.command("run")
 @click.argument("names", nargs=-1, metavar="[CONTROL[:MUTATION]]...", shell_complete=options.complete_twin)
 @click.option("--tag", "tags", multiple=True, help="Choose the twins with this tag.")
 @click.option("--changed", is_flag=True, help="Reuse a verified record while nothing it rests on has changed.")
 @click.option("--since", metavar="REV", help="Keep only the twins that the changes since REV affect.")
-@click.option("--shard", metavar="I/N", callback=_shard, help="Take one even share of the twins.")
+@options.shard
 @click.option("--split", is_flag=True, help="With --shard: take a share of the mutations, to divide a large twin.")
 @click.option("--dry-run", is_flag=True, help="Only see whether every edit still applies.")
 @click.option("--learn", is_flag=True, help="Write the `expect` of unattributed mutations into the registry.")
 @click.option("--isolate", is_flag=True, help="Use private copies even for controls that say `in-place`.")
 @click.option("--in-place", is_flag=True, help="Put the mutations into your own tree, and not into a private copy.")
-@click.option("--jobs", "-j", metavar="N|auto", callback=_jobs, help="Work in N private copies at once.")
+@options.jobs
 @click.option("--no-shortcuts", is_flag=True, help="Run the whole control in every world.")
 @reporting.of_runs
 @options.sandbox

@@ -1,9 +1,10 @@
 """Run step 1 once for all twins whose controls run the same thing."""
 
 import threading
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass, field
 
+from twinhook.engine.place import Place
 from twinhook.engine.pool import Pool
 from twinhook.engine.trial import Trial
 from twinhook.engine.world import World
@@ -23,7 +24,11 @@ class _Shared:
 class Baselines:
     """Runs each baseline when it is first asked for, and keeps it."""
 
-    def __init__(self, pool: Pool, controls: Sequence[Control], share: bool) -> None:
+    def __init__(
+        self, pool: Pool[Place], controls: Sequence[Control], share: bool, watched: Container[Control]
+    ) -> None:
+        """The baselines of the `watched` controls note what they read."""
+        self._watched = watched
         self._pool = pool
         groups: dict[Hashable, _Shared] = {}
         self._shared = {c.id: groups.setdefault(_what_runs(c) if share else c.id, _Shared()) for c in controls}
@@ -36,7 +41,9 @@ class Baselines:
         with shared.lock:
             if shared.seen is None:
                 with self._pool.lease(control) as worker:
-                    world = World("baseline", sought=tuple(shared.sought), touched=touched)
+                    world = World(
+                        "baseline", sought=tuple(shared.sought), touched=touched, notes_reads=control in self._watched
+                    )
                     shared.seen = Trial(worker, control).untouched_attempts(world)
             return shared.seen
 

@@ -31,7 +31,7 @@ class Mutants:
 
     def __init__(
         self,
-        pool: Pool,
+        pool: Pool[Place],
         control: Control,
         baseline: Observation,
         given_files: tuple[str, ...],

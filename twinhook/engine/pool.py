@@ -4,7 +4,7 @@ import contextlib
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from twinhook.engine.place import Place
 from twinhook.engine.worker import Worker
@@ -14,33 +14,34 @@ from twinhook.registry.model import Control
 
 T = TypeVar("T")
 R = TypeVar("R")
+P = TypeVar("P", bound=Place)
 
 
 class Abandoned(Exception):
     """Another thread has failed, and its error is the one to report."""
 
 
-class Pool:
+class Pool(Generic[P]):
     """Some workers, and the threads that keep them busy."""
 
-    def __init__(self, workers: list[Worker[Place]]) -> None:
+    def __init__(self, workers: list[Worker[P]]) -> None:
         self.workers = workers
-        self._busy: set[Worker[Place]] = set()
-        self._last: dict[Worker[Place], str] = {}
+        self._busy: set[Worker[P]] = set()
+        self._last: dict[Worker[P], Control | None] = {}
         self._freed = threading.Condition()
         self._failed = False
 
     @contextlib.contextmanager
-    def lease(self, control: Control, only: Worker[Place] | None = None) -> Iterator[Worker[Place]]:
+    def lease(self, control: Control | None = None, only: Worker[P] | None = None) -> Iterator[Worker[P]]:
         choices = [only] if only else self.workers
         with self._freed:
             idle = self._freed.wait_for(lambda: [worker for worker in choices if worker not in self._busy])
             if self._failed:
                 raise Abandoned
             # Prefer the worker that last ran this control, because its caches are warm.
-            worker = max(idle, key=lambda each: self._last.get(each) == control.id)
+            worker = max(idle, key=lambda each: self._last.get(each) is control)
             self._busy.add(worker)
-            self._last[worker] = control.id
+            self._last[worker] = control
         try:
             yield worker
         finally:

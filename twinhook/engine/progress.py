@@ -17,6 +17,9 @@ class Progress:
     def twin(self, result: TwinResult) -> None:
         """A twin has its verdict."""
 
+    def audited(self, share: float, files_done: int, files: int) -> None:
+        """About this share of an audit's work on its test files is done."""
+
     def notice(self, text: str) -> None:
         """Something happened that the user should read, such as a recovery. By default it goes to standard error."""
         print(text, file=sys.stderr)

@@ -6,12 +6,23 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import Self
 
+import msgspec
+
 from twinhook.engine.fingerprint import Fingerprints
 from twinhook.engine.selection import Chosen
 from twinhook.engine.session import Session
 from twinhook.evidence.ledger import Ledger, LedgerError, Record, WitnessProof
 from twinhook.registry.model import Control, Registry
 from twinhook.verdict.twin import TwinResult, all_green, judge
+from twinhook.workspace.cached_records import CachedRecords
+
+
+class _Reads(msgspec.Struct):
+    """What a control's baseline has read, and the fingerprint under which the ledger has that run."""
+
+    files: list[str]
+    digest: str
+    fingerprint: str
 
 
 class Records:
@@ -21,6 +32,9 @@ class Records:
         self._session = session
         self._ledger: Ledger | None = None
         self._fingerprints: dict[str, str] = {}
+        self.watched: set[Control] = set()
+        """The controls whose baselines are to note what they read."""
+        self._reads = CachedRecords(session.state.folder / "reads-1")
         self._complained = False
         self._writer = ThreadPoolExecutor(1)
         """It waits for the disk while the next twin runs."""
@@ -41,21 +55,33 @@ class Records:
         for write in self._writes:
             write.result()  # Raises what nobody expected.
 
-    def fingerprint(self, registry: Registry, chosen: Sequence[Chosen]) -> None:
-        """Note what each twin rests on. Call it before any control runs."""
-        fingerprints = Fingerprints(registry)
+    def fingerprint(self, registry: Registry, chosen: Sequence[Chosen], notes_reads: bool) -> None:
+        """Note what each twin rests on, before any control runs. With `notes_reads`, its baseline may narrow that."""
+        self._digests = fingerprints = Fingerprints(registry)
+        self.watched = {twin.control for twin in chosen if notes_reads and fingerprints.shows_its_reads(twin.control)}
         self._fingerprints = {twin.control.id: fingerprints.of(twin.control) for twin in chosen if not twin.partial}
 
     def reusable(self, chosen: Sequence[Chosen]) -> dict[str, TwinResult]:
         results = {}
         with self._optional():
             for control in (twin.control for twin in chosen if not twin.partial):
-                facts = self._ledger and self._ledger.facts(control, self._fingerprints[control.id])
+                facts = self._ledger and self._ledger.facts(control, self._last_fingerprint(control))
                 weaker = facts and self._session.sandbox and facts.isolation != "sandbox"
                 has_expired = any(each.accepted and not each.is_accepted for each in control.mutations)
                 if facts and not (weaker or has_expired) and (result := judge(facts)).verdict == "verified":
                     results[control.id] = replace(result, cached=True)
         return results
+
+    def _last_fingerprint(self, control: Control) -> str:
+        """Give that of the control's last run, if all that it read then is unchanged. Otherwise give today's."""
+        last = self._reads.load(control.id, _Reads) if control in self.watched else None
+        holds = last and last.digest == self._digests.of_reads(control, last.files)
+        return last.fingerprint if last and holds else self._fingerprints[control.id]
+
+    def _keep_reads(self, control: Control, result: TwinResult) -> None:
+        read, fingerprint = result.baseline and result.baseline.read, self._fingerprints.get(control.id)
+        if read and fingerprint and control in self.watched and not self._digests.has_read_a_cache(read):
+            self._reads.store(control.id, _Reads(sorted(read), self._digests.of_reads(control, read), fingerprint))
 
     def witnesses(self, control: Control) -> dict[str, WitnessProof]:
         with self._optional():
@@ -73,6 +99,7 @@ class Records:
 
     def keep(self, control: Control, result: TwinResult) -> TwinResult:
         """Record a verdict. Gives the result with the start of its streak."""
+        self._keep_reads(control, result)
         with self._optional():
             # Some mutations can show that a twin is not verified, never that it is. Nor can a tree that was edited.
             is_doubtful = result.passes and (result.facts.partial or self._session.attention)

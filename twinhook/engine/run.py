@@ -62,7 +62,7 @@ def run(registry: Registry, chosen: Sequence[Chosen], options: Options, progress
         with contextlib.ExitStack() as lent:
             # With the lock held, so that the fingerprints are of the user's work and not of another run's mutant.
             with engine.whole_tree("copying"):
-                engine.records.fingerprint(registry, chosen)
+                engine.records.fingerprint(registry, chosen, notes_reads=options.changed)
                 results |= engine.records.reusable(chosen) if options.changed else {}
                 due = [twin for twin in chosen if twin.control.id not in results]
                 copied = [twin for twin in due if not options.is_in_place(twin.control)]

@@ -65,7 +65,7 @@ class Shortcuts:
         self._control = control
         self._runner = runner
 
-    def warm_up(self, pool: Pool, mutations: int) -> None:
+    def warm_up(self, pool: Pool[Place], mutations: int) -> None:
         """Start the warm servers, if parts are likely to run."""
         if self.witnesses.known or mutations > len(pool.workers):
             for worker in pool.workers:

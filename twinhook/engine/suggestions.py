@@ -26,6 +26,10 @@ class Suggestion:
     defect: Defect
     original: Blob = field(compare=False)
 
+    def __hash__(self) -> int:
+        """Its place is enough, and far quicker than all its fields. An audit asks millions of times."""
+        return hash((self.file, self.defect.start, self.defect.end))
+
     @property
     def line(self) -> int:
         return self.defect.line
@@ -50,7 +54,7 @@ class Suggestion:
 
     def is_hit(self, hits: Hits) -> bool:
         """Say whether a run came to it, with a value for which it makes a difference."""
-        return self.defect.mark is not None and self.defect.fits(hits.get((self.file, self.defect.mark), set()))
+        return self.defect.mark is not None and self.defect.fits(hits.get((self.file, self.defect.mark), frozenset()))
 
 
 def suggestions_in(path: str, blob: Blob) -> list[Suggestion]:

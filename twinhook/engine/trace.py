@@ -3,8 +3,9 @@
 Marks work under any runner, wrapper or bundler, and in the processes that a test starts.
 """
 
+import functools
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from twinhook.engine.place import Place
@@ -20,11 +21,12 @@ from twinhook.verdict.facts import Observation
 
 LARGEST_FILE = 500_000
 """A larger file is taken to be generated, and gets no suggestion."""
+_FILES_KEPT = 1000
 _TRACE = ".twinhook-trace"
 
 TestBody = tuple[str, tuple[int, int]]
 """A test's file, and the row and column at which its body starts."""
-Hits = dict[tuple[str, Mark], set[str]]
+Hits = dict[tuple[str, Mark], frozenset[str]]
 """For each file and mark that ran, the kinds of value that it saw. The one that ran last comes last."""
 _LOADING = "loading"
 """The lane of what runs while a module is being loaded."""
@@ -58,11 +60,15 @@ class Trace:
     seen: Observation
     files: Mapping[str, MarkedFile]
     hits: Hits = field(default_factory=dict)
-    by_test: Mapping[TestBody, Hits] = field(default_factory=dict)
-    """The hits between the start of a test and that of the next in its process."""
+    runs_of_tests: Mapping[TestBody, Sequence[Hits]] = field(default_factory=dict)
+    """For each time that a test started, the hits up to the start of the next in its process."""
     at_loading: Hits = field(default_factory=dict)
     unloaded: frozenset[str] = frozenset()
     """The files with defects that are known not to have been loaded at all."""
+
+    @functools.cached_property
+    def by_test(self) -> dict[TestBody, Hits]:
+        return {body: joined(runs) for body, runs in self.runs_of_tests.items()}
 
     @property
     def worked(self) -> bool:
@@ -107,8 +113,8 @@ def _marked_files(
 ) -> dict[str, MarkedFile]:
     files = {}
     for path in dict.fromkeys([*source, *other_source, *(path for path, _ in tests)]):
-        language, blob = language_of(path), _plain_file(worker, path)
-        if language and blob and (suggester := language.suggester(path, blob.data)):
+        blob = _plain_file(worker, path)
+        if blob and (suggester := suggester_of(path, blob.data)):
             files[path] = MarkedFile(blob, suggester)
     for path in files.keys() & source:
         files[path].defects = files[path].suggester.all_defects
@@ -123,6 +129,13 @@ def _marked_files(
     return files
 
 
+@functools.lru_cache(maxsize=_FILES_KEPT)
+def suggester_of(path: str, data: bytes) -> Suggester | None:
+    """Parse a file once for all the traces that it is in."""
+    language = language_of(path)
+    return language.suggester(path, data) if language else None
+
+
 def _plain_file(worker: Worker[Place], path: str) -> Blob | None:
     try:
         blob = worker.read(path)
@@ -133,7 +146,7 @@ def _plain_file(worker: Worker[Place], path: str) -> Blob | None:
 
 def _read(
     lines: Sequence[str], files: Mapping[str, MarkedFile], marks: Mapping[str, list[Mark]]
-) -> tuple[Hits, dict[TestBody, Hits], Hits]:
+) -> tuple[Hits, dict[TestBody, list[Hits]], Hits]:
     """Give all hits, those of each test, and those at the loading of modules."""
     known = {
         (str(file), str(number)): (path, mark)
@@ -142,11 +155,12 @@ def _read(
     }
     # A line is damaged where two processes wrote at once.
     whole = (row for row in map(str.split, lines) if len(row) == 4)
-    rows = [(known[file, number], value, lane) for file, number, value, lane in whole if (file, number) in known]
+    alone = functools.cache(lambda value: frozenset([value]))  # Most hits then share a few sets.
+    rows = [(known[file, number], alone(value), lane) for file, number, value, lane in whole if (file, number) in known]
     runs_tests = {lane for (path, mark), _, lane in rows if mark in files[path].tests}
     hits: Hits = {}
     at_loading: Hits = {}
-    by_test: dict[TestBody, Hits] = {}
+    by_test: dict[TestBody, list[Hits]] = {}
     current: defaultdict[str, Hits] = defaultdict(dict)
     started: set[str] = set()
     latest: Hits = {}
@@ -155,7 +169,8 @@ def _read(
             # What ran before a lane's first test is its set-up, unless it may have been the loading of a module.
             is_first = files[path].suggester.tells_loading and lane not in started
             started.add(lane)
-            latest = current[lane] = by_test.setdefault(test, current[lane] if is_first else {})
+            latest = current[lane] = current[lane] if is_first else {}
+            by_test.setdefault(test, []).append(latest)
         elif lane == _LOADING:
             _note(at_loading, (path, mark), value)
         else:
@@ -165,5 +180,14 @@ def _read(
     return hits, by_test, at_loading
 
 
-def _note(hits: Hits, place: tuple[str, Mark], value: str) -> None:
-    hits[place] = hits.pop(place, set()) | {value}
+def joined(runs: Iterable[Hits]) -> Hits:
+    """Give the hits of several runs, as if those were one."""
+    hits: Hits = {}
+    for place, values in (hit for run in runs for hit in run.items()):
+        _note(hits, place, values)
+    return hits
+
+
+def _note(hits: Hits, place: tuple[str, Mark], values: frozenset[str]) -> None:
+    known = hits.pop(place, values)
+    hits[place] = known if values <= known else known | values

@@ -41,7 +41,7 @@ class TwinRuns:
         self._kinds = kinds
         self._record = record
         controls, worker = [twin.control for twin in chosen], workers[0]
-        self._baselines = Baselines(self._pool, controls, share=shortcuts)
+        self._baselines = Baselines(self._pool, controls, shortcuts, engine.records.watched if record else ())
         self._shortcuts = shortcuts_for(controls, worker, kinds, engine.records) if shortcuts else {}
         self._touched = {control: touched(control.edits, worker.read) for control in controls}
         ignored_files = IgnoredFiles(engine.root)

@@ -1,6 +1,7 @@
 """Observe one world after another, in one place."""
 
 import functools
+import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,6 +13,7 @@ from twinhook.engine.backends import Backends
 from twinhook.engine.execution import Execution
 from twinhook.engine.green_checks import GreenChecks
 from twinhook.engine.place import Place
+from twinhook.engine.reads import files_read
 from twinhook.engine.session import Session
 from twinhook.engine.warm_server import WarmServer
 from twinhook.engine.world import WHOLE, Strategy, World
@@ -91,7 +93,7 @@ class Worker(Generic[P_co]):
         self.place.prepare(control, world)
         self.resolved(control, world)
         with self.place.watching_originals(world) as opened:
-            seen = self._run_fetching(control, world, strategy)
+            seen = self._run_noting_reads(control, world, strategy)
         if opened and (seen.exit == 0 or seen.passed):
             return replace(seen, escaped=self._read_by_control(opened, control, world, strategy))
         return seen
@@ -100,26 +102,40 @@ class Worker(Generic[P_co]):
         self, opened: Mapping[FileId, str], control: Control, world: World, strategy: Strategy
     ) -> tuple[str, ...]:
         """Run a world again with every `open` traced, to tell the control's reads of originals from an editor's."""
-        try:
-            tracing = self._backends.of(control, traces=True)
-        except NoFence:
+        if not (tracing := self._tracing(control)):
             return ()
         _, attempts = self._run(control, replace(world, name=f"{world.name}.reads"), Strategy(strategy.part), tracing)
         return tuple(dict.fromkeys(path for file, path in opened.items() if file in attempts.opened))
 
-    def _run_fetching(self, control: Control, world: World, strategy: Strategy) -> Observation:
+    def _tracing(self, control: Control) -> Backend | None:
+        try:
+            return self._backends.of(control, traces=True)
+        except NoFence:
+            return None
+
+    def _run_noting_reads(self, control: Control, world: World, strategy: Strategy) -> Observation:
+        tracing = self._tracing(control) if world.notes_reads and not control.wrap else None
+        began = time.time()
+        seen, attempts = self._run_with_packages(control, world, strategy, tracing or self.backend(control))
+        if not tracing:
+            return seen
+        return replace(seen, read=files_read(attempts.opened.values(), self.place, self.session.env, began))
+
+    def _run_with_packages(
+        self, control: Control, world: World, strategy: Strategy, backend: Backend
+    ) -> tuple[Observation, Attempts]:
         """Run a world. If a tool has to download packages first, let it do so in an untouched run, once."""
-        backend = self.backend(control)
         may_fetch = control.bare not in self._has_fetched and not world.other_code
         seen, attempts = self._run(control, world, strategy, backend, "stop" if may_fetch else "refuse")
         if not attempts.stopped_a_fetcher:
-            return seen
+            return seen, attempts
         self._has_fetched.add(control.bare)
         fetch = World("fetch", touched=world.touched)
         fetched, _ = self._run(control, fetch, Strategy(strategy.part), backend, "allow")
         if world.changes and not is_green(fetched):  # What the mutant left behind must not earn it a catch.
-            return replace(fetched, outcome="broken", problems=(), detail="it was red in the run that fetched packages")
-        return self._run(control, world, strategy, backend)[0]
+            detail = "it was red in the run that fetched packages"
+            return replace(fetched, outcome="broken", problems=(), detail=detail), attempts
+        return self._run(control, world, strategy, backend)
 
     def _run(
         self, control: Control, world: World, strategy: Strategy, backend: Backend, fetching: Fetching = "refuse"

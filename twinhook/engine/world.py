@@ -40,6 +40,8 @@ class World:
     """A run of the same control with nothing applied. It sets the limits, and shows which accidents are usual."""
     most_seconds: float = math.inf
     """A limit of its own, below the control's."""
+    notes_reads: bool = False
+    """Note every file that the run opens. That is slow, and needs a cold start."""
 
     def untouched(self, name: str) -> "World":
         return replace(self, name=name, changes=(), other_code=None, most_seconds=math.inf)

@@ -7,11 +7,12 @@ Format 1 fixes these projections: a change to them invalidates every manifest th
 from collections.abc import Iterator
 
 from twinhook.evidence.canonical import digest
+from twinhook.verdict.audit import AuditResult
 from twinhook.verdict.facts import MutationFacts
 from twinhook.verdict.fix import FixResult
 from twinhook.verdict.twin import RunResult, TwinResult, all_green
 
-Result = RunResult | FixResult
+Result = RunResult | FixResult | AuditResult
 
 
 def decision_digest(result: Result) -> str:
@@ -22,6 +23,8 @@ def findings(result: Result) -> dict[str, str]:
     """For each thing that was judged, the answer."""
     if isinstance(result, FixResult):
         return dict(_of_fix(result))
+    if isinstance(result, AuditResult):
+        return dict(_of_audit(result))
     return {name: answer for twin in result.twins for name, answer in _of_twin(twin)}
 
 
@@ -57,11 +60,20 @@ def _of_fix(result: FixResult) -> Iterator[tuple[str, str]]:
         yield from ((f"world {world} of {test.id}", outcome) for world, outcome in outcomes.items() if outcome)
 
 
+def _of_audit(result: AuditResult) -> Iterator[tuple[str, str]]:
+    yield "audit", result.verdict
+    yield from ((f"test {test.id} at line {test.facts.line}", test.verdict) for test in result.tests)
+    yield from ((f"function {each.full_name} at {each.file}:{each.line}", each.verdict) for each in result.functions)
+    yield from ((f"control {each.id}", each.verdict) for each in result.controls)
+
+
 def _answer(verdict: str, reason: str | None) -> str:
     return f"{verdict} ({reason})" if reason else verdict
 
 
 def _declared(result: Result) -> object:
+    if isinstance(result, AuditResult):
+        return None
     if isinstance(result, FixResult):
         worlds, policy = result.facts.worlds, result.facts.policy
         return [worlds.before, worlds.after, worlds.neutral, sorted(policy.raises), sorted(policy.base_tests)]

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from twinhook.evidence.stored import StoredFixFacts, StoredTwinFacts
+from twinhook.evidence.stored import StoredAudit, StoredFixFacts, StoredTwinFacts
 
 NAME: Literal["twinhook-manifest"] = "twinhook-manifest"
 VERSION: Literal[3] = 3
@@ -98,7 +98,15 @@ class FixManifest(_Manifest, frozen=True, kw_only=True, tag="fix"):
     facts: StoredFixFacts
 
 
-Manifest = RunManifest | FixManifest
+class AuditManifest(_Manifest, frozen=True, kw_only=True, tag="audit"):
+    """Written by `twinhook audit` and `twinhook merge`. The names of its selection are paths."""
+
+    source: Source
+    selection: Selection
+    audit: StoredAudit
+
+
+Manifest = RunManifest | FixManifest | AuditManifest
 
 
 def json_schema() -> dict[str, Any]:

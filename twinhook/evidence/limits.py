@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from twinhook.evidence.format import Selection, Source
+from twinhook.verdict.audit import AuditResult
 from twinhook.verdict.facts import Isolation
 from twinhook.verdict.fix import FixResult
 from twinhook.verdict.twin import RunResult
@@ -37,6 +38,17 @@ def of_fix(result: FixResult) -> list[str]:
         "The fix was not run again after the old code, so the test may fail on any second run.": policy.attempts == 1,
     }
     return _applying(limits, [result.facts.isolation])
+
+
+def of_audit(result: AuditResult, source: Source) -> list[str]:
+    limits = {
+        "A caught test has failed under one defect. That says nothing of other defects, or of untried tests.": True,
+        "This is one shard, so other tests may defend its functions.": result.is_shard,
+        "The audit was cut short.": result.is_cut_short,
+        "Some verdicts are those of an earlier audit.": any(test.cached for test in result.facts),
+        "Tracked files differed from the commit, so the commit alone may give another verdict.": source.modified,
+    }
+    return _applying(limits, ())
 
 
 def _applying(limits: dict[str, bool], isolations: Iterable[Isolation]) -> list[str]:

@@ -12,12 +12,13 @@ import msgspec
 from twinhook import __version__
 from twinhook.commands.resolve import command_of
 from twinhook.evidence import canonical, format_1, limits
-from twinhook.evidence.convert import load_fix, load_twin, store_fix, store_twin
+from twinhook.evidence.convert import load_audit, load_fix, load_twin, store_audit, store_fix, store_twin
 from twinhook.evidence.decision import Result, decision_digest, findings
 from twinhook.evidence.declaration import declared
 from twinhook.evidence.format import (
     NAME,
     VERSION,
+    AuditManifest,
     ControlPolicy,
     FixManifest,
     Judged,
@@ -30,12 +31,13 @@ from twinhook.evidence.format import (
 from twinhook.evidence.portable import Portable
 from twinhook.git.revision import revision
 from twinhook.registry.model import Control, Registry
+from twinhook.verdict.audit import AuditResult
 from twinhook.verdict.fix import FixResult, judge_fix
 from twinhook.verdict.twin import RunResult, TwinResult, judge
 from twinhook.workspace.files import reader
 
 Facts = TypeVar("Facts")
-Sealed = TypeVar("Sealed", RunManifest, FixManifest)
+Sealed = TypeVar("Sealed", RunManifest, FixManifest, AuditManifest)
 
 
 def source(registry: Registry) -> Source:
@@ -82,8 +84,16 @@ def of_fix(result: FixResult, root: Path | None = None) -> FixManifest:
     return _sealed(FixManifest(**_head(kept, limits.of_fix(kept)), tests=judged_tests(kept), facts=stored))
 
 
+def of_audit(result: AuditResult, root: Path, origin: Source, selection: Selection) -> AuditManifest:
+    stored = Portable(root).facts(store_audit(result))
+    head = _head(load_audit(stored), limits.of_audit(result, origin))
+    return _sealed(AuditManifest(**head, source=origin, selection=selection, audit=stored))
+
+
 def derive(manifest: Manifest) -> Result:
     """Judge a manifest from its facts alone, whatever verdicts it states."""
+    if isinstance(manifest, AuditManifest):
+        return load_audit(manifest.audit)
     return judge_fix(load_fix(manifest.facts)) if isinstance(manifest, FixManifest) else derive_run(manifest)
 
 

@@ -1,33 +1,46 @@
-"""Join the manifests of a run's shards, and record them in the ledger."""
+"""Join the manifests of the shards of a run or an audit, and record a run's in the ledger."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import structs
 
 from twinhook.errors import UsageError
 from twinhook.evidence import manifest as manifests
 from twinhook.evidence import reading, replay
-from twinhook.evidence.convert import load_twin
-from twinhook.evidence.format import RunManifest, Twin
+from twinhook.evidence.convert import load_audit, load_twin
+from twinhook.evidence.format import AuditManifest, Manifest, RunManifest, Twin
 from twinhook.evidence.ledger import Ledger
 from twinhook.evidence.split import joined_twin
+from twinhook.locate import NAME
 from twinhook.registry.model import Control, Registry
+from twinhook.verdict import audit
 from twinhook.verdict.twin import judge
+
+Sharded = TypeVar("Sharded", RunManifest, AuditManifest)
 
 _CLOCKS_MAY_DIFFER = timedelta(hours=1)
 
 
-def shards(files: Sequence[Path], registry: Registry) -> list[RunManifest]:
-    """Every shard of one run of this registry, once."""
-    found = [(path, _shard(path)) for path in map(reading.locate, files)]
-    first_path, first = found[0]
+def read(files: Sequence[Path]) -> list[tuple[Path, RunManifest | AuditManifest]]:
+    return [(path, _shard(path)) for path in map(reading.locate, files)]
+
+
+def shards(found: Sequence[tuple[Path, Manifest]], registry: Registry, kind: type[Sharded]) -> list[Sharded]:
+    """Give every shard of one run or one audit of this registry, once."""
+    own = [(path, shard) for path, shard in found if isinstance(shard, kind)]
+    if other := [path for path, shard in found if not isinstance(shard, kind)]:
+        raise UsageError(f"{other[0]} and {own[0][0]} are from a run and an audit. Merge each kind by itself.")
+    first_path, first = own[0]
     seen: dict[int, Path] = {}
-    for path, shard in found:
+    for path, shard in own:
         if shard.source.registry != manifests.registry_digest(registry, shard.schema):
-            raise UsageError(f"{path} is from another registry than {registry.files[0]}. Merge at the shards' commit.")
+            raise UsageError(
+                f"{path} is from another registry than {(*registry.files, NAME)[0]}. Merge at the shards' commit."
+            )
         if difference := _difference(shard, first):
             raise UsageError(f"{path} is {difference} than {first_path}. Merge the shards of one run.")
         index = shard.selection.shard
@@ -38,12 +51,12 @@ def shards(files: Sequence[Path], registry: Registry) -> list[RunManifest]:
     if missing := [f"{index}/{count}" for index in range(1, count + 1) if index not in seen]:
         listed = ", ".join(missing[:10]) + (", ..." if missing[10:] else "")
         raise UsageError(f"A shard is missing: {listed}. Run it with --shard and --out, and name its manifest too.")
-    _account_for_twins([shard for _, shard in found], registry)
-    return [shard for _, shard in found]
+    return [shard for _, shard in own]
 
 
 def joined(shards: Sequence[RunManifest], registry: Registry) -> RunManifest:
     """As if one call had run them all."""
+    _account_for_twins(shards, registry)
     modified = any(shard.source.modified for shard in shards)
     return manifests.of_twins(
         [twin for _, twin, _ in _twins(shards, registry)],
@@ -51,6 +64,13 @@ def joined(shards: Sequence[RunManifest], registry: Registry) -> RunManifest:
         structs.replace(shards[0].selection, shard=1, shards=1, split=False),
         [text for shard in shards for text in shard.attention],
     )
+
+
+def joined_audit(shards: Sequence[AuditManifest], root: Path) -> AuditManifest:
+    in_order = sorted(shards, key=lambda shard: shard.selection.shard)
+    result = audit.joined([load_audit(shard.audit) for shard in in_order])
+    source = structs.replace(shards[0].source, modified=any(shard.source.modified for shard in shards))
+    return manifests.of_audit(result, root, source, structs.replace(shards[0].selection, shard=1, shards=1))
 
 
 def record(shards: Sequence[RunManifest], registry: Registry, ledger: Ledger) -> None:
@@ -87,18 +107,19 @@ def _record(twin: Twin, control: Control, ledger: Ledger) -> None:
     ledger.add(control, ledger.next_record(control, result, at), result)
 
 
-def _shard(path: Path) -> RunManifest:
+def _shard(path: Path) -> RunManifest | AuditManifest:
     replayed = replay.replay(path)
     if not replayed.valid:
         raise UsageError(f"{path} is not a valid manifest. {' '.join(replayed.problems)}")
-    if not isinstance(shard := replayed.manifest, RunManifest):
-        raise UsageError(f"{path} is the manifest of a fix. Only those of `twinhook run` can be merged.")
-    if any(twin.at > datetime.now(UTC) + _CLOCKS_MAY_DIFFER for twin in shard.twins):
+    if not isinstance(shard := replayed.manifest, RunManifest | AuditManifest):
+        raise UsageError(f"{path} is the manifest of a fix. Only those of `run` and `audit` can be merged.")
+    twins = shard.twins if isinstance(shard, RunManifest) else ()
+    if any(twin.at > datetime.now(UTC) + _CLOCKS_MAY_DIFFER for twin in twins):
         raise UsageError(f"{path} is dated in the future, so `status --max-age` would trust it. Set the clocks.")
     return shard
 
 
-def _difference(shard: RunManifest, first: RunManifest) -> str | None:
+def _difference(shard: Sharded, first: Sharded) -> str | None:
     ours, theirs = shard.selection, first.selection
     if shard.source.commit != first.source.commit:
         return f"from another commit ({(shard.source.commit or 'none')[:12]})"

@@ -13,7 +13,7 @@ from twinhook.workspace.copy_cache import cache_folder
 T = TypeVar("T")
 
 _SAID = frozenset({"message", "detail", "lines", "hint", "attention", "command", "commands", "notes", "escaped"})
-_SAID |= {"writes", "connections"}
+_SAID |= {"writes", "connections", "cause"}
 _NAMES = frozenset({"id", "names", "case", "selection", "skipped", "mutated_tests", "tests", "base_tests"})
 _ABSOLUTE = re.compile(r"(?:(?<=file://)|(?<![\w.~/:<>)\]}*-])|(?<=:)(?!//))(/[\w.@+-]+)(?:/[\w.@+~=-]+)+")
 _is_folder = functools.cache(os.path.isdir)

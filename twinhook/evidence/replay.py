@@ -6,7 +6,7 @@ from pathlib import Path
 from twinhook.evidence import manifest as manifests
 from twinhook.evidence import reading, signature
 from twinhook.evidence.decision import Result, decision_digest
-from twinhook.evidence.format import FixManifest, Manifest, RunManifest
+from twinhook.evidence.format import AuditManifest, FixManifest, Manifest, RunManifest
 from twinhook.verdict.fix import FixResult
 from twinhook.verdict.twin import RunResult
 
@@ -55,6 +55,8 @@ def replay(path: Path, allowed_signers: Path | None = None, identity: str | None
 def _consistent(manifest: Manifest, result: Result) -> bool:
     if isinstance(manifest, FixManifest) and isinstance(result, FixResult):
         return (manifest.verdict, manifest.tests) == (result.verdict, manifests.judged_tests(result))
+    if isinstance(manifest, AuditManifest):
+        return manifest.verdict == result.verdict
     assert isinstance(manifest, RunManifest) and isinstance(result, RunResult)
     stated = [(twin.verdict, twin.mutations, twin.neutrals) for twin in manifest.twins]
     derived = [(twin.verdict, *manifests.judged_worlds(twin)) for twin in result.twins]

@@ -192,3 +192,72 @@ class StoredFixFacts(Struct, frozen=True):
     source: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     fenced: bool = False
+
+
+class StoredDefect(Struct, frozen=True):
+    """A suggestion that a test has met."""
+
+    file: str
+    line: int
+    diff: str
+
+
+class StoredTest(Struct, frozen=True, omit_defaults=True):
+    """What an audit has seen of one test."""
+
+    id: str
+    file: str
+    line: int = 1
+    obstacle: Literal["skipped", "red", "cannot-run", "unstable", "no-suggestions", "trace-failed", "time"] | None = (
+        None
+    )
+    cause: str = ""
+    is_never_run: bool = False
+    caught_by: StoredDefect | None = None
+    missed: tuple[StoredDefect, ...] = ()
+    missed_its_result: bool = False
+    pins_a_value: bool = True
+    only_must_not_raise: bool = False
+    is_self_contained: bool = False
+    is_benchmark: bool = False
+    is_about_types: bool = False
+    waiver: str | None = None
+    cached: bool = False
+
+
+class StoredFunction(Struct, frozen=True):
+    """One function, and what the tests did when its body was taken away."""
+
+    file: str
+    name: str
+    full_name: str
+    line: int
+    last_line: int
+    verdict: Literal["caught", "untried", "survived", "unreached"]
+    test: str | None = None
+    waiver: str | None = None
+    cached: bool = False
+
+
+class StoredControl(Struct, frozen=True):
+    """A script or a linter with no twin, and what it made of its suggestions."""
+
+    id: str
+    verdict: Literal["caught", "survived", "dead", "untried"]
+    detail: str
+    file: str
+    line: int
+    silent_rules: tuple[str, ...] = ()
+    waiver: str | None = None
+    cached: bool = False
+
+
+class StoredAudit(Struct, frozen=True):
+    """All that an audit has seen."""
+
+    facts: tuple[StoredTest, ...]
+    functions: tuple[StoredFunction, ...]
+    controls: tuple[StoredControl, ...]
+    is_cut_short: bool
+    is_shard: bool
+    refused: StoredRefused

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, get_args
 
 FearedKind = Literal["guard", "filter", "lock", "role", "await"]
 DefectKind = Literal[
-    FearedKind, "result", "return", "condition", "operator", "constant", "dropped", "value", "boundary"
+    FearedKind, "result", "return", "condition", "operator", "constant", "dropped", "value", "boundary", "body"
 ]
 """The kinds that users fear most come first, and then those that a test is likeliest to notice by an assertion."""
 FEARED = get_args(FearedKind)
@@ -18,8 +18,7 @@ SEVERAL_TYPES = ("several",)
 """What a defect needs that is only for a value whose type varies from call to call."""
 
 
-@dataclass(frozen=True)
-class Mark:
+class Mark(NamedTuple):
     """A stretch of code that notes each time it runs, and what kind of value it had."""
 
     start: int
@@ -74,3 +73,13 @@ class Defect:
 
     def applied(self, data: bytes) -> bytes:
         return data[: self.start] + self.new + data[self.end :]
+
+
+class FunctionBody(NamedTuple):
+    """A function, and the defect that takes its body away."""
+
+    name: str
+    """With the classes and functions around it."""
+    span: tuple[int, int]
+    """The bytes of its body."""
+    defect: Defect

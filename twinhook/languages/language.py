@@ -140,6 +140,10 @@ class CachesBytecode:
         """List what an interpreter has cached of a file, and might run in its place."""
         return []
 
+    def source_of(self, compiled: str) -> str | None:
+        """Give the file from which one of those was compiled, or None for any other path."""
+        return None
+
 
 class Language(ProjectLayout, RunsScripts, ReadsTests, InlineTests, ReadsCrashes, CachesBytecode):
     """Tells a language's source from its tests, and a change of code from one of layout. It needs four attributes."""

@@ -12,8 +12,9 @@ from twinhook.languages.syntax import Grammar, field, text
 
 HITS = 200
 """A mark notes this many hits, and then one in this many, so that a hot loop stays quick."""
-HITS_IN_A_TEST = 20
-"""The same, where a language's marks can count afresh in each test."""
+FRESH_RUNS = 10
+"""Other marks note their first hit, their second, fourth, eighth and so on. They count afresh in each test, and in so
+many cases of one test."""
 
 
 class Marker:
@@ -78,7 +79,7 @@ class Marker:
         while stack:
             node = stack.pop()
             if node.type in self.functions and (body := field(node, "body")) and (name := self._name(node)):
-                yield from [(name, body)] if self.can_hold_marks(node) and body.type.endswith("block") else []
+                yield from [(name, body)] if self.can_hold_marks(node) else []
             stack += reversed(node.named_children)
 
     def marked(self, marks: Sequence[Mark], file: int, trace: str, starts: int = 0) -> bytes:

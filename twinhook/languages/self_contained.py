@@ -1,5 +1,6 @@
 """Tell from a test's source that it runs, reads and starts nothing of its project. In doubt, it does."""
 
+import functools
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,8 @@ from tree_sitter import Node
 
 from twinhook.languages.syntax import field, parts, text, walk
 
+_STATEMENTS_KEPT = 4096
+"""Each test of a file asks for the names in all its other statements."""
 _NAMES = ("identifier", "type_identifier", "shorthand_property_identifier", "this", "import")
 
 
@@ -43,8 +46,9 @@ def is_self_contained(body: Node, helpers: Sequence[Node], words: Vocabulary) ->
     return True
 
 
-def _all_names(node: Node) -> set[str]:
-    return {text(each) for each in walk(node) if each.type in _NAMES}
+@functools.lru_cache(maxsize=_STATEMENTS_KEPT)
+def _all_names(node: Node) -> frozenset[str]:
+    return frozenset(text(each) for each in walk(node) if each.type in _NAMES)
 
 
 def _declared(node: Node, words: Vocabulary) -> set[str]:

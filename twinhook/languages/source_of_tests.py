@@ -1,5 +1,6 @@
 """Answer questions on the tests in a file from its source alone."""
 
+import re
 from typing import ClassVar
 
 from tree_sitter import Node
@@ -8,7 +9,7 @@ from twinhook.languages import assertions
 from twinhook.languages.assertions import AssertionSyntax, Strength
 from twinhook.languages.marks import Marker
 from twinhook.languages.self_contained import Vocabulary, is_self_contained
-from twinhook.languages.syntax import field, parts
+from twinhook.languages.syntax import field, parts, text
 
 
 class SourceOfTests(Marker):
@@ -34,6 +35,10 @@ class SourceOfTests(Marker):
 
     def strength(self, body: Node) -> Strength:
         return assertions.strength(body, self.assertion_syntax, self.vocabulary)
+
+    def callee(self, node: Node) -> str:
+        """Give the name of the function or method that a node calls, if it is a call."""
+        return re.split(r"\W", text(field(node, "function")))[-1]
 
     def is_benchmark(self, body: Node) -> bool:
         """Say whether the test with this body is there to be timed."""

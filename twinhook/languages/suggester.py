@@ -1,7 +1,7 @@
 """Derive small defects from code. A language's subclass names its syntax, and spells each defect and each mark."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
@@ -9,9 +9,9 @@ from typing import ClassVar, NamedTuple
 from tree_sitter import Node
 
 from twinhook.languages import feared
-from twinhook.languages.defect import WRONG, Defect, DefectKind, Mark, NamedFunction
+from twinhook.languages.defect import WRONG, Defect, DefectKind, FunctionBody, Mark, NamedFunction
 from twinhook.languages.source_of_tests import SourceOfTests
-from twinhook.languages.syntax import field, parts, text
+from twinhook.languages.syntax import ancestors, field, parts, text
 
 _BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _OPPOSITES = {"==": "!=", "!=": "==", "===": "!==", "!==": "===", "and": "or", "or": "and", "&&": "||", "||": "&&"}
@@ -23,6 +23,11 @@ _NOT_WORTH_PINNING = re.compile(
 _PROSE_OR_TUNING = re.compile(
     r"(?i)^__\w+__$|(^|_|\b)(help|description|message|msg|timeout|stacklevel|version|type_checking)$"
 )
+_DOES_NOTHING = re.compile(
+    r"(?is)(pass|\.\.\.|(return)? ?(none|nil|null|undefined)?;?|(raise|throw)[^;]*"
+    r"(not ?implemented|unsupportedoperation)[^;]*;?|(todo|unimplemented)!.*)"
+)
+"""The body of a function that is a placeholder."""
 
 
 class Edit(NamedTuple):
@@ -85,6 +90,10 @@ class Suggester(SourceOfTests):
         """List the defects whose spelling is the language's own: returned values, and statements that are dropped."""
         raise NotImplementedError
 
+    def early_return(self, body: Node) -> str:
+        """Spell what ends a function with an empty result. It goes at the mark of its first statement."""
+        raise NotImplementedError
+
     def is_left_alone(self, node: Node) -> bool:
         if node.type in self.calls and _NOT_WORTH_PINNING.search(text(field(node, "function"))):
             return True
@@ -117,6 +126,30 @@ class Suggester(SourceOfTests):
             inside = replace(place, function=node, named=node if self._name(node) else place.named) if body else place
             stack += ((child, inside if child == body else place) for child in reversed(node.named_children))
         return list({(each.start, each.end, each.new): each for each in reversed(found)}.values())[::-1]
+
+    @cached_property
+    def bodies(self) -> list[FunctionBody]:
+        """List the functions that do anything, in the order of the source."""
+        found = []
+        for name, body in self.named_functions():
+            mark, around = self.first_statement(body), list(ancestors(body))
+            if mark and not _DOES_NOTHING.fullmatch(self._code_of(body)) and not self.is_test_code(around):
+                names = [each for each in map(self.name_of, reversed(around[1:])) if each]
+                function = self._named(body.parent)
+                assert function
+                new = _bytes(self.early_return(body))
+                defect = Defect("body", mark.start, mark.end, new, function.first, name, mark, function=function)
+                found.append(FunctionBody(".".join(dict.fromkeys([*names, name])), body.byte_range, defect))
+        return found
+
+    def is_test_code(self, around: Sequence[Node]) -> bool:
+        """Say whether code of a source file, with these nodes around it, is only there for its tests."""
+        return False
+
+    def _code_of(self, body: Node) -> str:
+        """Give a body's statements, without comments and docstrings."""
+        statements = (text(each) for each in self.statements(body))
+        return "; ".join(each for each in statements if not re.match(r'[rRuU]?("""|\'\'\')', each))
 
     def with_defects(self, defects: Iterable[Defect]) -> bytes:
         """Give the file with several defects in it, of which no two overlap."""

@@ -119,6 +119,13 @@ def walk(*nodes: Node | None) -> Iterator[Node]:
         stack += reversed(node.children)
 
 
+def ancestors(node: Node) -> Iterator[Node]:
+    """List the nodes around a node, the nearest first."""
+    while node.parent:
+        node = node.parent
+        yield node
+
+
 def start(node: Node | None) -> tuple[int, int] | None:
     """Give the row and column at which a node starts."""
     return (node.start_point.row, node.start_point.column) if node else None

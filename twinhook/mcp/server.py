@@ -79,6 +79,15 @@ def server(registry: str | None, sandbox: bool) -> MCPServer:
         return await answer(context, "review", base=base or None, title=title or None)
 
     @app.tool(annotations=_RUNS)
+    async def audit(
+        context: Context,
+        paths: Annotated[tuple[str, ...], Field(description="Only the tests and source there. Default: all.")] = (),
+        budget: Annotated[float, Field(description="Seconds. If `complete` is false, call it again.")] = 120,
+    ) -> Document:
+        """Find the tests that cannot fail, and the functions that no test needs. What is sound is only counted."""
+        return await answer(context, "audit", paths=paths, budget=budget)
+
+    @app.tool(annotations=_RUNS)
     async def try_mutation(
         context: Context,
         mutation: Annotated[dict[str, Any], Field(description=_MUTATION)],

@@ -1,5 +1,6 @@
 """Answer one call of one MCP tool, through the Python API. This runs in the worker."""
 
+from dataclasses import asdict
 from typing import Any
 
 from twinhook import api
@@ -13,7 +14,7 @@ from twinhook.engine.progress import Progress
 from twinhook.engine.selection import control_named
 from twinhook.errors import Exit
 from twinhook.mcp.calls import ToolCall
-from twinhook.reports import coverage, fix, review, status
+from twinhook.reports import audit, coverage, fix, new_code, review, status
 from twinhook.reports.document import SCHEMA
 from twinhook.reports.document import document as run_document
 
@@ -28,6 +29,7 @@ def answer(call: ToolCall, progress: Progress) -> Answer:
         "run": _run,
         "check": _check,
         "review": _review,
+        "audit": _audit,
         "try_mutation": _try_mutation,
         "suggest": _suggest,
     }
@@ -60,6 +62,18 @@ def _review(call: ToolCall, progress: Progress) -> Answer:
     registry = api.load(call.registry) if call.registry else None
     result = api.review_branch(registry=registry, sandbox=call.sandbox, progress=progress, **call.arguments)
     return review.document(result), result.exit
+
+
+def _audit(call: ToolCall, progress: Progress) -> Answer:
+    """An agent has to read the whole answer, so that lists only what needs work."""
+    registry, options = api.load(call.registry) if call.registry else None, api.Options(sandbox=call.sandbox)
+    result = api.audit_project(registry=registry, options=options, progress=progress, **call.arguments)
+    findings = {
+        "figures": audit.figures(result),
+        "tests": [new_code.entry(test) for test in (*result.red, *result.hollow)],
+        "functions": list(map(asdict, result.undefended("survived"))),
+    }
+    return audit.document(result) | findings, result.exit
 
 
 def _try_mutation(call: ToolCall, progress: Progress) -> Answer:

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from twinhook.change.findings import RuleName
 from twinhook.change.result import ReviewResult
 from twinhook.locate import NAME
 from twinhook.reports.findings import waiver_line, worded
@@ -23,7 +22,7 @@ class Annotation:
     """One note of a review, at a line of a file if it has one."""
 
     level: Literal["error", "warning"]
-    rule: RuleName
+    rule: str
     title: str
     text: str
     file: str | None = None

@@ -1,10 +1,12 @@
 """One page that needs nothing but itself."""
 
 import base64
+import functools
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import jinja2
 from markupsafe import Markup
@@ -42,6 +44,33 @@ def render(
     share = _ALL_EXCERPTS // (2 * sum(len(found) for _, found in twins) + 1)
     room = min(max(share, _EXCERPT.start), _EXCERPT.stop)
     portable = Portable(root)
+    filters = {
+        "counted": text.count,
+        "caught": caught,
+        "gaps": gaps,
+        "score": score,
+        "output": lambda case: portable.text(_excerpt(_output(case), room)),
+    }
+    added = review.added_tests.tests if review and review.added_tests else ()
+    return page("report.html", root, source, room, filters)(
+        result=result,
+        review=review,
+        notes=[each for each in annotations(review) if not (each.file and each.rule in _HAVE_SECTIONS)]
+        if review
+        else [],
+        tests=sorted(added, key=lambda test: (not test.is_hollow, test.verdict == "caught")),
+        what_to_do=defence.what_to_do,
+        what_is_missing=defence.what_is_missing,
+        twins=twins,
+        tally=tally(result),
+        coverage=coverage,
+        statuses=STATUSES,
+        history=history,
+    )
+
+
+def page(name: str, root: Path, source: Source | None, room: int, filters: Mapping[str, Any]) -> Callable[..., str]:
+    """Give the function that fills a template in. A diff in it gets `room` characters."""
     loader = jinja2.PackageLoader("twinhook.reports", "page")
     pages = jinja2.Environment(
         loader=loader,
@@ -51,33 +80,13 @@ def render(
         lstrip_blocks=True,
         finalize=_shown,
     )
-    pages.filters |= {
-        "counted": text.count,
-        "caught": caught,
-        "gaps": gaps,
-        "score": score,
-        "output": lambda case: portable.text(_excerpt(_output(case), room)),
-        "portable": portable.text,
-        "diff_lines": lambda diff: _diff_lines(_excerpt(diff, room)),
-    }
-    added = review.added_tests.tests if review and review.added_tests else ()
+    pages.filters |= {"portable": Portable(root).text, "diff_lines": lambda diff: _diff_lines(_excerpt(diff, room))}
+    pages.filters |= filters
     style, script = (loader.get_source(pages, name)[0] for name in ("report.css", "report.js"))
-    return pages.get_template("report.html").render(
-        result=result,
-        review=review,
-        notes=[each for each in annotations(review) if not (each.file and each.rule in _HAVE_SECTIONS)]
-        if review
-        else [],
-        tests=sorted(added, key=lambda test: (not test.is_hollow, test.verdict == "caught")),
+    return functools.partial(
+        pages.get_template(name).render,
         what_it_did=new_code.what_it_did,
         shown_defect=new_code.shown_defect,
-        what_to_do=defence.what_to_do,
-        what_is_missing=defence.what_is_missing,
-        twins=twins,
-        tally=tally(result),
-        coverage=coverage,
-        statuses=STATUSES,
-        history=history,
         project=root.name,
         source=source,
         version=__version__,

@@ -14,12 +14,12 @@ if TYPE_CHECKING:
 _REJECTIONS = ("survived", "unattributed", "red")
 
 
-def render(result: RunResult, notes: Sequence["Annotation"] | None = None) -> str:
-    """`notes` are those of a review, which gets a suite of its own."""
+def render(result: RunResult, notes: Sequence["Annotation"] | None = None, name: str = "review") -> str:
+    """`notes` are those of a review or an audit, which gets a suite of this `name`."""
     root = Element("testsuites", name="twinhook")
     root.extend(_suite(twin) for twin in result.twins)
     if notes is not None:
-        root.append(_review(notes))
+        root.append(_of_notes(notes, name))
     if result.attention:
         tree = SubElement(root, "testsuite", name="twinhook")
         case = SubElement(tree, "testcase", classname="twinhook", name="(tree)", time="0")
@@ -31,15 +31,15 @@ def render(result: RunResult, notes: Sequence["Annotation"] | None = None) -> st
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def _review(notes: Sequence["Annotation"]) -> Element:
-    suite = Element("testsuite", name="review")
+def _of_notes(notes: Sequence["Annotation"], name: str) -> Element:
+    suite = Element("testsuite", name=name)
     for note in notes:
-        case = SubElement(suite, "testcase", classname="review", name=visible(note.title), time="0")
+        case = SubElement(suite, "testcase", classname=name, name=visible(note.title), time="0")
         if note.file:
             case.attrib |= {"file": visible(note.file), "line": str(note.line)}
         _explain(case, "failure" if note.level == "error" else "skipped", note.rule, note.title, note.text)
     if not notes:
-        SubElement(suite, "testcase", classname="review", name="nothing blocks the change", time="0")
+        SubElement(suite, "testcase", classname=name, name="nothing blocks the change", time="0")
     return suite
 
 

@@ -7,11 +7,11 @@ from twinhook.languages.defect import WRONG
 from twinhook.reports import fence, text
 from twinhook.reports.advice import changed_lines
 from twinhook.reports.text import printable
-from twinhook.verdict.new_code import AddedReason, AddedTest, NewCodeResult, TriedDefect
+from twinhook.verdict.new_code import JudgedTest, NewCodeResult, ReasonOfTest, TriedDefect
 
 _SHOWN = 6
 _INSTALL = "Install what they need, and `git add` any file that they use."
-_SAID: dict[AddedReason, str] = {
+_SAID: dict[ReasonOfTest, str] = {
     "old-code": "fails on the old code",
     "self-contained": "runs, reads and starts nothing of the project",
     "exception": "ends in an exception on the old code, and by no assertion under a defect",
@@ -21,7 +21,7 @@ _SAID: dict[AddedReason, str] = {
     "exact": "asserts an exact result, but none of the defects that were tried changes it",
     "no-defect": "only crashes under the defects that were tried, or executes no code that has one",
     "skipped": "is skipped or deselected",
-    "red": "does not pass on the new code",
+    "red": "does not pass",
     "cannot-run": "cannot be run",
     "unstable": "passes only sometimes, or only beside other tests",
     "no-suggestions": "was not tried under defects, because twinhook has none for its language or runner",
@@ -37,29 +37,26 @@ _NEVER_RUN = {
 }
 
 
-def entries(result: NewCodeResult) -> list[dict[str, Any]]:
-    """Give the `tests` of a JSON document."""
-    return [
-        {
-            "id": test.id,
-            "verdict": test.verdict,
-            "reason": test.reason,
-            "file": test.facts.file,
-            "line": test.facts.line,
-            "waiver": test.facts.waiver,
-            "detail": what_it_did(test),
-            "defect": (defect := shown_defect(test)) and asdict(defect),
-        }
-        for test in result.tests
-    ]
+def entry(test: JudgedTest) -> dict[str, Any]:
+    """Give one of the `tests` of a JSON document."""
+    return {
+        "id": test.id,
+        "verdict": test.verdict,
+        "reason": test.reason,
+        "file": test.facts.file,
+        "line": test.facts.line,
+        "waiver": test.facts.waiver,
+        "detail": what_it_did(test),
+        "defect": (defect := shown_defect(test)) and asdict(defect),
+    }
 
 
-def shown_defect(test: AddedTest) -> TriedDefect | None:
+def shown_defect(test: JudgedTest) -> TriedDefect | None:
     """Give the defect that a test caught or, for a survivor, one that got through."""
     return test.facts.missed[0] if test.reason == "missed" else test.facts.caught_by
 
 
-def what_it_did(test: AddedTest) -> str:
+def what_it_did(test: JudgedTest) -> str:
     facts = test.facts
     if test.reason == "suggestion" and (defect := facts.caught_by):
         return f"fails by assertion under a defect at {defect.file}:{defect.line}"
@@ -94,7 +91,7 @@ def terminal(result: NewCodeResult, blocks: bool) -> str:
     return "\n".join(lines)
 
 
-def advice(test: AddedTest) -> str:
+def advice(test: JudgedTest) -> str:
     if test.reason == "missed":
         return "Assert the very result that the code gives, so that a defect like this one fails the test."
     if test.reason == "never-run":
@@ -102,7 +99,7 @@ def advice(test: AddedTest) -> str:
     return "Call the project's code, and assert the very result that it gives."
 
 
-def explanation(test: AddedTest) -> str:
+def explanation(test: JudgedTest) -> str:
     """Say what one hollow test did, and what to do about it."""
     return "\n".join([*_explained(test), f"  {advice(test)}"])
 
@@ -112,7 +109,7 @@ def defect_lines(defect: TriedDefect) -> list[str]:
     return [*lines, f"    {WRONG} changes every part of a value."] if any(WRONG in line for line in lines) else lines
 
 
-def _explained(test: AddedTest) -> list[str]:
+def _explained(test: JudgedTest) -> list[str]:
     defect = shown_defect(test)
     word = text.styled(test.verdict.ljust(12), "red" if test.is_hollow else "yellow")
     said = printable(what_it_did(test)) + (", such as:" if defect else "")

@@ -71,7 +71,7 @@ def document(result: ReviewResult) -> dict[str, Any]:
         "base": result.base,
         "waivers": [asdict(waiver) for waiver in result.waivers],
         "fixes": [_fix(each) for each in result.fixes],
-        "tests": new_code.entries(result.added_tests) if result.added_tests else [],
+        "tests": list(map(new_code.entry, result.added_tests.tests)) if result.added_tests else [],
         "gaps": [defence.gap_entry(gap) for gap in result.gaps],
         "weakened_tests": [defence.weakened_entry(test) for test in result.weakened_tests],
         "changed_expectations": [asdict(test) for test in result.changed_expectations],

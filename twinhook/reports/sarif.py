@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import quote
 
@@ -13,7 +13,6 @@ from twinhook.registry.model import Control, Position
 from twinhook.reports.annotations import Annotation, fingerprinted
 from twinhook.reports.cases import Case, cases, declared_at, place_of
 from twinhook.reports.markup import visible
-from twinhook.reports.review import TITLES
 from twinhook.verdict.twin import RunResult
 
 _RULES = {
@@ -47,8 +46,9 @@ def render(result: RunResult, controls: Sequence[Control]) -> str:
     return _log(run)
 
 
-def of_review(notes: Sequence[Annotation]) -> str:
-    rules = [{"id": id, "shortDescription": {"text": title}} for id, title in TITLES.items()]
+def of_notes(notes: Sequence[Annotation], titles: Mapping[str, str]) -> str:
+    """`titles` has one for each rule."""
+    rules = [{"id": id, "shortDescription": {"text": title}} for id, title in titles.items()]
     results = [
         {
             "ruleId": note.rule,

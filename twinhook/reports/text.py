@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections import Counter
 from datetime import UTC, datetime
 
 import click
@@ -10,7 +11,7 @@ import click
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _COLOURS = {
     **dict.fromkeys(("verified", "caught"), "green"),
-    **dict.fromkeys(("accepted", "inconclusive", "stale", "never-run"), "yellow"),
+    **dict.fromkeys(("accepted", "inconclusive", "stale", "never-run", "untried", "unreached"), "yellow"),
 }
 
 
@@ -39,6 +40,14 @@ def age(moment: str) -> str:
     return next((count(seconds // size, unit) for unit, size in units if seconds >= size), count(seconds, "second"))
 
 
+def tally(verdicts: Counter[str]) -> str:
+    return ", ".join(f"{number} {verdict}" for verdict, number in verdicts.most_common())
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds / 60:.0f} min" if seconds > 100 else f"{max(seconds, 1):.0f} s"
+
+
 def path(name: str) -> str:
     """Relative, if it is below the current folder."""
     relative = os.path.relpath(name)
@@ -47,3 +56,7 @@ def path(name: str) -> str:
 
 def command(*words: str) -> str:
     return shlex.join(("twinhook", *words))
+
+
+def silent_rule(pattern: str) -> str:
+    return printable(f"No edit fired its search for: {pattern}")

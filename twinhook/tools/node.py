@@ -45,6 +45,7 @@ class NodeRunner(Runner):
     """A test runner whose tests have titles, inside suites that have titles too."""
 
     language = "javascript"
+    reads_all_it_runs = True
     command: ClassVar[tuple[str, ...]]
     """How it is started if the project has no script for it."""
     package: ClassVar[str] = ""

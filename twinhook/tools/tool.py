@@ -201,6 +201,8 @@ class Runner(Tool, FindsCommands, SelectsTests, StartsWarm):
     """The name of the language whose test files it can be asked to run. With none, it always runs whole."""
     reads: ClassVar[tuple[str, ...]] = ()
     """The languages of its test files, if that is not just `language`."""
+    reads_all_it_runs: ClassVar[bool] = False
+    """Each run opens all the code that it executes, or that code's bytecode, and keeps no results for the next."""
     valued_options: ClassVar[tuple[str, ...]] = ("--config", "-c")
     """Options whose next word is their value, and so not a place to look for tests."""
 

@@ -119,6 +119,8 @@ class Observation:
     peak_memory: int = 0
     """The most bytes that its processes were seen to hold together."""
     refused: Refused = Refused()
+    read: frozenset[str] | None = None
+    """The files that it has read, if that was asked for and could be seen. Not kept in records."""
 
 
 @dataclass(frozen=True)

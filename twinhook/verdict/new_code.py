@@ -5,9 +5,9 @@ from typing import Literal
 
 from twinhook.verdict.facts import Refused
 
-AddedVerdict = Literal["caught", "survived", "not-run", "untried"]
+VerdictOfTest = Literal["caught", "survived", "not-run", "untried"]
 Obstacle = Literal["skipped", "red", "cannot-run", "unstable", "no-suggestions", "trace-failed", "time"]
-AddedReason = Literal[
+ReasonOfTest = Literal[
     Obstacle,
     "never-run",
     "old-code",
@@ -33,7 +33,7 @@ class TriedDefect:
 
 
 @dataclass(frozen=True)
-class AddedFacts:
+class FactsOfTest:
     """One added test, with all its cases."""
 
     id: str
@@ -64,15 +64,17 @@ class AddedFacts:
     is_about_types: bool = False
     waiver: str | None = None
     """The reason in a comment or a trailer that accepts it."""
+    cached: bool = False
+    """An earlier audit has found all this."""
 
 
 @dataclass(frozen=True)
-class AddedTest:
+class JudgedTest:
     """An added test with its verdict."""
 
-    facts: AddedFacts
-    verdict: AddedVerdict
-    reason: AddedReason
+    facts: FactsOfTest
+    verdict: VerdictOfTest
+    reason: ReasonOfTest
 
     @property
     def id(self) -> str:
@@ -87,28 +89,28 @@ class AddedTest:
 class NewCodeResult:
     """The verdicts of all tests that a change adds."""
 
-    tests: tuple[AddedTest, ...]
+    tests: tuple[JudgedTest, ...]
     refused: Refused
     """What the fence kept those from reaching that did not pass."""
 
-    def having(self, verdict: AddedVerdict) -> tuple[AddedTest, ...]:
+    def having(self, verdict: VerdictOfTest) -> tuple[JudgedTest, ...]:
         return tuple(test for test in self.tests if test.verdict == verdict)
 
     @property
-    def hollow(self) -> tuple[AddedTest, ...]:
+    def hollow(self) -> tuple[JudgedTest, ...]:
         """Those that nothing excuses."""
         return tuple(test for test in self.tests if test.is_hollow and not test.facts.waiver)
 
     @property
-    def cannot_run(self) -> tuple[AddedTest, ...]:
+    def cannot_run(self) -> tuple[JudgedTest, ...]:
         return tuple(test for test in self.tests if test.reason == "cannot-run")
 
 
-def judge_added(facts: AddedFacts) -> AddedTest:
+def judge_test(facts: FactsOfTest) -> JudgedTest:
     """Call a test hollow only if both its runs and its source say so: good tests pass under most defects too."""
     obstacle = facts.obstacle
     is_not_green = obstacle in ("skipped", "red", "cannot-run", "unstable")
-    rules: tuple[tuple[bool, AddedVerdict, AddedReason], ...] = (
+    rules: tuple[tuple[bool, VerdictOfTest, ReasonOfTest], ...] = (
         (facts.is_never_run, "not-run", "never-run"),
         (is_not_green, "untried", obstacle or "red"),
         (facts.caught_by is not None, "caught", "suggestion"),
@@ -123,4 +125,4 @@ def judge_added(facts: AddedFacts) -> AddedTest:
         (bool(facts.missed) and facts.pins_a_value, "untried", "exact"),
         (True, "untried", "no-defect"),
     )
-    return next(AddedTest(facts, verdict, reason) for applies, verdict, reason in rules if applies)
+    return next(JudgedTest(facts, verdict, reason) for applies, verdict, reason in rules if applies)

@@ -92,6 +92,12 @@ class ScriptSearch:
             found += self._gaps()
         return found if any(idea.is_guess for idea in found) else [*self._removals(), *found]
 
+    def silent_rules(self) -> list[str]:
+        """List the patterns that the script searches for, and that no edit makes it object to."""
+        searched = [each for each in self._patterns if each.is_searched and not _only_checkers(self._scout)]
+        silent = [each.text for each in searched if each not in self._answered and not any(self._by_pattern(each))]
+        return [] if self._is_late else silent
+
     def _searches(self) -> Iterator[Iterator[Idea]]:
         if not _only_checkers(self._scout):
             yield from (self._by_pattern(pattern) for pattern in self._patterns if pattern.is_searched)

@@ -31,6 +31,7 @@ def summary(result: SuggestResult, name: str, registry: str) -> str:
     lines = _explained(styled(f"GAPS: {control} stays green with these defects", "red"), gaps)
     lines += _explained("No verdict, so not kept:", [one for one in found if one.verdict not in ("caught", "survived")])
     lines += _explained("Caught, but not written:", [one for one in found if one.verdict == "caught" and one.advice])
+    lines += ["", *map(text.silent_rule, result.silent_rules)] if result.silent_rules else []
     counts = Counter(one.verdict for one in found)
     lines += ["", ", ".join(f"{number} {verdict}" for verdict, number in counts.items()) + "."]
     lines += _next_steps(result, registry) if counts["caught"] else [f"Nothing was written. Or {by_hand}"]
@@ -69,4 +70,5 @@ def _explained(heading: str, found: list[Suggested]) -> list[str]:
 def document(result: SuggestResult) -> dict[str, Any]:
     suggestions = [asdict(one) | {"advice": one.advice and str(one.advice)} for one in result.suggestions]
     dead = result.dead and "\n".join([result.dead.cause, *result.dead.evidence])
-    return {"schema": SCHEMA, "control": result.control, "suggestions": suggestions, "dead": dead, "note": result.note}
+    found = {"suggestions": suggestions, "silent_rules": list(result.silent_rules), "dead": dead, "note": result.note}
+    return {"schema": SCHEMA, "control": result.control, **found}

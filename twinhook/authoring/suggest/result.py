@@ -36,6 +36,8 @@ class SuggestResult:
     """Why the control is not green with nothing applied."""
     note: str | None = None
     """Why there is no suggestion."""
+    silent_rules: tuple[str, ...] = ()
+    """The patterns that a script searches for, and that no edit made it object to."""
 
     @property
     def exit(self) -> Exit:

@@ -51,6 +51,7 @@ class Suggest:
         self._read = functools.cache(prover.read)
         self._ids = {mutation.id for mutation in (*self._control.mutations, *self._control.neutrals)}
         self._ideas: dict[str, Idea] = {}
+        self._silent_rules: tuple[str, ...] = ()
         self._results: dict[str, tuple[Proposal, Suggested]] = {}
 
     def run(self) -> SuggestResult:
@@ -71,7 +72,7 @@ class Suggest:
             rehearsal = Rehearsal(prover, self._target) if reads_registry else None
             shown = [(proposal, self._written(proposal, result, rehearsal)) for proposal, result in shown]
         note = None if shown else _why_nothing(scout, scope)
-        return SuggestResult(control.id, tuple(result for _, result in shown), note=note)
+        return SuggestResult(control.id, tuple(result for _, result in shown), None, note, self._silent_rules)
 
     def _find(self, scout: Scout, scope: Scope) -> list[Idea]:
         """A control may be several things at once, as `make check` often is. Each gets its turn."""
@@ -82,8 +83,13 @@ class Suggest:
             groups.insert(0, ideas_for_tests(scout, scope, own))
         elif not groups:
             executed = ideas_for_tests(scout, scope, files_read(scout, scope))
-            groups = [executed or ScriptSearch(scout, scope).ideas(self._options.limit)]
+            groups = [executed or self._for_script(ScriptSearch(scout, scope))]
         return list(itertools.islice(in_turns(groups), self._options.limit * _TRIED_FOR_ONE))
+
+    def _for_script(self, search: ScriptSearch) -> list[Idea]:
+        ideas = search.ideas(self._options.limit)
+        self._silent_rules = tuple(search.silent_rules())
+        return ideas
 
     def _proposals(self, ideas: Sequence[Idea]) -> Iterator[Proposal]:
         registry, control = self._prover.registry, self._control

@@ -75,8 +75,8 @@ class _Finder:
             file.changed = set(file.definitions).difference(*(outline.definitions for outline in sources))
 
     def wanted(self, file: TestFile) -> Iterator[Wanted]:
-        outline, changed = _outline(file), file.path in self._side.olds
-        tests = list(self._with_inherited(file, outline))
+        changed = file.path in self._side.olds
+        tests = list(self.uses.with_inherited(file))
         contexts = {scope: self._context(file, scope) for scope in {(), *(names[:-1] for names, _, _ in tests)}}
         found = [self._one(file, names, home, test, *contexts[names[:-1]]) for names, home, test in tests]
         unchanged = tuple(names for (names, _, _), each in zip(tests, found, strict=True) if not each)
@@ -108,7 +108,7 @@ class _Finder:
 
     def _context(self, file: TestFile, scope: Names) -> tuple[set[str], bool]:
         """Give the touched names that a class or suite adds to the file's, and whether its set-up is touched."""
-        lineage = [*self._lineage(file, scope)[:0:-1], *((file, scope[:depth]) for depth in range(len(scope) + 1))]
+        lineage = [*self.uses.lineage(file, scope)[:0:-1], *((file, scope[:depth]) for depth in range(len(scope) + 1))]
         members: set[str] = set()
         everything = False
         for home, level in lineage * 2:  # Twice, because a base's helper may use what a subclass defines.
@@ -119,28 +119,8 @@ class _Finder:
             everything |= any(not each.names for each in affected)
         return members, everything
 
-    def _lineage(self, file: TestFile, scope: Names) -> list[tuple[TestFile, Names]]:
-        """List a class, then its bases among the test files."""
-        lineage = [(file, scope)]
-        for home, level in lineage:
-            for base in _outline(home).bases.get(level, ()):
-                found = self.uses.find_class(home, base)
-                if found and found not in lineage:
-                    lineage.append(found)
-        return lineage
-
-    def _with_inherited(self, file: TestFile, outline: Outline) -> Iterator[tuple[Names, TestFile, DeclaredTest]]:
-        yield from ((test.names, file, test) for test in outline.tests)
-        taken = {test.names for test in outline.tests}
-        for scope in outline.bases:
-            for home, level in self._lineage(file, scope)[1:]:
-                for test in _outline(home).tests:
-                    if test.names[:-1] == level and (names := (*scope, test.names[-1])) not in taken:
-                        taken.add(names)
-                        yield names, home, test
-
     def _is_collected(self, file: TestFile, scope: Names) -> bool:
-        bases = [base for home, level in self._lineage(file, scope) for base in _outline(home).bases.get(level, ())]
+        bases = [base for home, level in self.uses.lineage(file, scope) for base in _outline(home).bases.get(level, ())]
         return file.language.is_collected(scope, bases)
 
 

@@ -101,6 +101,28 @@ class ChangedUses:
             found += (user for name in spellings(definition) for user in users.pop(name, ()))
         return list(dict.fromkeys(found))
 
+    def lineage(self, file: TestFile, scope: Names) -> list[tuple[TestFile, Names]]:
+        """List a class, then its bases among the test files."""
+        lineage = [(file, scope)]
+        for home, level in lineage:
+            for base in home.outline.bases.get(level, ()) if home.outline else ():
+                found = self.find_class(home, base)
+                if found and found not in lineage:
+                    lineage.append(found)
+        return lineage
+
+    def with_inherited(self, file: TestFile) -> Iterator[tuple[Names, TestFile, DeclaredTest]]:
+        """List the tests of a file by their names there, each with the file that declares it."""
+        outline = file.outline or Outline()
+        yield from ((test.names, file, test) for test in outline.tests)
+        taken = {test.names for test in outline.tests}
+        for scope in outline.bases:
+            for home, level in self.lineage(file, scope)[1:]:
+                for test in home.outline.tests if home.outline else ():
+                    if test.names[:-1] == level and (names := (*scope, test.names[-1])) not in taken:
+                        taken.add(names)
+                        yield names, home, test
+
     def touches(self, code: Code, touched: set[str]) -> bool:
         return not code.uses.isdisjoint(touched) or bool(self._mention and any(map(self._mention.search, code.strings)))
 

@@ -5,17 +5,22 @@ import re
 from collections.abc import Collection, Set
 
 from twinhook.change.candidates.changed_uses import TestFile
-from twinhook.change.change import Change
-from twinhook.languages.outline import DeclaredTest
+from twinhook.change.project import Project
+from twinhook.languages.outline import DeclaredTest, Definition
 from twinhook.languages.syntax import field, text, walk
 
 _ASSERTS = re.compile(r"(?i)assert|expect|raises|'(fail|fatal)")
+_HAS_BODY = re.compile(r"(block|function)\{")
 _ALWAYS_TRUE = {"number", "string", "other"}
 _ONLY_ASKS = re.compile(r"(?s)(hasattr|callable|isinstance|getattr|dir|(self\.)?assert[\w.]*|expect(\(.*)?)")
+_REPLACES = re.compile(
+    r"""(?:patch|patch\.object|setattr|spyOn|stub|method)\((?:[\w.]+, *)?["'](?:[\w.]+\.)?(\w+)["']"""
+    r"|(\w+)\)?\.mock(?:Return|Resolved|Implementation)"
+)
 _INSPECTS = re.compile(r"'(hasattr|getsource\w*|__file__|__dict__|__doc__|dir|vars|typeof|toHaveProperty|include_str)'")
 
 
-def pins_a_value(change: Change, file: TestFile, test: DeclaredTest | None, values: Set[str]) -> bool:
+def pins_a_value(project: Project, file: TestFile, test: DeclaredTest | None, values: Set[str]) -> bool:
     """Say whether few values would pass a test's assertions. `values` are the kinds that the project gave it."""
     body = file.body_of(test)
     if not (test and body and file.suggester):
@@ -23,7 +28,7 @@ def pins_a_value(change: Change, file: TestFile, test: DeclaredTest | None, valu
     strength = file.suggester.strength(body)
     if strength == "exact" or (strength == "truthy" and not (values and values <= _ALWAYS_TRUE)):
         return True
-    return _uses_asserting_helper(change, test)
+    return _has_pinning_helper(project, test)
 
 
 def only_asks_for_names(file: TestFile, test: DeclaredTest | None) -> bool:
@@ -36,6 +41,22 @@ def only_asks_for_names(file: TestFile, test: DeclaredTest | None) -> bool:
     return not takes_fixtures and all(_ONLY_ASKS.fullmatch(text(callee)) for callee in called if callee)
 
 
+def calls_its_own_mock(file: TestFile, test: DeclaredTest | None) -> bool:
+    """Say whether a test calls a function that it has itself replaced."""
+    body = file.body_of(test)
+    whole = body.parent if body else None
+    is_decorated = whole is not None and whole.parent is not None and whole.parent.type == "decorated_definition"
+    code = text(whole.parent if whole and is_decorated else whole)
+    replaced = {name for found in _REPLACES.findall(code) for name in found if name}
+    return not replaced.isdisjoint(called_names(file, test))
+
+
+def called_names(file: TestFile, test: DeclaredTest | None) -> set[str]:
+    """List the functions and methods that a test calls."""
+    body = file.body_of(test)
+    return {file.suggester.callee(node) for node in walk(body)} - {""} if file.suggester else set()
+
+
 def may_inspect(file: TestFile, test: DeclaredTest | None, paths: Collection[str]) -> bool:
     """Say whether a test seems to look at these source files as text, or at the names in them."""
     shapes = [test.code.shape if test else file.text]
@@ -44,10 +65,25 @@ def may_inspect(file: TestFile, test: DeclaredTest | None, paths: Collection[str
     return any(_INSPECTS.search(shape) or any(name in shape for name in names) for shape in shapes)
 
 
-def _uses_asserting_helper(change: Change, test: DeclaredTest) -> bool:
-    names = {use.rpartition(".")[2] for use in test.code.uses} - {""}
-    defined = re.compile(rf"\b(?:def|function|func|fn|const|let)\s+(?:{'|'.join(map(re.escape, names))})\b")
-    homes = (file for file in change.test_code.values() if names and defined.search(file.text))
-    helpers = (each for file in homes for each in file.definitions if not names.isdisjoint(each.names))
-    # A helper has a block, which an import of `expect` has not.
-    return any("block{" in each.code.shape and _ASSERTS.search(each.code.shape) for each in helpers)
+def _has_pinning_helper(project: Project, test: DeclaredTest) -> bool:
+    """Say whether a helper that a test uses, or one that such a helper uses, may pin a value."""
+    known: set[str] = set()
+    uses = set(test.code.uses)
+    while names := {use.rpartition(".")[2] for use in uses} - known - {""}:
+        known |= names
+        defined = re.compile(rf"\b(?:def|function|func|fn|const|let)\s+(?:{'|'.join(map(re.escape, names))})\b")
+        homes = [file for file in project.test_code.values() if defined.search(file.text)]
+        # A helper has a body, which an import of `expect` has not.
+        blocks = ((file, each) for file in homes for each in file.definitions if _HAS_BODY.search(each.code.shape))
+        helpers = [(file, each) for file, each in blocks if not names.isdisjoint(each.names)]
+        if any(_may_pin(file, each) for file, each in helpers):
+            return True
+        uses = {use for _, each in helpers for use in each.code.uses}
+    return False
+
+
+def _may_pin(file: TestFile, helper: Definition) -> bool:
+    if not (file.suggester and _ASSERTS.search(helper.code.shape)):
+        return False
+    bodies = [body for name, body in file.suggester.named_functions() if name in helper.names]
+    return not bodies or any(file.suggester.strength(body) in ("exact", "truthy") for body in bodies)

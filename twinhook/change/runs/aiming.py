@@ -25,7 +25,8 @@ def aimed(
     by_mark: defaultdict[tuple[str, Mark | None], list[Suggestion]] = defaultdict(list)
     for each in filter(may_use, bench.suite.suggestions):
         by_mark[each.file, each.defect.mark].append(each)
-    return {test: list(_aimed_at(test, by_mark)) for test in tests}
+    at_loading = [each for (_, mark), found in by_mark.items() if mark is None for each in found]
+    return {test: list(_aimed_at(test, by_mark, at_loading)) for test in tests}
 
 
 def find_catches(
@@ -33,13 +34,14 @@ def find_catches(
     defects: Mapping[TracedTest, Sequence[Suggestion]],
     enough: Callable[[TracedTest], int],
     most_worlds: float,
+    most_tries: int = MOST_TRIES,
 ) -> list[TracedTest]:
     """Try each test under its first `defects`, until it has caught `enough`. Gives the tests that were cut short."""
     last_world = bench.worlds + most_worlds
     while True:
         open_tests = [test for test in bench.tests if test in defects and len(catches(bench, test)) < enough(test)]
         untried = {
-            test: [each for each in defects[test][:MOST_TRIES] if each not in bench.reactions[test]]
+            test: [each for each in defects[test][:most_tries] if each not in bench.reactions[test]]
             for test in open_tests
         }
         waiting = [test for test in open_tests if untried[test]]
@@ -50,7 +52,7 @@ def find_catches(
         wishes = [(untried[test][0], [test]) for test in waiting]
         # Any other test that comes to one of those defects costs little more, and may be proven by it.
         riders = [(each, [test for test in waiting if test.reaches(each)]) for each in dict(wishes)]
-        bench.run(bench.packed([*wishes, *riders]), for_credit=True)
+        bench.run(bench.packed([*wishes, *riders]), credited=("caught",))
 
 
 def catches(bench: Bench, test: TracedTest) -> list[Suggestion]:
@@ -58,7 +60,7 @@ def catches(bench: Bench, test: TracedTest) -> list[Suggestion]:
 
 
 def _aimed_at(
-    test: TracedTest, by_mark: Mapping[tuple[str, Mark | None], Sequence[Suggestion]]
+    test: TracedTest, by_mark: Mapping[tuple[str, Mark | None], Sequence[Suggestion]], at_loading: Sequence[Suggestion]
 ) -> Iterator[Suggestion]:
     """List the defects that a test reaches: results and other code in turns, the latest first."""
     reached = [each for place in reversed(test.hits) for each in by_mark.get(place, ()) if each.is_hit(test.hits)]
@@ -66,10 +68,10 @@ def _aimed_at(
     # The typed forms of a result are milder than its `result`, so they wait with the rest.
     results = _first_of_each_line(sorted(results, key=lambda each: each.kind != "result"), order=reached)
     results.sort(key=lambda each: not (each.defect.function and each.defect.function.name in test.names))
-    others = [each for each in reached if each not in results]
+    chosen = set(results)
+    others = [each for each in reached if each not in chosen]
     others = [*_first_of_each_line(others, order=others), *others]
     others.sort(key=lambda each: each.defect.may_hang)
-    at_loading = (each for (_, mark), found in by_mark.items() if mark is None for each in found)
     named = [each for each in at_loading if each.defect.definition in test.names and each.defect.needs_no_type]
     in_turns = (each for group in zip_longest(results, _spread(named), others) for each in group if each)
     yield from dict.fromkeys(in_turns)

@@ -1,5 +1,6 @@
 """Try suggestions on the traced tests of one suite, many in one world, and note how each test reacts to each."""
 
+import math
 import re
 import time
 from collections import defaultdict
@@ -14,17 +15,21 @@ from twinhook.engine.trial import NotGreen, Trial
 from twinhook.engine.world import Strategy, World
 from twinhook.mutations.changes import Changes, FileChange
 from twinhook.tools.launch import Part
-from twinhook.verdict.facts import Observation, Problem
+from twinhook.verdict.facts import Observation, Passed, Problem
 from twinhook.verdict.test_id import TestId
 
-Reaction = Literal["passed", "caught", "raised", "crashed", "unknown"]
-"""`caught` is by an assertion of the test, and `raised` by an exception that the code raises on purpose."""
-RED: tuple[Reaction, ...] = ("caught", "raised", "crashed")
+Reaction = Literal["passed", "caught", "raised", "objected", "crashed", "hung", "unknown"]
+"""`caught` is by an assertion of the test, and `raised` by an exception that the code raises on purpose. Any other
+exception is `crashed` if it came through the source, and else `objected`."""
+FAILED: tuple[Reaction, ...] = ("caught", "raised", "objected", "crashed")
+RED: tuple[Reaction, ...] = (*FAILED, "hung")
 Plan = Mapping[Suggestion, Sequence[TracedTest]]
 """The defects of one world, each with the tests that are to meet it."""
 
-_TIMES_THE_TRACE, _MARGIN = 4, 5.0
+_TIMES_THE_TRACE, _MARGIN, _MARGIN_ONCE_MEASURED = 4, 5.0, 1.5
 """The time limit is tight, because a hang proves nothing and someone is waiting."""
+_FIRST_CASES = 6
+"""A test with many cases meets a defect with a sample of them first, since one red case is enough."""
 _START = 3.0
 """Seconds that are taken to be the start of the runner, which no part is spared."""
 
@@ -32,8 +37,22 @@ _START = 3.0
 class Bench:
     """Runs worlds that hold one defect for each test. Call `confirm` before a red is believed."""
 
-    def __init__(self, suite: TracedTests) -> None:
+    def __init__(self, suite: TracedTests, shortcuts: bool = True, plain: Sequence[Passed] = ()) -> None:
+        """Without `shortcuts`, each world holds one defect and starts cold.
+
+        `plain` are the tests that passed in a run with no marks, if there was one. Their times then set the limits. And
+        since they have passed twice, one that is red alone is not taken for flaky, but runs after those before it.
+        """
         self.suite = suite
+        self._shortcuts = shortcuts
+        self._gives_company = bool(plain)
+        self._need_company: set[TracedTest] = set()
+        self._seconds = {each.id: each.seconds for each in (plain or suite.trace.seen.passed)}
+        self._passed_sample: set[tuple[TracedTest, Suggestion]] = set()
+        self._sampled: set[TracedTest] = set()
+        """The tests that the present run holds only a sample of."""
+        self._starts: list[float] = []
+        """For each run that came to its end, the seconds that it took apart from its tests."""
         self.tests = list(suite.tests)
         self.unstable: list[TracedTest] = []
         """Those that were not green with nothing applied. They are taken out of `tests`."""
@@ -43,7 +62,8 @@ class Bench:
         self._asked: Sequence[TracedTest] = ()
         self._by_ids = True
         self._go_alone: set[Suggestion] = set()
-        self._unconfirmed: dict[TracedTest, None] = {}
+        self._unconfirmed: dict[TracedTest, bool] = {}
+        """The tests that were red, and whether only a sample of their cases was run."""
         self._expects_red = True
         self._last_seconds = suite.trace.seen.seconds
 
@@ -65,65 +85,92 @@ class Bench:
                 busy.update(free)
         return plan
 
-    def run(self, plan: Plan, for_credit: bool) -> None:
-        """Run one world. A red that is `for_credit` directly follows a green run of the same tests."""
+    def run(self, plan: Plan, credited: Sequence[Reaction] = (), expects_red: bool | None = None) -> None:
+        """Run one world. A reaction that is to be `credited` directly follows a green run of the same tests.
+
+        That run is made first if it `expects_red`, and by default if the last world was so.
+        """
         tests = [test for each in plan.values() for test in each]
-        seen = self._observe(list(plan), tests, for_credit)
+        self._expects_red = self._expects_red if expects_red is None else expects_red
+        pairs = ((test, suggestion) for suggestion, own in plan.items() for test in own)
+        self._sampled = {pair[0] for pair in pairs if self._may_sample(pair[0]) and pair not in self._passed_sample}
+        seen = self._observe(list(plan), tests, credited)
         if seen is None:
             return
-        reactions = self._read(seen, tests)
+        reactions = self._under(list(plan), seen, tests)
         # Tests that a failure kept from running, as under `-x`, get another turn. A hang or a broken build is final.
         is_final = not any(each in RED for each in reactions.values())
         for suggestion, own in plan.items():
             for test in own:
-                if reactions[test] != "unknown" or (is_final and len(plan) == 1):
+                if reactions[test] == "passed" and test in self._sampled:
+                    self._passed_sample.add((test, suggestion))
+                elif reactions[test] != "unknown" or (is_final and len(plan) == 1):
                     self._note(test, suggestion, reactions[test])
                 elif is_final:
                     self._go_alone.add(suggestion)
 
     def red_under_all(self, suggestions: Sequence[Suggestion], tests: Sequence[TracedTest]) -> list[TracedTest]:
         """List the tests that do not pass with all of these defects at once. No two of them may overlap."""
-        seen = self._observe(suggestions, tests, for_credit=False)
+        self._sampled = set()
+        seen = self._observe(suggestions, tests, ())
         return [test for test, reaction in self._read(seen, tests).items() if reaction != "passed"] if seen else []
 
     def confirm(self) -> None:
         """Run the tests that were red once more with nothing applied. One that is not green loses its reactions."""
+        self._sampled = {test for test, was_sample in self._unconfirmed.items() if was_sample}
         self._asked, self._unconfirmed = [test for test in self._unconfirmed if test not in self.unstable], {}
-        if self._asked:
-            self._drop_red(self._trial.part_green_again(self._strategy(self._asked)))
+        while self._asked:
+            self._asked = self._drop_red(self._trial.part_green_again(self._strategy(self._asked)))
 
     def _observe(
-        self, defects: Sequence[Suggestion], tests: Sequence[TracedTest], for_credit: bool
+        self, defects: Sequence[Suggestion], tests: Sequence[TracedTest], credited: Sequence[Reaction]
     ) -> Observation | None:
         self._asked, self.worlds = tests, self.worlds + 1
-        began, limit = time.monotonic(), _TIMES_THE_TRACE * self._usual_seconds(tests) + _MARGIN
+        began, limit = time.monotonic(), self._time_limit(tests)
         world = World(f"{defects[0].kind}-{defects[0].line}", self._changes(defects), most_seconds=limit)
         strategy = self._strategy(tests, world.changes)
+
+        def may_count(seen: Observation) -> bool:
+            return not set(self._under(defects, seen, tests).values()).isdisjoint(credited or ("caught",))
+
         try:
-            if not for_credit:
+            if not credited:
                 seen = self._trial.explore(world, strategy)
             elif self._expects_red:
                 seen = self._trial.changed(world, strategy)
             else:
-                seen = self._trial.changed_if(self._has_catch, world, strategy)
+                seen = self._trial.changed_if(may_count, world, strategy)
         except NotGreen as error:
             seen = error.seen
             if not self._gives_up_ids(seen):
                 self._drop_red(seen)
             return None
         if self._gives_up_ids(seen):
-            return self._observe(defects, tests, for_credit)
-        self._expects_red = self._has_catch(seen)
+            return self._observe(defects, tests, credited)
+        self._expects_red = may_count(seen)
+        if seen.exit is not None:
+            self._starts.append(max(seen.seconds - sum(test.seconds for test in seen.passed), 0))
         self._last_seconds = self._last_seconds if seen.exit is None else time.monotonic() - began
         return seen
 
-    def _usual_seconds(self, tests: Sequence[TracedTest]) -> float:
-        """Estimate from the trace how long these tests take: their own time, and their files' share of the rest."""
-        trace, every = self.suite.trace, self.suite.tests
+    def _time_limit(self, tests: Sequence[TracedTest]) -> float:
+        """Go by how long these tests have taken, and by the starts of this bench's runs, or else the trace's."""
+        trace, every, run = self.suite.trace, self.suite.tests, self._with_company(tests)
+        own, files = (
+            sum(self._seconds.get(case, 0) for test in run for case in self._cases_of(test)),
+            len({test.wanted.file for test in run}),
+        )
         rest = max(trace.seen.seconds - sum(test.seconds for test in every), 0)
-        share = len({test.wanted.file for test in tests}) / len({test.wanted.file for test in every})
-        is_built = any(not file.suggester.notes_load for file in trace.files.values())  # Then most of it is the build.
-        return sum(test.seconds for test in tests) + (rest if is_built else max(rest * share, min(rest, _START)))
+        if not self._is_interpreted:  # Most of the rest is the build.
+            return _TIMES_THE_TRACE * (own + rest) + _MARGIN
+        share = files / len({test.wanted.file for test in every})
+        by_trace = _TIMES_THE_TRACE * (own + max(rest * share, min(rest, _START))) + _MARGIN
+        by_runs = _TIMES_THE_TRACE * own + 2 * files * max(self._starts, default=math.inf) + _MARGIN_ONCE_MEASURED
+        return min(by_trace, by_runs)
+
+    @property
+    def _is_interpreted(self) -> bool:
+        return all(file.suggester.notes_load for file in self.suite.trace.files.values())
 
     def _gives_up_ids(self, seen: Observation) -> bool:
         """Go over to choosing tests by their source, if some were not found by ids that change with each run."""
@@ -134,17 +181,35 @@ class Bench:
     def _note(self, test: TracedTest, suggestion: Suggestion, reaction: Reaction) -> None:
         self.reactions[test][suggestion] = reaction
         if reaction in RED:
-            self._unconfirmed[test] = None
+            self._unconfirmed[test] = self._unconfirmed.get(test, True) and test in self._sampled
 
-    def _drop_red(self, seen: Observation) -> None:
-        for test, reaction in self._read(seen, self._asked).items():
-            if reaction != "passed":
-                self.tests.remove(test)
-                self.unstable.append(test)
-                self.reactions.pop(test, None)
+    def _drop_red(self, seen: Observation) -> list[TracedTest]:
+        """Take out the tests that were not green with nothing applied. Gives those that get company instead."""
+        red = [test for test, reaction in self._read(seen, self._asked).items() if reaction != "passed"]
+        lonely = [test for test in red if self._gives_company and test not in self._need_company]
+        self._need_company.update(lonely)
+        self._sampled -= self._need_company
+        for test in (each for each in red if each not in lonely):
+            self.tests.remove(test)
+            self.unstable.append(test)
+            self.reactions.pop(test, None)
+        return lonely
+
+    def _may_sample(self, test: TracedTest) -> bool:
+        is_plain = self._shortcuts and self._by_ids and not self._need_company
+        return is_plain and len(test.cases) > 2 * _FIRST_CASES
+
+    def _cases_of(self, test: TracedTest) -> Sequence[TestId]:
+        return test.cases[:: len(test.cases) // _FIRST_CASES] if test in self._sampled else test.cases
+
+    def _with_company(self, tests: Sequence[TracedTest]) -> list[TracedTest]:
+        """Put tests in their order, with all that stand before one which needs company."""
+        asked, every = set(tests), self.suite.tests
+        last = max(map(every.index, asked & self._need_company), default=-1)
+        return [test for number, test in enumerate(every) if number < last or test in asked]
 
     def _fits_beside(self, suggestion: Suggestion, plan: Plan) -> bool:
-        if any(
+        if not self._shortcuts or any(
             each.defect.mark is None or each.defect.may_hang or each in self._go_alone for each in (suggestion, *plan)
         ):
             return False
@@ -161,20 +226,25 @@ class Bench:
 
     def _strategy(self, tests: Sequence[TracedTest], changes: Changes = ()) -> Strategy:
         suite, language = self.suite, self.suite.suite.language
-        asked = set(tests)
-        in_order = [test for test in suite.tests if test in asked]
+        in_order = self._with_company(tests)
         if self._by_ids:
             files = tuple(dict.fromkeys(test.wanted.file for test in in_order))
-            part = Part(files, tuple(case for test in in_order for case in test.cases), language=language)
+            part = Part(files, tuple(case for test in in_order for case in self._cases_of(test)), language=language)
         else:
             part = Part.of_source((test.wanted for test in in_order), language)
+        if not self._shortcuts:
+            return Strategy(part)
         return Strategy(part, warm_start.cheapest_spawn(self._trial.worker, suite.control, suite.runner, changes))
 
     def _is_green(self, seen: Observation) -> bool:
         return all(reaction == "passed" for reaction in self._read(seen, self._asked).values())
 
-    def _has_catch(self, seen: Observation) -> bool:
-        return "caught" in self._read(seen, self._asked).values()
+    def _under(
+        self, defects: Sequence[Suggestion], seen: Observation, tests: Sequence[TracedTest]
+    ) -> dict[TracedTest, Reaction]:
+        """Read a world's run. Where code is not compiled, tests that cannot be loaded without a body have needed it."""
+        is_needed = defects[0].kind == "body" and self._is_interpreted and seen.outcome == "broken" and seen.exit
+        return dict.fromkeys(tests, "crashed") if is_needed else self._read(seen, tests)
 
     def _read(self, seen: Observation, tests: Sequence[TracedTest]) -> dict[TracedTest, Reaction]:
         by_id = {case: test for test in tests for case in test.cases}
@@ -199,6 +269,8 @@ class Bench:
         return reactions
 
     def _reaction_to(self, problem: Problem, seen: Observation) -> Reaction:
+        if problem.outcome == "timeout":
+            return "hung"
         files = self.suite.trace.files
         source = [files[path].blob.data for path in problem.frames if path in files and files[path].defects]
         # An `assert` in the project's own code would fail any test.
@@ -206,7 +278,9 @@ class Bench:
         if is_own_assertion and problem.certain and seen.exit != 0:
             return "caught"
         kind = re.escape(problem.raises[0].encode()) if problem.raises else b"(?!)"
-        return "raised" if any(re.search(rb"\b(raise|throw|assert)\b.*" + kind, data) for data in source) else "crashed"
+        if any(re.search(rb"\b(raise|throw|assert)\b.*" + kind, data) for data in source):
+            return "raised"
+        return "crashed" if source else "objected"
 
 
 def _may_meet(test: TracedTest, suggestion: Suggestion) -> bool:

@@ -96,7 +96,7 @@ class Defence:
                 wishes = [(each, _stable(bench, tests)) for each, tests in audience.items() if self._is_open(each)]
                 if not (plan := bench.packed(wishes)):
                     break
-                bench.run(plan, for_credit=False)
+                bench.run(plan)
             met = (
                 each
                 for each, tests in audience.items()

@@ -111,7 +111,7 @@ class OldCodeRuns:
             raise self._refusals[0]
 
     def _begin_script(self, suites: Suites, text: str) -> None:
-        control = suites.script()
+        control = suites.script(self.change)
         self.change = self.change.with_tests(resolve(control, ProjectFiles(self._worker.root)).named)
         self.suites.append(ScriptProof(self._worker, Suite(None, (), (control,)), self._settings.timeout, text))
         self.suites[-1].begin()

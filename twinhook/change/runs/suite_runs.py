@@ -26,6 +26,7 @@ class SuiteRuns:
     """The runs of one suite: on the fix, on other code, and on the fix again."""
 
     sought: tuple[Sought, ...] = ()
+    notes_reads = False
 
     def __init__(self, worker: Worker[Place], suite: Suite, number: int, timeout: float | None) -> None:
         self.candidates: dict[TestId, Candidate] = {}
@@ -79,7 +80,9 @@ class SuiteRuns:
         return Trial(self._worker, replace(control, timeout=self._timeout or control.timeout), is_green=self._is_green)
 
     def _run_on_fix(self) -> Observation:
-        return self.trial.untouched(World("after", sought=self.sought), Strategy(self._part))
+        return self.trial.untouched(
+            World("after", sought=self.sought, notes_reads=self.notes_reads), Strategy(self._part)
+        )
 
     def _find_command(self) -> Observation:
         """Try the suite's commands in turn, and keep the first under which a runner reports."""

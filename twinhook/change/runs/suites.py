@@ -10,6 +10,7 @@ from pathlib import Path
 
 from twinhook import globs, tools
 from twinhook.change.change import Change, paths_of
+from twinhook.change.project import Project
 from twinhook.commands.affecting import test_places
 from twinhook.commands.resolve import Resolved, resolve
 from twinhook.errors import UsageError
@@ -46,12 +47,12 @@ class Suite:
 
 
 class Suites:
-    """Finds the commands that run a change's tests."""
+    """Finds the commands that run a project's tests."""
 
-    def __init__(self, change: Change, copy: Path, env: Mapping[str, str]) -> None:
-        """`copy` holds the tree after the change."""
-        self._change = change
-        self._registry = change.registries.main
+    def __init__(self, project: Project, copy: Path, env: Mapping[str, str]) -> None:
+        """`copy` holds the project's tree."""
+        self._project = project
+        self._registry = project.registries.main
         self._files = ProjectFiles(copy)
         self._env = env
 
@@ -77,12 +78,12 @@ class Suites:
         fixes = self._registry.fixes
         return self._registry.new_control(NAME, fixes.run, fixes.cwd) if fixes.run else None
 
-    def script(self) -> Control:
+    def script(self, change: Change) -> Control:
         """Find the script that is to prove the fix: the given one, else the registry's that has most to do with it."""
         if given := self.given():
             return given
         scripts = script_controls(self._registry, self._files)
-        changed = {*paths_of(self._change.put_back), *self._change.changed_tests}
+        changed = {*paths_of(change.put_back), *change.changed_tests}
         rewritten = [control for control, resolved in scripts.items() if not changed.isdisjoint(resolved.executed)]
         reading = [control for control in scripts if any(globs.matches(path, control.inputs) for path in changed)]
         likely = rewritten or reading or list(scripts)
@@ -120,7 +121,7 @@ class Suites:
             choices += [self._control(usual, folder) for usual in found]
         if not choices:
             return None
-        file = self._change.test_code.get(first)
+        file = self._project.test_code.get(first)
         is_unread = file is not None and not file.language.reads_tests and not group[0].named
         by_comparison = is_unread or self._runs_only_whole(choices[0])
         return Suite(runners[0].language if runners else None, tuple(group), tuple(choices), by_comparison)
@@ -165,7 +166,7 @@ class Suites:
         language = language_of(file)
         for folder in upwards(posixpath.dirname(file) or "."):
             marks = (join(folder, name) for name in (language.project_files if language else ()))
-            is_top = any(mark in self._change.entries and not among_data(mark) for mark in marks)
+            is_top = any(mark in self._project.entries and not among_data(mark) for mark in marks)
             if is_top or folder == self._registry.fixes.cwd:
                 return folder
         return "."

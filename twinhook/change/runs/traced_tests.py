@@ -1,17 +1,17 @@
-"""Run some tests of one side of a change once, with marks in the code, and learn what each of them executes."""
+"""Run some tests of a project once, with marks in the code, and learn what each of them executes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from twinhook.change.candidates.changed_uses import TestFile
-from twinhook.change.change import Change
+from twinhook.change.project import Project
 from twinhook.change.runs.chosen_tests import ChosenTests
 from twinhook.change.runs.suites import Suite
 from twinhook.engine import warm_start
 from twinhook.engine.place import Place
 from twinhook.engine.suggestions import Suggestion
-from twinhook.engine.trace import Hits, Trace, trace
+from twinhook.engine.trace import Hits, TestBody, Trace, joined, trace
 from twinhook.engine.worker import Worker
 from twinhook.engine.world import Strategy
 from twinhook.languages.outline import DeclaredTest, Wanted
@@ -28,6 +28,8 @@ class TracedTest:
     id: str
     wanted: Wanted
     cases: tuple[TestId, ...]
+    home: TestFile
+    """The file that declares it, which is another for a test that is inherited."""
     declared: DeclaredTest | None
     hits: Hits
     was_entered: bool
@@ -66,11 +68,11 @@ class TracedTests(ChosenTests):
     """A suite whose first run is a trace. `tests` are those that passed in it."""
 
     def __init__(
-        self, worker: Worker[Place], change: Change, suite: Suite, marking: Marking, part: Part | None
+        self, worker: Worker[Place], project: Project, suite: Suite, marking: Marking, part: Part | None
     ) -> None:
-        """The worker holds the tree after the `change`. A `part` is run in place of the suite's wanted tests."""
+        """The worker holds the tree of the `project`. A `part` is run in place of the suite's wanted tests."""
         super().__init__(worker, suite, 0, None)
-        self.change = change
+        self.project = project
         self._marking = marking
         self._part = part or self._part
         self.trace = Trace(Observation("empty", None), {})
@@ -90,13 +92,29 @@ class TracedTests(ChosenTests):
         tests = []
         for wanted, cases in self.cases_by_test().items():
             if passing := tuple(filter(self._is_passing, cases)):
-                declared = declaration(self.change.test_code.get(wanted.file), wanted)
-                own = self.trace.by_test.get((wanted.file, declared.body)) if declared and declared.body else None
+                home, declared = declaration(self.project, wanted)
+                own = self._hits_of(passing, (home.path, declared.body)) if declared and declared.body else None
                 id = cases[0] if len(cases) == 1 else self.runner.id_of(wanted, self.control.cwd)
                 hits = self.trace.hits if own is None else own
                 taken = sum(seconds.get(case, 0) for case in passing)
-                tests.append(TracedTest(id, wanted, passing, declared, hits, own is not None, taken))
+                tests.append(TracedTest(id, wanted, passing, home, declared, hits, own is not None, taken))
         return tests
+
+    def _hits_of(self, cases: Sequence[TestId], body: TestBody) -> Hits | None:
+        """Several classes may inherit one body. Its runs are then told apart by the order in which they passed."""
+        runs, sharing = self.trace.runs_of_tests.get(body, []), self._cases_by_body.get(body, [])
+        if len(runs) != len(sharing) or len(sharing) == len(cases):
+            return self.trace.by_test.get(body)
+        return joined(run for run, case in zip(runs, sharing, strict=True) if case in cases)
+
+    @cached_property
+    def _cases_by_body(self) -> dict[TestBody, list[TestId]]:
+        found: dict[TestBody, list[TestId]] = {}
+        for case in (each.id for each in self.trace.seen.passed):
+            home, declared = self.project.declarations(case.file).get(case.names, (None, None))
+            if home and declared and declared.body:
+                found.setdefault((home.path, declared.body), []).append(case)
+        return found
 
     @cached_property
     def suggestions(self) -> list[Suggestion]:
@@ -125,16 +143,20 @@ class TracedTests(ChosenTests):
         return self.trace.seen
 
     def _bodies_in(self, path: str) -> Iterator[tuple[str, tuple[int, int]]]:
-        file = self.change.test_code.get(path)
-        yield from ((path, test.body) for test in (file.outline.tests if file and file.outline else ()) if test.body)
+        file = self.project.test_code.get(path)
+        own = [(file, test) for test in file.outline.tests] if file and file.outline else []
+        every = (*own, *self.project.declarations(path).values())
+        yield from dict.fromkeys((home.path, test.body) for home, test in every if test.body)
 
 
-def declaration(file: TestFile | None, wanted: Wanted) -> DeclaredTest | None:
-    """Find a wanted test in its file's outline. Of two with one name, the later one counts."""
-    return file.tests_by_name.get(wanted.names) if file else None
+def declaration(project: Project, wanted: Wanted) -> tuple[TestFile, DeclaredTest | None]:
+    """Find a wanted test in an outline, and the file that has it."""
+    return project.declarations(wanted.file).get(wanted.names) or (project.test_code[wanted.file], None)
 
 
-def each_test_in(change: Change, paths: Sequence[str]) -> list[Wanted]:
+def each_test_in(project: Project, paths: Sequence[str]) -> list[Wanted]:
     """Want every test of these files, each by its own name where the outline has it."""
-    declared = (Wanted(path, names, expected=False) for path in paths for names in change.test_code[path].tests_by_name)
-    return [*declared, *(Wanted(path, expected=False) for path in paths if change.is_test(path))]
+    declared = (
+        Wanted(path, names, expected=False) for path in paths for names in project.test_code[path].tests_by_name
+    )
+    return [*declared, *(Wanted(path, expected=False) for path in paths if project.is_test(path))]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from twinhook.change.accepted import acceptance, by_trailer
+from twinhook.change.accepted import acceptance
 from twinhook.change.candidates import source_of_tests
 from twinhook.change.candidates.tested_source import new_source_lines, related_source
 from twinhook.change.change import Change
@@ -98,7 +98,7 @@ def weakened_tests(change: Change, on_base: BaseCatches, defence: Defence, effor
             fate: Literal["deleted", "not-run", "altered"] = "deleted"
             if line:
                 fate = "not-run" if running.isdisjoint(test.cases) else "altered"
-            waiver = acceptance(change, path, line) if line else by_trailer(change, path)
+            waiver = acceptance(change, path, line) if line else change.waiver_of(path)
             waiver = waiver or acceptance(change, lost.file, lost.line) or _by_registry(change, lost.file)
             yield WeakenedTest(test.id, path, line or 1, fate, lost.shown, waiver)
 
@@ -158,7 +158,7 @@ def _rarest_first(
 
 def _depth(change: Change, test: TracedTest) -> int:
     old, new = (each.test_code.get(test.wanted.file) for each in (change.reversed, change))
-    before = old.assertions_of(test.declared) if old else []
+    before = test.home.assertions_of(test.declared) if old and test.home is old else []
     now = new.assertions_of(new.tests_by_name.get(test.wanted.names)) if new else []
     return 1 if before and set(before) <= set(now) else _IF_ASSERTIONS_GO
 

@@ -86,6 +86,10 @@ class GoSuggester(Suggester):
         if is_statement and not self.is_left_alone(parts(node)[0]) and not text(node).endswith("ock()"):
             yield Edit("dropped", node, f"if false {{ {text(node)} }}")
 
+    def early_return(self, body: Node) -> str:
+        zeros = (f"*new({name})" for name in _result_types(field(body.parent, "result")) if name)
+        return f" if true {{ return {', '.join(zeros)} }};"
+
     def name_of(self, node: Node) -> str:
         return "" if node.type == "parameter_declaration" else super().name_of(node)
 

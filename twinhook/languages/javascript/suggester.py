@@ -8,10 +8,10 @@ from tree_sitter import Node
 from twinhook.languages.assertions import OPERAND, AssertionSyntax
 from twinhook.languages.defect import BOOLEAN, Defect, Mark
 from twinhook.languages.feared import FearedSyntax
-from twinhook.languages.marks import HITS_IN_A_TEST
+from twinhook.languages.marks import FRESH_RUNS
 from twinhook.languages.self_contained import Vocabulary
 from twinhook.languages.suggester import Edit, Site, Suggester
-from twinhook.languages.syntax import field, parts, text
+from twinhook.languages.syntax import field, parts, text, walk
 
 _SCALARS: dict[tuple[str, ...], str] = {BOOLEAN: "!@", ("number",): "@ + 1"}
 _VALUES = _SCALARS | {("string",): '@.split("").reverse().join("")', ("list",): "@.slice(1)"}
@@ -25,10 +25,15 @@ _RECORDER = """
   const kind = type === "boolean" ? `${value}` : type === "number" ? type
     : type === "string" && value ? type : globalThis.Array.isArray(value) && value.length ? "list" : "other";
   const shared = globalThis.Symbol.for("twinhook.hits"), key = `FILE ${mark} ${kind}`;
-  const hits = (globalThis[shared] = (mark >= STARTS && globalThis[shared]) || {});
+  let hits = globalThis[shared] || {};
+  if (mark < STARTS) {
+    const runs = hits.test === key ? hits.runs + 1 : 0;
+    hits = globalThis.Object.assign(runs < FRESH_RUNS ? {} : hits, { test: key, runs, [key]: 0 });
+  }
+  globalThis[shared] = hits;
   const count = (hits[key] = (hits[key] || 0) + 1);
   try {
-    if (count <= HITS || count % 1000 === 0) {
+    if (!(count & (count - 1))) {
       const builtin = globalThis.process.getBuiltinModule || require;
       builtin("fs").appendFileSync(TRACE, `${key} ${globalThis.process.pid}.${builtin("worker_threads").threadId}\\n`);
     }
@@ -36,7 +41,7 @@ _RECORDER = """
   return value;
 }
 twinhookReach(MARKS);
-""".replace("HITS", str(HITS_IN_A_TEST))
+""".replace("FRESH_RUNS", str(FRESH_RUNS))
 
 _WRONG = """
 ;function twinhook_wrong(value, depth = 0) {
@@ -147,6 +152,9 @@ class JavaScriptSuggester(Suggester):
         elif node.type == "expression_statement" and inner and place.function and self._can_drop(inner):
             yield Edit("dropped", node, ";", watched=inner)
 
+    def early_return(self, body: Node) -> str:
+        return ";return;" if body.type == "statement_block" else "undefined"
+
     def name_of(self, node: Node) -> str:
         if node.type == "assignment_expression":  # As in `exports.fee = ...`.
             return text(field(field(node, "left"), "property"))
@@ -156,7 +164,7 @@ class JavaScriptSuggester(Suggester):
         makes_error = node.type == "new_expression" and text(field(node, "constructor")).endswith("Error")
         # A bundler has to see these calls as they are written.
         loads = node.type == "call_expression" and text(field(node, "function")) in ("require", "import")
-        return makes_error or loads or super().is_left_alone(node)
+        return makes_error or loads or _is_misread(node) or super().is_left_alone(node)
 
     def start_of(self, body: Node) -> Mark:
         return super().start_of(body) if body.type == "statement_block" else Mark(*body.byte_range, "statement")
@@ -201,3 +209,13 @@ class JavaScriptSuggester(Suggester):
             return self._can_drop(parts(expression)[0])
         is_super = text(field(expression, "function")) == "super"
         return expression.type in _DROPPED and not is_super and not self.is_left_alone(expression)
+
+
+def _is_misread(node: Node) -> bool:
+    """The grammar takes `a && b!.c` for `(a && b)!.c`, so the nodes of such an operation are not its operands."""
+    if node.parent and node.parent.type == "non_null_expression":
+        return node.type in ("binary_expression", "unary_expression")
+    if node.type != "binary_expression" or not re.search(r"[\w\])]!(?!=)", text(node)):
+        return False
+    asserted = (parts(each)[0] for each in walk(node) if each.type == "non_null_expression")
+    return any(each.type in ("binary_expression", "unary_expression") for each in asserted)

@@ -74,6 +74,11 @@ class Python(Language):
                 found += () if folder.is_symlink() else folder.glob(f"{glob.escape(source.stem)}.*.pyc")
         return found
 
+    def source_of(self, compiled: str) -> str | None:
+        found = re.fullmatch(r"(?s)(.*?)(?:/__pycache__)?/([^/]+?)\.[a-z]+-?\d[^/]*\.pyc", compiled)
+        prefix = os.environ.get("PYTHONPYCACHEPREFIX", "").rstrip("/")
+        return f"{found[1].removeprefix(prefix)}/{found[2]}.py" if found else None
+
     def suggester(self, path: str, data: bytes) -> "Suggester":
         from twinhook.languages.python.suggester import PythonSuggester
 

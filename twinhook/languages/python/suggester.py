@@ -8,7 +8,7 @@ from tree_sitter import Node
 from twinhook.languages.assertions import OPERAND, AssertionSyntax
 from twinhook.languages.defect import BOOLEAN, SEVERAL_TYPES, Mark
 from twinhook.languages.feared import FearedSyntax
-from twinhook.languages.marks import HITS_IN_A_TEST
+from twinhook.languages.marks import FRESH_RUNS
 from twinhook.languages.python.grammar import is_prose
 from twinhook.languages.self_contained import Vocabulary
 from twinhook.languages.suggester import Edit, Site, Suggester
@@ -24,26 +24,32 @@ _HARMLESS = r"(pytest|unittest(\.mock)?|mock|math|re|json|decimal|datetime|colle
 _RECORDER = """\
 def _twinhook_reach(mark, value, builtins=dict(__import__("builtins").__dict__), lane=__import__("os").getpid,
                     hits=__import__("sys").__dict__.setdefault("_twinhook_hits", {}),
+                    kinds={__import__("builtins").id(each.__class__): kind for each, kind in (
+                        (0, "number"), (0.0, "number"), (True, "bool"), ("", "string"), (b"", "string"),
+                        ((), "list"), ([], "list"), ({}, "dict"), ({0}, "set"))},
+                    files=__import__("sys").__dict__.setdefault("_twinhook_files", []),
                     file=__import__("io").FileIO, caller=__import__("sys")._getframe):
-    kind = builtins["type"](value).__name__
-    kind = "number" if kind in ("int", "float") else ("true" if value else "false") if kind == "bool" else (
-        {"str": "string", "bytes": "string", "tuple": "list"}.get(kind, kind)
-        if kind in ("str", "bytes", "list", "tuple", "dict", "set") and value else "other")
+    kind = kinds.get(builtins["id"](builtins["type"](value)))
+    kind = ("true" if value else "false") if kind == "bool" else kind if kind == "number" or kind and value else "other"
     if mark < STARTS:
-        hits.clear()
+        runs = hits.get("runs", 0) + 1 if hits.get("test") == (FILE, mark) else 0
+        if runs < FRESH_RUNS:
+            hits.clear()
+        hits["runs"], hits["test"], hits[FILE, mark, kind] = runs, (FILE, mark), 0
     count = hits[FILE, mark, kind] = hits.get((FILE, mark, kind), 0) + 1
-    if count <= HITS or count % 1000 == 0:
+    if not count & (count - 1):
         frame = caller()
         while frame and frame.f_code.co_name not in ("_load_unlocked", "exec_module"):
             frame = frame.f_back
         try:
-            with file(TRACE, "a") as trace:
-                trace.write(("FILE %d %s %s\\n" % (mark, kind, "loading" if frame else lane())).encode())
+            if not files:
+                files.append(file(TRACE, "a"))
+            files[0].write(("FILE %d %s %s\\n" % (mark, kind, "loading" if frame else lane())).encode())
         except builtins["OSError"]:
-            pass
+            files.clear()
     return value
 _twinhook_reach(MARKS, None)
-""".replace("HITS", str(HITS_IN_A_TEST))
+""".replace("FRESH_RUNS", str(FRESH_RUNS))
 
 _WRONG = """\
 def twinhook_wrong(value, depth=0):
@@ -176,6 +182,14 @@ class PythonSuggester(Suggester):
         elif node.type == "expression_statement" and inner and place.function and self._can_drop(inner, place):
             yield Edit("dropped", node, "pass", watched=field(inner, "right") or inner)
 
+    def early_return(self, body: Node) -> str:
+        mark = self.first_statement(body)
+        assert mark
+        return "return" + self._before_statement(mark)
+
+    def named_functions(self) -> Iterator[tuple[str, Node]]:
+        return (each for each in super().named_functions() if each[1].type == "block")  # A lambda holds no statement.
+
     def name_of(self, node: Node) -> str:
         return text(field(node, "left")) if node.type == "assignment" else super().name_of(node)
 
@@ -191,6 +205,9 @@ class PythonSuggester(Suggester):
         """pytest-benchmark and pytest-codspeed both time a test through this fixture."""
         return any(re.match(r"benchmark\b", text(each)) for each in parts(field(body.parent, "parameters")))
 
+    def is_about_types(self, body: Node) -> bool:
+        return re.search(r"\b(assert|reveal)_type\(", text(body)) is not None
+
     def start_of(self, body: Node) -> Mark:
         return Mark(body.start_byte, body.start_byte, "statement")
 
@@ -198,10 +215,16 @@ class PythonSuggester(Suggester):
         before, after = self.marks[mark.form]
         if mark.form != "statement":
             return f" {before}", after  # As in `return(1)`, a keyword may stand directly before it.
+        return before + self._before_statement(mark), after
+
+    def _before_statement(self, mark: Mark) -> str:
+        """Give what has to stand between a new statement and the one at this mark."""
         lead = self.data[self.data.rfind(b"\n", 0, mark.start) + 1 : mark.start]
-        return before + (f"\n{lead.decode()}" if lead.isspace() else "; "), after
+        return f"\n{lead.decode()}" if lead.isspace() else "; "
 
     def value_mark(self, node: Node) -> Mark:
+        while node.type == "assignment" and (value := field(node, "right")):  # In `a = b = c`, only `c` is a value.
+            node = value
         starts_statement = node.type == "raise_statement" or (
             node.parent and node.parent.type == "expression_statement"
         )

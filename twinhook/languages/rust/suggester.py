@@ -1,7 +1,7 @@
 """Rust's suggestions and marks."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
@@ -104,6 +104,16 @@ class RustSuggester(Suggester):
             )
         elif inner and node.type == "expression_statement" and inner.type in _DROPPED and not self.is_left_alone(inner):
             yield Edit("dropped", node, f"if false {{ {text(node)} }}", watched=inner)
+
+    def early_return(self, body: Node) -> str:
+        is_result = re.match(r"[\w:]*Result\b", text(field(body.parent, "return_type")))
+        return f" if true {{ return {'Ok(Default::default())' if is_result else 'Default::default()'}; }}"
+
+    def named_functions(self) -> Iterator[tuple[str, Node]]:
+        return (each for each in super().named_functions() if each[1].type == "block")
+
+    def is_test_code(self, around: Sequence[Node]) -> bool:
+        return not self._test_code.isdisjoint(around)
 
     def name_of(self, node: Node) -> str:
         if node.type == "impl_item":

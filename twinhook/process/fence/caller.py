@@ -67,8 +67,8 @@ class Caller:
         for _ in range(_MOST_LINKS):
             folder, _, name = spelled.rstrip("/").rpartition("/")
             if name in (".", "..") or folder == self.proc:
-                return _real_folder(spelled), True
-            real = os.path.join(_real_folder(folder), name)
+                return real_path(spelled), True
+            real = os.path.join(real_path(folder), name)
             try:
                 mode = os.lstat(f"{folder}/{name}").st_mode
             except FileNotFoundError:
@@ -92,10 +92,10 @@ def is_nameless(open_file: str) -> bool:
     return not open_file.startswith("/") or open_file.endswith(" (deleted)")
 
 
-def _real_folder(spelled: str) -> str:
-    """Let the kernel resolve a folder, which is exact and several times quicker than `realpath`."""
-    folder = os.open(spelled, os.O_PATH)
+def real_path(spelled: str) -> str:
+    """Let the kernel resolve a path, which is exact and several times quicker than `realpath`."""
+    handle = os.open(spelled, os.O_PATH)
     try:
-        return os.readlink(f"/proc/self/fd/{folder}")
+        return os.readlink(f"/proc/self/fd/{handle}")
     finally:
-        os.close(folder)
+        os.close(handle)

@@ -101,8 +101,8 @@ class Attempts:
     """The paths that were refused."""
     connections: dict[str, None] = field(default_factory=dict)
     """The servers that were refused, spelled as in `FenceRules.servers`."""
-    opened: set[tuple[int, int]] = field(default_factory=set)
-    """The device and inode of each file that was opened. Only a tracing fence fills this in."""
+    opened: dict[tuple[int, int], str] = field(default_factory=dict)
+    """The real path of each file that was read, by its device and inode. Only a tracing fence fills this in."""
     stopped_a_fetcher: bool = False
     used: set[str] = field(default_factory=set)
     """What it wrote, locked or listened on, and other runs can reach too: paths, `port N` and `@NAME`."""

@@ -5,7 +5,7 @@ import errno
 import os
 import struct
 
-from twinhook.process.fence.caller import Caller, is_nameless
+from twinhook.process.fence.caller import Caller, is_nameless, real_path
 from twinhook.process.fence.rules import Attempts, FenceRules
 from twinhook.process.fence.seccomp import WRITING, StoppedCall
 from twinhook.process.fence.syscalls import Action, PathArgument
@@ -23,8 +23,9 @@ def decide(call: StoppedCall, caller: Caller, rules: FenceRules | None, attempts
         path = caller.text(address) if address else ""
         if argument.action == "open" and not flags & WRITING:
             with contextlib.suppress(OSError):
-                status = os.stat(caller.reachable(path, descriptor))
-                attempts.opened.add((status.st_dev, status.st_ino))
+                status = os.stat(spelled := caller.reachable(path, descriptor))
+                if (file := (status.st_dev, status.st_ino)) not in attempts.opened:
+                    attempts.opened[file] = real_path(spelled)
         elif rules and (error := _decide_write(caller, argument, flags, descriptor, path, rules, attempts)):
             return error
     return 0

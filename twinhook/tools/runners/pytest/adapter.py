@@ -36,6 +36,7 @@ class Pytest(Runner):
 
     name = "pytest"
     language = "python"
+    reads_all_it_runs = True
     settings = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini")
     retry_on = f'Error importing plugin "{_PLUGIN}"'
     last_lines = r"(=+ )?\d+ (failed|passed|errors?)\b.* in [\d.]+s.*|(FAILED|ERROR) \S+::.*"

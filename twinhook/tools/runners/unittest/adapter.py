@@ -30,6 +30,7 @@ class Unittest(Runner):
 
     name = "unittest"
     language = "python"
+    reads_all_it_runs = True
     last_lines = r"FAILED \(.*\)"
     valued_options = ("-p", "--pattern", "-t", "--top-level-directory", "-k", "--settings", "--tag", "--exclude-tag")
 
