@@ -121,6 +121,7 @@ NO_CODE = """
         return Limit
 """
 WARNINGS = 'export default [{ rules: { "no-magic-numbers": ["warn", { ignore: [0] }] } }];'
+CMAKE = "project(shop NONE)\nenable_testing()\nadd_test(NAME limit COMMAND grep -q 0 ${CMAKE_SOURCE_DIR}/flag)\n"
 
 CASES = {
     "pytest: a strict xfail that passes": Case("python -m pytest", {"test_a.py": PYTHON_FLAG + STRICT_XFAIL}),
@@ -159,6 +160,9 @@ CASES = {
         "rspec",
         {"spec/a_spec.rb": RUBY_FLAG + 'describe("a") { it("b") { }; it("c") { pending; expect(FLAG).to be true } }'},
         "rspec",
+    ),
+    "ctest: a program that is not GoogleTest's": Case(
+        "cmake -B build && ctest --test-dir build", {"CMakeLists.txt": CMAKE}, "cmake ctest"
     ),
     "bats: any other failed command": Case("bats .", {"a.bats": '@test "limit" {\n  grep -q 0 flag\n}\n'}, "bats"),
     "tap: every other not ok": Case("./check", {"check": TAP}, keys={"runner": "tap"}),

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 import pytest
+from builds import pom, with_googletest, with_maven
 
 from twinhook.tools import RUNNERS
 
@@ -12,6 +13,7 @@ from project import CHECKOUT, require
 ROWS = {
     "assertion": ("failure", "caught"),
     "exception": ("crash", "unattributed/crash"),
+    "signal": ("crash", "unattributed/crash"),
     "setup": ("crash", "unattributed/crash"),
     "usage": ("broken", "unattributed/broken"),
     "syntax": ("broken", "unattributed/broken"),
@@ -32,6 +34,7 @@ class Tool:
     witness: str
     needs: tuple = ()
     control: dict = field(default_factory=dict)
+    set_up: object = None
 
 
 PYTHON = """
@@ -206,6 +209,85 @@ RSPEC = {
     """,
 }
 RSPEC_EDITS = JS_EDITS | {"exception": ("> left", "> self.lfet")}
+MINITEST = {
+    "lib/stock.rb": RSPEC["lib/stock.rb"],
+    "Rakefile": 'require "rake/testtask"\nRake::TestTask.new { |task| task.pattern = "test/*_test.rb" }\n',
+    "test/stock_test.rb": """
+        require "minitest/autorun"
+        require "stock"
+
+        class StockTest < Minitest::Test
+          def setup
+            assert READY
+          end
+
+          def test_oversells
+            assert_equal 1, take(1, 2)
+          end
+        end
+    """,
+}
+PHPUNIT = {
+    "stock.php": """
+        <?php
+        const READY = true;
+        function take($left, $wanted) { return $wanted > $left ? $left : $left - $wanted; }
+        function hang() { touch(getenv("OUTSIDE") . "/hanging"); sleep(300); }
+    """,
+    "tests/StockTest.php": """
+        <?php
+        require "stock.php";
+        class StockTest extends PHPUnit\\Framework\\TestCase {
+            protected function setUp(): void {
+                $this->assertTrue(READY);
+            }
+            public function testOversells(): void {
+                $this->assertSame(1, take(1, 2));
+            }
+        }
+    """,
+}
+PHP_EDITS = {row: tuple(each.replace("left", "$left") for each in edit) for row, edit in JS_EDITS.items()}
+MAVEN = {
+    "pom.xml": pom(),
+    "src/main/java/shop/Stock.java": """
+        package shop;
+        class Stock {
+            static boolean READY = true;
+            static int take(int left, int wanted) { return wanted > left ? left : left - wanted; }
+        }
+    """,
+    "src/test/java/shop/StockTest.java": """
+        package shop;
+        import static org.junit.jupiter.api.Assertions.*;
+        import org.junit.jupiter.api.*;
+        class StockTest {
+            @BeforeEach void open() { assertTrue(Stock.READY); }
+            @Test void oversells() { assertEquals(1, Stock.take(1, 2)); }
+        }
+    """,
+}
+COMPILED_EDITS = {row: JS_EDITS[row] for row in ("assertion", "setup", "syntax")}
+GOOGLETEST = {
+    "src/stock.cpp": """
+        bool READY = true;
+        int take(int left, int wanted) { return wanted > left ? left : left - wanted; }
+    """,
+    "tests/stock_test.cpp": """
+        #include <gtest/gtest.h>
+        extern bool READY;
+        int take(int left, int wanted);
+        class Stock : public testing::Test {
+            void SetUp() override {
+                ASSERT_TRUE(READY);
+            }
+        };
+        TEST_F(Stock, Oversells) {
+            EXPECT_EQ(1, take(1, 2));
+        }
+    """,
+}
+CTEST = "cmake -S . -B build && cmake --build build && ctest --test-dir build"
 BATS = {
     "stock.sh": """
         READY=yes
@@ -304,7 +386,25 @@ TOOLS = {
         "playwright test none", "stock.spec.js \u203a stock \u203a oversells", ("playwright",),
     ),
     "ava": Tool("tap", "ava", AVA, "stock.js", JS_EDITS, "ava --match none", "oversells", ("ava",)),
-    "bats": Tool("tap", "bats .", BATS, "stock.sh", BATS_EDITS, "bats -f none .", "oversells", ("bats",)),
+    "bats": Tool("bats", "bats .", BATS, "stock.sh", BATS_EDITS, "bats -f none .", "oversells", ("bats",)),
+    "minitest": Tool(
+        "minitest", "rake test", MINITEST, "lib/stock.rb", RSPEC_EDITS, "rake test TESTOPTS=--name=none",
+        "test/stock_test.rb::StockTest#test_oversells", ("rake",),
+    ),
+    "phpunit": Tool(
+        "phpunit", "phpunit tests", PHPUNIT, "stock.php", PHP_EDITS | {"exception": ("> $left", "> lfet()")},
+        "phpunit --filter none tests", "StockTest::testOversells", ("phpunit",),
+    ),
+    "maven": Tool(
+        "maven", "mvn -q test", MAVEN, "src/main/java/shop/Stock.java",
+        COMPILED_EDITS | {"exception": ("> left", "> left / (left - 1)")},
+        "mvn -q test -Dtest=None -DfailIfNoTests=false", "shop.StockTest.oversells", set_up=with_maven,
+    ),
+    "ctest": Tool(
+        "ctest", CTEST, GOOGLETEST, "src/stock.cpp",
+        COMPILED_EDITS | {"exception": ("{ ret", "{ throw 1; ret"), "signal": ("{ ret", "{ __builtin_trap(); ret")},
+        f"{CTEST} -R none", "Stock.Oversells", set_up=with_googletest,
+    ),
     "go": Tool(
         "go-test", "go test -vet=off ./...", GO, "stock.go", GO_EDITS,
         "go test -vet=off -run none", "shop::TestTake/oversells", ("go",),
@@ -349,6 +449,8 @@ def test_only_an_assertion_or_a_finding_is_caught(bench, name):
     tool = TOOLS[name]
     require(*tool.needs)
     bench.with_node_modules()
+    if tool.set_up:
+        tool.set_up(bench.project)
     bench.project.stage(tool.files)
     baseline = bench.see(tool.command, **tool.control)
     assert (baseline.outcome, baseline.runner) == ("pass", tool.runner)

@@ -19,14 +19,16 @@ from twinhook.commands.project_files import shared_files
 from twinhook.commands.resolve import Resolved, resolve
 from twinhook.errors import RegistryError
 from twinhook.languages import language_of
-from twinhook.languages.files import is_test_file
+from twinhook.languages.files import FileKinds, is_test_file
+from twinhook.languages.language import among_data
 from twinhook.registry.model import Control
-from twinhook.tools.project import ProjectFiles, Task
+from twinhook.tools.programs import changes_the_world
+from twinhook.tools.project import ProjectFiles, Task, UsualCommand
 from twinhook.tools.wrappers.pre_commit.adapter import is_own_hook
 from twinhook.tools.wrappers.pre_commit.config import hooks
 
 _DEEPEST = 4
-"""Folders below the top in which tests are looked for."""
+"""Folders below the top in which packages are looked for."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class FoundControls:
     """Patterns under which `coverage` will notice more checks."""
     mutation_scripts: dict[str, str]
     """The hand-written mutation scripts, each with the id of the control that it seems to call."""
+    left_out: dict[str, str]
+    """The checks that also deploy or delete, each with the command that does."""
 
 
 @dataclass(frozen=True)
@@ -52,28 +56,53 @@ def find_controls(folder: Path) -> FoundControls:
     of_ci = _readable_ci_checks(files)
     found = [*_test_runners(names, files), *_tasks(files), *_scripts(scripts, files), *_hooks(files)]
     controls: dict[str, RegistryEntry] = {}
+    left_out: dict[str, str] = {}
     for each in (*found, *_only_in_ci(of_ci, found, files)):
         id = re.sub(r"[^\w.-]+", "-", each.name)
         numbered = (f"{each.kind}-{id}-{number}" for number in range(2, len(controls) + 3))
-        if each.entry not in controls.values():
+        if harm := _harm_in(each.entry, files):
+            left_out[id] = harm
+        elif each.entry not in controls.values():
             free = next(name for name in (id, f"{each.kind}-{id}", *numbered) if name not in controls)
             controls[free] = each.entry
     mutating = [name for name in names if mutation_word(posixpath.basename(name)) and is_script(name, files)]
     discover = (*_script_patterns(scripts, mutating, names), *([f"{tools.CI}:*"] if of_ci else []))
     called = {script: name for script in mutating if (name := _control_called(script, scripts, controls, files))}
-    return FoundControls(controls, discover, called)
+    return FoundControls(controls, discover, called, left_out)
 
 
 def _test_runners(names: list[str], files: ProjectFiles) -> Iterator[_Found]:
-    """Find one command for each language: that of a runner which the project points to, or else the usual one."""
-    in_sight = (name for name in names if name.count("/") <= _DEEPEST and not re.search(r"(^|/)\.[^/]*/", name))
-    tests = list(filter(is_test_file, in_sight))
-    runners = tools.test_runners()
-    for name in dict.fromkeys(runner.language for runner in runners if runner.language):
-        own = [path for path in tests if (language := language_of(path)) and language.name == name]
-        commands = [runner.usual_command(".", own, files) for runner in runners if runner.language == name]
-        if best := min(filter(None, commands), key=lambda usual: not usual.declared, default=None):
-            yield _Found("tests", name, entry_of(best))
+    """Find one command for each package and language: that of a runner which it points to, or else the usual one."""
+    in_sight = (name for name in names if not re.search(r"(^|/)\.[^/]*/", name))
+    groups: dict[tuple[str, str], list[str]] = {}
+    for path in filter(is_test_file, in_sight):
+        language = language_of(path)
+        assert language
+        folder = posixpath.dirname(files.nearest(posixpath.dirname(path) or ".", *language.project_files) or "") or "."
+        if folder.count("/") < _DEEPEST and not (among_data(f"{folder}/") or FileKinds().is_test(f"{folder}/")):
+            groups.setdefault((language.name, folder), []).append(path)
+    for name in dict.fromkeys(runner.language for runner in tools.test_runners() if runner.language):
+        own = {folder: tests for (each, folder), tests in groups.items() if each == name}
+        yield from _of_packages(name, own, files)
+
+
+def _of_packages(language: str, tests: dict[str, list[str]], files: ProjectFiles) -> Iterator[_Found]:
+    """A command that the top declares, or that runs every package, stands for them all."""
+    runners = tools.runners_for(language)
+
+    def best(folder: str, own: list[str]) -> UsualCommand | None:
+        commands = [runner.usual_command(folder, own, files) for runner in runners]
+        return min(filter(None, commands), key=lambda usual: not usual.declared, default=None)
+
+    at_top = best(".", [path for own in tests.values() for path in own])
+    if at_top and (at_top.declared or "." in tests):
+        yield _Found("tests", language, entry_of(at_top))
+        return
+    for folder, own in sorted(tests.items()):
+        if usual := best(folder, own):
+            folder = usual.folder or folder
+            name = "tests" if folder == "." else f"{posixpath.basename(folder)}-tests"
+            yield _Found(name, language, entry_of(usual) | ({} if folder == "." else {"cwd": folder}))
 
 
 def _tasks(files: ProjectFiles) -> Iterator[_Found]:
@@ -108,6 +137,11 @@ def _only_in_ci(checks: list[CiCheck], found: list[_Found], files: ProjectFiles)
         if not any(is_named_by(control, check, files) for control in controls) and (entry := task_entry(check, files)):
             controls.append(_resolved(entry, files))
             yield _Found(check.label, tools.CI, entry)
+
+
+def _harm_in(entry: RegistryEntry, files: ProjectFiles) -> str | None:
+    calls = _resolved(entry, files).calls
+    return next((" ".join(call.words) for call in calls if changes_the_world(call.words)), None)
 
 
 def _resolved(entry: RegistryEntry, files: ProjectFiles) -> Resolved:

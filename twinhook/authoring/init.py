@@ -69,6 +69,7 @@ def _text(found: FoundControls) -> str:
         lines += [f"  {spelling.flow(id)}:", *(f"    {spelling.block_pair(*pair, 4)}" for pair in entry.items())]
     if not found.controls:
         lines += ["  # tests:", "  #   run: ./run-the-tests.sh"]
+    lines += [f"  # {id} is left out, because it runs: {' '.join(call.split())}" for id, call in found.left_out.items()]
     if found.discover:
         lines += ["", "# `twinhook coverage` reports the checks here that no control runs."]
         lines += [spelling.flow_pair("discover", found.discover)]

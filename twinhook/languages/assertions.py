@@ -58,7 +58,7 @@ def _strength_of(assertion: Node, syntax: AssertionSyntax, words: Vocabulary) ->
     code = one_line(assertion)
     # `assert 1 == 1` names nothing, and nor does a `fail()` whose whole point is to be reached.
     is_constant = all(re.fullmatch(words.names, name) for name in free_names(assertion, words))
-    if re.fullmatch(syntax.loose, code) or (is_constant and re.search(r"(?i)==|equal|_eq|tobe\(", code)):
+    if re.fullmatch(syntax.loose, code) or (is_constant and re.search(r"(?i)==|equal|_eq|tobe\(|same\(", code)):
         return "loose"
     return "truthy" if re.fullmatch(syntax.truthy, code) else "exact"
 

@@ -34,7 +34,7 @@ class FearedSyntax:
     method: tuple[str, str]
     """In what a call of a method calls, the fields of the receiver and of the method's name."""
     strings: tuple[str, ...]
-    decorator: str = ""
+    decorators: tuple[str, ...] = ()
     waiting: str = ""
     """The node of an `await`."""
     held_block: str = ""
@@ -43,6 +43,8 @@ class FearedSyntax:
     """Nodes such as `dependencies=[...]`."""
     open_middleware: str = ""
     """A route's middleware that lets everyone through."""
+    calls: tuple[str, ...] = ()
+    """The calls that have the fields of `method` themselves."""
 
 
 def feared_in(node: Node, syntax: FearedSyntax) -> Iterator[Found]:
@@ -50,7 +52,7 @@ def feared_in(node: Node, syntax: FearedSyntax) -> Iterator[Found]:
     kind, start, end = node.type, node.start_byte, node.end_byte
     if kind in syntax.strings:
         yield from _in_string(node)
-    elif kind == syntax.decorator:
+    elif kind in syntax.decorators:
         if feared := _by_words(text(node).partition("(")[0]):
             yield feared, start, end, ""
         yield from (found for each in walk(node) if each.type in syntax.settings for found in _emptied(each))
@@ -60,7 +62,7 @@ def feared_in(node: Node, syntax: FearedSyntax) -> Iterator[Found]:
         yield "await", start, end, text(parts(node)[0])
     elif kind == syntax.held_block and _LOCK.search(held := text(parts(node)[0])) and " as " not in held:
         yield "lock", start, parts(node)[0].end_byte, "if True"
-    elif callee := field(node, "function"):
+    elif callee := node if kind in syntax.calls else field(node, "function"):
         yield from _in_call(node, callee, syntax)
 
 

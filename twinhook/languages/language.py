@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from twinhook.languages.accident import AccidentLine, QuoteReader, TracebackReader
-from twinhook.languages.outline import DeclaredTest, Names, NeverRun, Outline
+from twinhook.languages.outline import ABSTRACT, DeclaredTest, Names, NeverRun, Outline
 from twinhook.languages.syntax import Grammar
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ class ReadsTests:
 
     def is_collected(self, suite: Names, bases: Sequence[str]) -> bool:
         """Say whether a runner runs the tests of a suite, which a mixin only lends to its subclasses."""
-        return True
+        return ABSTRACT not in bases[:1]
 
     def why_never_run(self, test: DeclaredTest, outline: Outline, data: bytes) -> NeverRun | None:
         """Say why a runner would not run the body of a test that the outline holds, if it would not."""

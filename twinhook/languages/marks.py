@@ -21,6 +21,7 @@ class Marker:
     """One parsed file, and how its language spells marks."""
 
     functions: ClassVar[tuple[str, ...]]
+    calls: ClassVar[tuple[str, ...]]
     sees_values: ClassVar[bool] = False
     """Its marks tell a number from a string, so a defect can wait for a run to show a value's type."""
     notes_load: ClassVar[bool] = False
@@ -37,6 +38,13 @@ class Marker:
     def name_of(self, node: Node) -> str:
         """Give the name that a node defines or assigns to, if any."""
         return text(field(node, "name"))
+
+    def called(self, node: Node) -> str:
+        """Spell what a node calls, with its receiver. It is empty for a node that is no call."""
+        if callee := field(node, "function"):
+            return text(callee)
+        name = (field(node, "name") or field(node, "method")) if node.type in self.calls else None
+        return text(node)[: name.end_byte - node.start_byte] if name else ""
 
     def recorder(self) -> list[tuple[int, str]]:
         """Give the code that marks call, with the offset of each piece. It appends `FILE MARK VALUE LANE` to a file.
@@ -57,7 +65,7 @@ class Marker:
     def can_hold_marks(self, node: Node) -> bool:
         return True
 
-    def value_mark(self, node: Node) -> Mark:
+    def value_mark(self, node: Node) -> Mark | None:
         return Mark(node.start_byte, node.end_byte, "value")
 
     def start_of(self, body: Node) -> Mark:

@@ -5,6 +5,8 @@ from typing import Literal
 
 ANY = "\0"
 """In a test's name, a part that is only known when it runs."""
+ABSTRACT = "\0abstract"
+"""It stands first among the bases of a class that only lends its tests to others."""
 Names = tuple[str, ...]
 NeverRun = Literal["hidden", "coroutine", "class-name", "file-name", "not-a-test"]
 """Why nothing runs a function that is written as a test."""

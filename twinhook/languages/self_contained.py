@@ -11,7 +11,8 @@ from twinhook.languages.syntax import field, parts, text, walk
 
 _STATEMENTS_KEPT = 4096
 """Each test of a file asks for the names in all its other statements."""
-_NAMES = ("identifier", "type_identifier", "shorthand_property_identifier", "this", "import")
+_NAMES = {"identifier", "type_identifier", "shorthand_property_identifier", "this", "import", "super"}
+_NAMES |= {"name", "constant", "instance_variable", "global_variable", "command_name", "namespace_identifier"}
 
 
 @dataclass(frozen=True)

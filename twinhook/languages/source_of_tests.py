@@ -9,7 +9,7 @@ from twinhook.languages import assertions
 from twinhook.languages.assertions import AssertionSyntax, Strength
 from twinhook.languages.marks import Marker
 from twinhook.languages.self_contained import Vocabulary, is_self_contained
-from twinhook.languages.syntax import field, parts, text
+from twinhook.languages.syntax import field, parts
 
 
 class SourceOfTests(Marker):
@@ -38,7 +38,7 @@ class SourceOfTests(Marker):
 
     def callee(self, node: Node) -> str:
         """Give the name of the function or method that a node calls, if it is a call."""
-        return re.split(r"\W", text(field(node, "function")))[-1]
+        return re.split(r"\W", self.called(node))[-1]
 
     def is_benchmark(self, body: Node) -> bool:
         """Say whether the test with this body is there to be timed."""

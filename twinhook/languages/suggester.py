@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import ClassVar, NamedTuple
 
 from tree_sitter import Node
@@ -17,7 +18,7 @@ _BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _OPPOSITES = {"==": "!=", "!=": "==", "===": "!==", "!==": "===", "and": "or", "or": "and", "&&": "||", "||": "&&"}
 _ARITHMETIC = {"+": "-", "-": "+", "*": "+", "/": "*", "//": "*"}
 _NOT_WORTH_PINNING = re.compile(
-    r"(?i)(^|[._:])(log|logger|logging|slog|console|warnings|tracing|metrics)(\.|::)\w+$"
+    r"(?i)(^|[._:$@>\\])(log|logger|logging|slog|console|warnings|tracing|metrics)(\.|::|->)\w+$"
     r"|(^|[._:])(log|debug|warn|e?print(ln|f)?|sleep|panic|errorf)$"
 )
 _PROSE_OR_TUNING = re.compile(
@@ -62,13 +63,14 @@ class Suggester(SourceOfTests):
     """Nodes with nothing in them that a test should pin: imports, types, the message of an error.
 
     Parameters too, because no mark can show whether a test relies on a default."""
-    calls: ClassVar[tuple[str, ...]]
     operations: ClassVar[tuple[str, ...]]
     numbers: ClassVar[tuple[str, ...]]
     strings: ClassVar[tuple[str, ...]]
     not_values: ClassVar[tuple[str, ...]]
     """Nodes in which a number is an index, a size or a label. Another one there only crashes, or does not compile."""
     booleans: ClassVar[tuple[str, str]] = ("true", "false")
+    runs_from_the_top: ClassVar[bool] = False
+    """Its files are programs, so what stands outside their functions is not merely loaded."""
     feared_syntax: ClassVar[feared.FearedSyntax]
     returns: ClassVar[tuple[str, ...]] = ()
     """The statements whose value `wrong_function` can take. Without one, results are changed by their type."""
@@ -95,7 +97,7 @@ class Suggester(SourceOfTests):
         raise NotImplementedError
 
     def is_left_alone(self, node: Node) -> bool:
-        if node.type in self.calls and _NOT_WORTH_PINNING.search(text(field(node, "function"))):
+        if node.type in self.calls and _NOT_WORTH_PINNING.search(self.called(node)):
             return True
         is_prose = node.type not in self.functions and _PROSE_OR_TUNING.search(self.name_of(node))
         return node.type in self.left_alone or node.is_error or node.is_extra or bool(is_prose)
@@ -110,7 +112,7 @@ class Suggester(SourceOfTests):
     def all_defects(self) -> list[Defect]:
         """With those of the kind `result`, which make wrong what a function gives its caller."""
         found: list[Defect] = []
-        stack = [(self.root, Site())]
+        stack = [(self.root, Site(function=self.root if self.runs_from_the_top else None))]
         while stack:
             node, place = stack.pop()
             is_left_alone = self.is_left_alone(node)
@@ -163,12 +165,12 @@ class Suggester(SourceOfTests):
 
     @cached_property
     def _looked_at_from_outside(self) -> set[str]:
-        return {*self.feared_syntax.strings, self.feared_syntax.decorator, *self.throws}
+        return {*self.feared_syntax.strings, *self.feared_syntax.decorators, *self.throws}
 
     def _feared(self, node: Node, place: Site) -> Iterator[Defect]:
         """List a node's feared defects. One counts as reached when its function is entered."""
         for kind, start, end, new in feared.feared_in(node, self.feared_syntax):
-            function = self._decorated_by(node) if node.type == self.feared_syntax.decorator else place.named
+            function = self._decorated_by(node) if node.type in self.feared_syntax.decorators else place.named
             body = field(function, "body")
             mark = self.first_statement(body) if body and place.can_mark else None
             line, last = (self.data.count(b"\n", 0, at) + 1 for at in (start, end))
@@ -176,19 +178,30 @@ class Suggester(SourceOfTests):
             yield Defect(kind, start, end, _bytes(new), line, definition, mark, function=named, last_line=last)
 
     def _decorated_by(self, decorator: Node) -> Node | None:
+        if owner := next((each for each in islice(ancestors(decorator), 3) if self._is_head_of(decorator, each)), None):
+            return owner
         node: Node | None = decorator
         while node and (node.type == decorator.type or node.is_extra):
             node = node.next_named_sibling
         return node if node and node.type in self.functions else None
 
+    def _is_head_of(self, node: Node, function: Node) -> bool:
+        body = field(function, "body") if function.type in self.functions else None
+        return body is not None and node.end_byte <= body.start_byte
+
     def _results(self, node: Node, place: Site) -> Iterator[Edit]:
         if not (place.function and self.wrong_function):
             return
-        if node.type in self.throws:
-            yield Edit("result", node, self.throws[node.type], watched=next(iter(parts(node)), node))
+        if harmless := self.without_throw(node):
+            thrown = node if node.type in self.calls else next(iter(parts(node)), node)
+            yield Edit("result", node, harmless, watched=thrown)
         elif (value := self.result_of(node)) and self.literal(value) is None:
             in_brackets = f"({text(value)})" if value.type.endswith(("_list", "sequence_expression")) else text(value)
             yield Edit("result", value, f" {WRONG}({in_brackets})"[self.data[value.start_byte - 1] == ord(" ") :])
+
+    def without_throw(self, node: Node) -> str | None:
+        """Give what does nothing in place of this node, if it raises an exception."""
+        return self.throws.get(node.type)
 
     def result_of(self, node: Node) -> Node | None:
         """Give the value that this node hands to a function's caller, if it does."""
@@ -266,7 +279,7 @@ class Suggester(SourceOfTests):
         return bool(inner) and speaks and field(branching, "alternative") is None
 
     def _is_output(self, call: Node) -> bool:
-        name = text(field(call, "function") or field(call, "macro"))
+        name = self.called(call) or text(field(call, "macro"))
         return _NOT_WORTH_PINNING.search(name) is not None and name != "panic"
 
     def statements(self, block: Node | None) -> list[Node]:

@@ -19,6 +19,11 @@ _NEVER_CHECKS = re.compile(
     r"|.* --(version|help|fix|write|watch)( |$)"
 )
 """They install, publish or change something, or need what only a CI job has."""
+_BEYOND_THE_TREE = re.compile(
+    r"(docker|podman)(-compose| compose)? (\S+ )*?(down|rm|rmi|prune|push)\b"
+    r"|(kubectl|helm) (\S+ )*?(apply|delete|upgrade)\b"
+    r"|terraform (apply|destroy)|git push|(npm|pnpm|yarn|cargo|poetry|uv) publish|twine upload|dropdb "
+)
 _READERS = re.compile(
     r"([ef]?grep|rg|test|\[\[?|diff|cmp|comm|find(?!.* -(delete|exec))|sed(?!.* -i)|awk|cut|sort|uniq|wc|tr|head|tail"
     r"|cat|ls|jq|bc|expr|seq|stat|file|basename|dirname|realpath|readlink|pwd|gofmt(?!.* -w)"
@@ -37,6 +42,11 @@ def is_checker(words: Sequence[str]) -> bool:
 
 def is_never_a_check(words: Sequence[str]) -> bool:
     return _NEVER_CHECKS.match(" ".join(words)) is not None
+
+
+def changes_the_world(words: Sequence[str]) -> bool:
+    """Say whether a call deploys or deletes something that lies outside the project."""
+    return _BEYOND_THE_TREE.match(" ".join(words)) is not None
 
 
 def only_looks(words: Sequence[str]) -> bool:

@@ -102,6 +102,8 @@ class UsualCommand:
     env: tuple[tuple[str, str], ...] = ()
     declared: bool = False
     """The project itself points to it, by a script or an environment of its own. Such a command is tried first."""
+    folder: str | None = None
+    """Where it starts, if not in the folder that it was asked for."""
 
 
 def join(folder: str, name: str) -> str:

@@ -70,7 +70,7 @@ class Tool(OutputTraits):
         edited = False
         for call in reversed(calls(self.launch.command)):  # Last first, so that an edit does not move the next.
             at, words = unwrap(call.words)
-            is_own = words and tool_of(words) is type(self) and program in (None, words[0])
+            is_own = words and issubclass(tool_of(words) or Tool, type(self)) and program in (None, words[0])
             if is_own and call.span and not call.consumed:
                 new = [*call.words[: at + 1], *edit(list(words[1:]))]
                 self.launch.command = replaced(self.launch.command, call, new)

@@ -76,12 +76,6 @@ _OF_GO = (
 _OF_JAVA = (
     ToolSpec("java", installations=(Installation("JAVA_HOME"),), shared_temp=r"hsperfdata_[^/]*(/.*)?"),
     ToolSpec(
-        "maven",
-        caches=(Cache(("$HOME/.m2",), ("mvn",), ("settings.xml", "settings-security.xml", "toolchains.xml")),),
-        fetches=r"java .*(classworlds\.launcher\.Launcher|MavenWrapperMain) ",
-        banner=r"\[INFO\] BUILD FAIL",
-    ),
-    ToolSpec(
         "gradle",
         caches=(
             Cache(("$GRADLE_USER_HOME", "$HOME/.gradle"), ("gradle",), ("gradle.properties", "init.gradle", "init.d")),

@@ -157,6 +157,9 @@ class Suggest:
 
 def _why_nothing(scout: Scout, scope: Scope) -> str:
     among = " that you named" if scope.is_chosen else ""
+    source = (language_of(path) for path in scope.paths if scope.is_source(path))
+    if scout.resolved.runners and not any(language and language.has_suggestions for language in source):
+        return f"No source file{among} is in a language that twinhook has suggestions for."
     if scout.resolved.runners:
         return (
             f"Its tests execute no source file{among} that twinhook has suggestions for. "

@@ -7,16 +7,17 @@ from collections.abc import Collection, Set
 from twinhook.change.candidates.changed_uses import TestFile
 from twinhook.change.project import Project
 from twinhook.languages.outline import DeclaredTest, Definition
-from twinhook.languages.syntax import field, text, walk
+from twinhook.languages.syntax import field, parts, text, walk
 
-_ASSERTS = re.compile(r"(?i)assert|expect|raises|'(fail|fatal)")
-_HAS_BODY = re.compile(r"(block|function)\{")
+_ASSERTS = re.compile(r"(?i)assert|expect|raises|refute|test_command|'(fail|fatal|verify|must_)")
+_HAS_BODY = re.compile(r"(block|function|compound_statement|body_statement)\{")
 _ALWAYS_TRUE = {"number", "string", "other"}
 _ONLY_ASKS = re.compile(r"(?s)(hasattr|callable|isinstance|getattr|dir|(self\.)?assert[\w.]*|expect(\(.*)?)")
 _REPLACES = re.compile(
     r"""(?:patch|patch\.object|setattr|spyOn|stub|method)\((?:[\w.]+, *)?["'](?:[\w.]+\.)?(\w+)["']"""
     r"|(\w+)\)?\.mock(?:Return|Resolved|Implementation)"
 )
+_ONLY_A_VALUE = re.compile(r"(?s)((const|let|var) )?\$?\w+ :?= .*|[\w.]+(\[[^=\n]*\]|\.\w+);?")
 _INSPECTS = re.compile(r"'(hasattr|getsource\w*|__file__|__dict__|__doc__|dir|vars|typeof|toHaveProperty|include_str)'")
 
 
@@ -36,9 +37,9 @@ def only_asks_for_names(file: TestFile, test: DeclaredTest | None) -> bool:
     body = file.body_of(test)
     if not (body and file.suggester and file.suggester.strength(body) == "loose"):
         return False
-    called = (field(node, "function") or field(node, "constructor") for node in walk(body))
+    called = (file.suggester.called(node) or text(field(node, "constructor")) for node in walk(body))
     takes_fixtures = text(field(body.parent, "parameters")).strip("()") not in ("", "self")
-    return not takes_fixtures and all(_ONLY_ASKS.fullmatch(text(callee)) for callee in called if callee)
+    return not takes_fixtures and all(_ONLY_ASKS.fullmatch(callee) for callee in called if callee)
 
 
 def calls_its_own_mock(file: TestFile, test: DeclaredTest | None) -> bool:
@@ -49,6 +50,12 @@ def calls_its_own_mock(file: TestFile, test: DeclaredTest | None) -> bool:
     code = text(whole.parent if whole and is_decorated else whole)
     replaced = {name for found in _REPLACES.findall(code) for name in found if name}
     return not replaced.isdisjoint(called_names(file, test))
+
+
+def ends_with_a_value(file: TestFile, test: DeclaredTest | None) -> bool:
+    """Say whether a test's last statement only looks a value up, or keeps one in a variable."""
+    last = parts(file.body_of(test))[-1:]
+    return bool(last) and _ONLY_A_VALUE.fullmatch(text(last[0])) is not None
 
 
 def called_names(file: TestFile, test: DeclaredTest | None) -> set[str]:
@@ -71,15 +78,27 @@ def _has_pinning_helper(project: Project, test: DeclaredTest) -> bool:
     uses = set(test.code.uses)
     while names := {use.rpartition(".")[2] for use in uses} - known - {""}:
         known |= names
-        defined = re.compile(rf"\b(?:def|function|func|fn|const|let)\s+(?:{'|'.join(map(re.escape, names))})\b")
-        homes = [file for file in project.test_code.values() if defined.search(file.text)]
+        homes = [file for file in project.test_code.values() if _may_define(file, names)]
         # A helper has a body, which an import of `expect` has not.
         blocks = ((file, each) for file in homes for each in file.definitions if _HAS_BODY.search(each.code.shape))
-        helpers = [(file, each) for file, each in blocks if not names.isdisjoint(each.names)]
+        helpers = [
+            (file, each) for file, each in blocks if not names.isdisjoint(each.names) and not _is_suite(file, each)
+        ]
         if any(_may_pin(file, each) for file, each in helpers):
             return True
         uses = {use for _, each in helpers for use in each.code.uses}
     return False
+
+
+def _may_define(file: TestFile, names: Set[str]) -> bool:
+    """Rule a file out by its text, before it is parsed."""
+    either = "|".join(map(re.escape, names))
+    by_keyword = rf"\b(?:def|function|func|fn|const|let|void|define)\s+(?:self\.)?(?:{either})\b"
+    return re.search(rf"{by_keyword}|\b(?:{either})\([^()\n]*\)[\w\s,]*\{{", file.text) is not None
+
+
+def _is_suite(file: TestFile, definition: Definition) -> bool:
+    return any(names[:-1] == (*definition.scope, *definition.names) for names in file.tests_by_name)
 
 
 def _may_pin(file: TestFile, helper: Definition) -> bool:

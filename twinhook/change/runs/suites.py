@@ -172,7 +172,7 @@ class Suites:
         return "."
 
     def _control(self, usual: UsualCommand, folder: str) -> Control:
-        return self._registry.new_control(NAME, usual.run, folder, usual.env)
+        return self._registry.new_control(NAME, usual.run, usual.folder or folder, usual.env)
 
 
 def script_controls(registry: Registry, files: ProjectFiles) -> dict[Control, Resolved]:

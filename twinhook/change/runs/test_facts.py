@@ -48,7 +48,9 @@ def under_suggestions(bench: Bench, test: TracedTest, aimed: Sequence[Suggestion
 
 
 def _ends_with_a_result(test: TracedTest, aimed: Sequence[Suggestion]) -> bool:
-    """Say whether the last function that a test calls by its name gives it anything."""
+    """Say whether a test ends by taking a value, or with a call of a function that gives one."""
+    if source_of_tests.ends_with_a_value(test.home, test.declared):
+        return True
     called = source_of_tests.called_names(test.home, test.declared)
     named = [each for each in aimed if each.defect.function and each.defect.function.name in called]
     order: dict[object, int] = {place: number for number, place in enumerate(test.hits)}

@@ -16,7 +16,8 @@ from twinhook.languages.syntax import Grammar, field, start, text, walk
 if TYPE_CHECKING:
     from twinhook.languages.suggester import Suggester
 
-_ENDINGS = (".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx")
+_ENDINGS = (".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx", ".vue")
+SCRIPT_BLOCK = re.compile(rb"""(?ms)^(<script(?:[^>"']|"[^"]*"|'[^']*')*>)(.*?)(?=</script>)""")
 _SUITE = re.compile(r"(test\.)?[fx]?(describe|suite|context)\b")
 _TEST = re.compile(r"(test|[fx]?it|specify)\b(?!\.(before|after|extend|mock|use))")
 _PLACEHOLDER = re.compile(r"%[a-zA-Z#$%]|\$[\w.#]+")
@@ -43,6 +44,20 @@ class _ScriptGrammar(Grammar):
         return None if node.child_count else text(node)
 
 
+class _ComponentGrammar(_ScriptGrammar):
+    """Reads the scripts of a Vue component. All around them is made blank, so that every offset stays."""
+
+    def tree(self, data: bytes) -> Node:
+        pieces = SCRIPT_BLOCK.split(data)
+        return super().tree(
+            b"".join(each if n % 3 == 2 else re.sub(rb"[^\r\n]", b" ", each) for n, each in enumerate(pieces))
+        )
+
+    def same_code(self, old: bytes, new: bytes) -> bool:
+        return SCRIPT_BLOCK.sub(rb"\1", old) == SCRIPT_BLOCK.sub(rb"\1", new) and super().same_code(old, new)
+
+
+_COMPONENT = _ComponentGrammar("tree_sitter_typescript", "language_typescript")
 _TYPESCRIPT = _ScriptGrammar("tree_sitter_typescript", "language_typescript")
 _WITH_ELEMENTS = _ScriptGrammar("tree_sitter_typescript", "language_tsx")
 
@@ -109,9 +124,9 @@ class JavaScript(Language):
         return not self.is_test_file(path)
 
     def suggester(self, path: str, data: bytes) -> "Suggester":
-        from twinhook.languages.javascript.suggester import JavaScriptSuggester
+        from twinhook.languages.javascript.suggester import ComponentSuggester, JavaScriptSuggester
 
-        return JavaScriptSuggester(_grammar(path), data)
+        return (ComponentSuggester if _grammar(path) is _COMPONENT else JavaScriptSuggester)(_grammar(path), data)
 
     def outline(self, path: str, data: bytes) -> Outline | None:
         """Syntax that the grammar lacks is stepped over, as long as it hides no test."""
@@ -124,6 +139,8 @@ class JavaScript(Language):
 
 def _grammar(path: str) -> Grammar:
     """In a .ts file, `<T>x` is a cast. Everywhere else it starts an element."""
+    if path.endswith(".vue"):
+        return _COMPONENT
     return _TYPESCRIPT if path.endswith("ts") else _WITH_ELEMENTS
 
 

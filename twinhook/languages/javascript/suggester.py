@@ -8,6 +8,7 @@ from tree_sitter import Node
 from twinhook.languages.assertions import OPERAND, AssertionSyntax
 from twinhook.languages.defect import BOOLEAN, Defect, Mark
 from twinhook.languages.feared import FearedSyntax
+from twinhook.languages.javascript import SCRIPT_BLOCK
 from twinhook.languages.marks import FRESH_RUNS
 from twinhook.languages.self_contained import Vocabulary
 from twinhook.languages.suggester import Edit, Site, Suggester
@@ -111,7 +112,7 @@ class JavaScriptSuggester(Suggester):
     feared_syntax = FearedSyntax(
         method=("object", "property"),
         strings=("string", "template_string"),
-        decorator="decorator",
+        decorators=("decorator",),
         waiting="await_expression",
         open_middleware="(request, response, next) => next()",
     )
@@ -189,7 +190,7 @@ class JavaScriptSuggester(Suggester):
         return re.search(r"@ts-expect-error|\bsatisfies\b|expectTypeOf|assertType", text(body)) is not None
 
     def recorder(self) -> list[tuple[int, str]]:
-        return [(self._after_comments(), "// @ts-nocheck\n"), (len(self.data), _RECORDER)]
+        return [(self._after_comments(), "// @ts-nocheck\n"), (self.place_for_helpers(), _RECORDER)]
 
     def with_defects(self, defects: Iterable[Defect]) -> bytes:
         """ts-jest would refuse a defect that makes code unreachable, and the untyped function that a result needs."""
@@ -209,6 +210,14 @@ class JavaScriptSuggester(Suggester):
             return self._can_drop(parts(expression)[0])
         is_super = text(field(expression, "function")) == "super"
         return expression.type in _DROPPED and not is_super and not self.is_left_alone(expression)
+
+
+class ComponentSuggester(JavaScriptSuggester):
+    """Derives small defects from the scripts of a Vue component."""
+
+    def place_for_helpers(self) -> int:
+        """A `<script setup>` sees what a plain script beside it defines, but not the other way round."""
+        return min(SCRIPT_BLOCK.finditer(self.data), key=lambda block: b"setup" in block[1]).end()
 
 
 def _is_misread(node: Node) -> bool:

@@ -136,7 +136,7 @@ class PythonSuggester(Suggester):
     feared_syntax = FearedSyntax(
         method=("object", "attribute"),
         strings=("string",),
-        decorator="decorator",
+        decorators=("decorator",),
         waiting="await",
         held_block="with_statement",
         settings=("keyword_argument", "assignment"),
@@ -222,7 +222,7 @@ class PythonSuggester(Suggester):
         lead = self.data[self.data.rfind(b"\n", 0, mark.start) + 1 : mark.start]
         return f"\n{lead.decode()}" if lead.isspace() else "; "
 
-    def value_mark(self, node: Node) -> Mark:
+    def value_mark(self, node: Node) -> Mark | None:
         while node.type == "assignment" and (value := field(node, "right")):  # In `a = b = c`, only `c` is a value.
             node = value
         starts_statement = node.type == "raise_statement" or (

@@ -1,12 +1,53 @@
 """Shell scripts. `calls` reads what they start."""
 
 import re
+from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from twinhook.languages.language import Language
+from twinhook.languages.outline import Names, Outline
+from twinhook.languages.outliner import Outliner
 from twinhook.languages.shell.accidents import ACCIDENT_LINES, ShellQuotes
 from twinhook.languages.shell.calls import GRAMMAR
+from twinhook.languages.syntax import Grammar, field, text
+
+if TYPE_CHECKING:
+    from twinhook.languages.suggester import Suggester
 
 SHELLS = ("sh", "bash", "dash", "ksh", "zsh")
+_BATS_TEST = re.compile(rb"(?m)^[ \t]*(@test[ \t]+(.*?\S))[ \t]+\{(?=\s)")
+
+
+class _BatsGrammar(Grammar):
+    """Reads `@test "name" {` as the head of a function whose name is as long, so that every offset stays."""
+
+    def tree(self, data: bytes) -> Node:
+        return super().tree(_BATS_TEST.sub(lambda found: found[0].replace(found[1], _as_function(found[1])), data))
+
+
+def _as_function(head: bytes) -> bytes:
+    return re.sub(rb"[^A-Za-z0-9]", b"_", head[:-2]) + b"()"
+
+
+_BATS = _BatsGrammar("tree_sitter_bash")
+
+
+class _BatsOutliner(Outliner):
+    """Finds the tests of bats."""
+
+    def test(self, node: Node) -> tuple[Names, Node | None] | None:
+        found = _BATS_TEST.match(self.data[node.start_byte : node.end_byte])
+        return ((_title(found[2]),), field(node, "body")) if found else None
+
+    def defined(self, node: Node) -> Names:
+        name = text(field(node, "name")) if node.type in ("function_definition", "variable_assignment") else ""
+        return (name,) if name and not name.startswith(("setup", "teardown")) else ()
+
+
+def _title(written: bytes) -> str:
+    title = written.decode(errors="replace")
+    return re.sub(r'\\([$`"\\])', r"\1", title[1:-1]) if title[0] == '"' else title.strip("'")
 
 
 class Shell(Language):
@@ -23,6 +64,17 @@ class Shell(Language):
     start_statement = 'sh "PATH" "$0"'
     accident_lines = ACCIDENT_LINES
     quote_reader = ShellQuotes
+
+    def grammar_for(self, path: str) -> Grammar:
+        return _BATS if path.endswith(".bats") else self.grammar
+
+    def outline(self, path: str, data: bytes) -> Outline | None:
+        return _BatsOutliner(self.grammar_for(path), data).outline()
+
+    def suggester(self, path: str, data: bytes) -> "Suggester":
+        from twinhook.languages.shell.suggester import ShellSuggester
+
+        return ShellSuggester(self.grammar_for(path), data)
 
 
 def is_shell_script(path: str, text: str) -> bool:

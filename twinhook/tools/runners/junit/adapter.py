@@ -18,7 +18,7 @@ _NOT_RUN = ("disabled", "notrun", "skipped")
 
 
 class Junit(Runner):
-    """Reads the JUnit files that a run wrote."""
+    """Reads the JUnit files that a run wrote. A subclass knows where one tool writes them, and how it names tests."""
 
     name = "junit"
 
@@ -26,21 +26,32 @@ class Junit(Runner):
         super().__init__(launch)
         self._earlier = self._files()
 
-    def _files(self) -> dict[Path, tuple[int, ...]]:
-        """The reports, each with what changes when it is written."""
-        report = self.launch.report
-        stats = {file: os.stat(file) for file in _named(self.launch.root, report)} if report else {}
-        return {file: (stat.st_ino, stat.st_size, stat.st_ctime_ns) for file, stat in stats.items()}
+    def reports(self) -> list[Path]:
+        """List the files that may be reports of this run."""
+        return _named(self.launch.root, self.launch.report) if self.launch.report else []
+
+    def results_of(self, case: Element, report: Path) -> Iterator[Passed | Problem]:
+        names = list(dict.fromkeys(filter(None, (case.get("classname"), case.get("name")))))
+        return results(TestId("::".join(names), names=names), case, self.launch)
+
+    def without_report(self, exit: int | None) -> Reading | None:
+        return Reading(not_understood=f"this run did not write {self.launch.report or 'a file that `report` names'}")
 
     def read(self, exit: int | None) -> Reading | None:
-        report = self.launch.report
         fresh = [file for file, stamp in self._files().items() if self._earlier.get(file) != stamp]
         if not fresh:
-            return Reading(not_understood=f"this run did not write {report or 'a file that `report` names'}")
+            return self.without_report(exit)
         try:
-            return Reading.of_tests(result for file in fresh for result in _results(file, self.launch))
+            return Reading.of_tests(
+                each for file in fresh for case in _cases(file) for each in self.results_of(case, file)
+            )
         except (ParseError, OSError) as error:
-            return Reading(not_understood=f"{report} is not whole JUnit XML ({error})")
+            return Reading(not_understood=f"{self.launch.report or 'its report'} is not whole JUnit XML ({error})")
+
+    def _files(self) -> dict[Path, tuple[int, ...]]:
+        """The reports, each with what changes when it is written."""
+        stats = {file: os.stat(file) for file in self.reports()}
+        return {file: (stat.st_ino, stat.st_size, stat.st_ctime_ns) for file, stat in stats.items()}
 
 
 def _named(root: Path, report: str) -> list[Path]:
@@ -51,19 +62,17 @@ def _named(root: Path, report: str) -> list[Path]:
     return sorted(filter(Path.is_file, path.glob(REPORTS_IN_FOLDER) if path.is_dir() else root.glob(report)))
 
 
-def _results(file: Path, launch: Launch) -> Iterator[Passed | Problem]:
+def _cases(file: Path) -> Iterator[Element]:
     with file.open("rb") as source:
         for _, element in iterparse(source):
             if element.tag == "testcase":
-                yield from _result(element, launch)
+                yield element
                 element.clear()
     if element.tag not in ("testsuite", "testsuites"):
         raise ParseError(f"its root is <{element.tag}>")
 
 
-def _result(case: Element, launch: Launch) -> Iterator[Passed | Problem]:
-    names = list(dict.fromkeys(filter(None, (case.get("classname"), case.get("name")))))
-    test = TestId("::".join(names), names=names)
+def results(test: TestId, case: Element, launch: Launch) -> Iterator[Passed | Problem]:
     if case.get("status") in _NOT_RUN or case.find("skipped[@type='todo']") is not None:
         return
     faults = [child for child in case if child.tag in ("failure", "error")]

@@ -15,6 +15,7 @@ _HOOK_FRAME = re.compile(
 )
 _OPENS_HOOK = re.compile(
     r"(?<![\w.])(test\.)?(before|after)(Each|All)?\s*(\(|\{|do\b)|\b(def|function) (set_?[uU]p|tear_?[dD]own)"
+    r"|\bvoid (\w+::)?(SetUp|TearDown)"
 )
 _STRING = re.compile(r"""(["'`]).*?\1""")
 _JAVA_METHOD = re.compile(r"^\tat .*\.([\w$]+)\(\w+\.java:\d+\)", re.MULTILINE)

@@ -2,23 +2,11 @@
 
 # Reports RSpec's examples to twinhook. SPEC_OPTS loads it after the project's own requires, before any spec file.
 # Ruby 2.6, standard library only.
+require_relative "../../probes/twinhook_ruby"
+
 module TwinhookRspec
   ASSERTIONS = %w[ExpectationNotMetError MockExpectationError Assertion].freeze
   EVENTS = %i[start example_started example_passed example_pending example_failed close].freeze
-  LONGEST = 20_000
-
-  # Ruby's json would add `to_json` to every object, and so hide a defect that forgets to require it.
-  # For the same reason the request is a list of names and values, each ended by a zero byte.
-  module Json
-    def self.dump(value)
-      case value
-      when Hash then "{#{value.map { |key, each| "#{dump(key.to_s)}:#{dump(each)}" }.join(",")}}"
-      when Array then "[#{value.map { |each| dump(each) }.join(",")}]"
-      when String then %("#{value.dup.force_encoding("UTF-8").scrub.gsub(/["\\\x00-\x1f]/) { |c| format("\\u%04x", c.ord) }}")
-      else value.nil? ? "null" : value.to_s
-      end
-    end
-  end
 
   class Listener
     def initialize(request)
@@ -34,7 +22,7 @@ module TwinhookRspec
     attr_writer :loading
 
     def emit(event, facts = {})
-      @report.write("#{Json.dump({ event: event, folder: @folder, file: nil, name: "" }.merge(facts))}\n")
+      @report.write("#{TwinhookRuby.json({ event: event, folder: @folder, file: nil, name: "" }.merge(facts))}\n")
     end
 
     # Only the first reporter is the run's own. An example may make others.
@@ -84,7 +72,8 @@ module TwinhookRspec
         facts = example.metadata
         name = example.full_description.strip
         name = "#{name} #{source_line(facts)}" if facts[:description].to_s.empty?
-        { file: File.expand_path(facts[:rerun_file_path] || facts[:file_path]), name: name }
+        file = File.expand_path(facts[:rerun_file_path] || facts[:file_path])
+        { file: file, name: name, line: file == facts[:absolute_file_path] ? facts[:line_number] : nil }
       end
     end
 
@@ -107,31 +96,21 @@ module TwinhookRspec
     end
 
     def describe(error)
-      types = error.class.ancestors.grep(Class).take_while { |each| each != Object }
-      raises = types.map { |each| each.name.to_s.split("::").last }.compact
-      raises << "ImportError" if error.is_a?(LoadError)
+      facts = TwinhookRuby.describe(error, @request[:root].first)
+      raises = facts[:raises]
       is_fixed = raises.include?("PendingExampleFixedError")
       asserts = is_fixed || (raises & ASSERTIONS).any?
-      {
+      facts.merge(
         outcome: asserts && !in_hook?(error) ? "failure" : "crash",
-        message: "#{raises.first}: #{error.message.to_s.scrub.strip}"[0, LONGEST],
-        raises: raises,
-        frames: own_files(error),
         # A double answers a misspelt call as it does a wrong one.
         certain: !(asserts && (is_fixed || error.message.scrub.include?(" received unexpected message ")))
-      }
+      )
     end
 
     # The body runs inside the `around` hooks, so the innermost of RSpec's own frames decides.
     def in_hook?(error)
       frame = Array(error.backtrace).grep(%r{rspec/core/(hooks\.rb|example\.rb.*block in (\S*#)?run')}).first
       frame.to_s.include?("hooks.rb")
-    end
-
-    def own_files(error)
-      root = "#{@request[:root].first}/"
-      files = Array(error.backtrace).reverse.map { |frame| File.expand_path(frame.sub(/:\d+(:in .*)?\z/m, "")) }
-      files.select { |file| file.start_with?(root) && file !~ %r{/gems/|/<} }.map { |file| file[root.size..-1] }.uniq
     end
 
     def stops_at?(problem)
@@ -207,8 +186,5 @@ end
 
 # An rspec that an example starts finds no request, and is left alone.
 if (request = ENV.delete("TWINHOOK_RSPEC"))
-  fields = File.binread(request).force_encoding("UTF-8").split("\0").each_slice(2).group_by(&:first)
-  values = fields.to_h { |name, pairs| [name.to_sym, pairs.map(&:last)] }
-  values.default = []
-  TwinhookRspec.follow(values)
+  TwinhookRspec.follow(TwinhookRuby.request(request))
 end

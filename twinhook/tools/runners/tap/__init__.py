@@ -2,4 +2,4 @@
 
 from twinhook.tools.spec import ToolSpec
 
-TOOL = ToolSpec("tap", ("bats", "ava"), f"{__name__}.adapter:Tap")
+TOOL = ToolSpec("tap", ("ava",), f"{__name__}.adapter:Tap")

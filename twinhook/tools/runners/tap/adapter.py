@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import ClassVar
 
 from twinhook.languages.shell.calls import without
 from twinhook.tools import messages
@@ -20,6 +21,8 @@ _POINT = re.compile(
     re.IGNORECASE,
 )
 _KEPT = 20_000
+_WITH_OUTPUT = "--print-output-on-failure"
+"""From bats 1.5 on."""
 
 _BATS_COMMAND = re.compile(r"^#   `(.*)' failed(?: with status (\d+))?", re.MULTILINE)
 _BATS_FIXTURE = re.compile(r"^# [( ]from function `(setup|teardown)(_file|_suite)?'", re.MULTILINE)
@@ -44,8 +47,9 @@ class Tap(Runner):
     """Reads a TAP stream."""
 
     name = "tap"
-    reads = ("shell", "javascript")
+    reads: ClassVar[tuple[str, ...]] = ("shell", "javascript")
     reshapes = True
+    retry_on = f"Bad command line option '{_WITH_OUTPUT}'"
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
@@ -65,6 +69,9 @@ class Tap(Runner):
         )
         self.edit_arguments(self._bats_arguments, program="bats")
 
+    def id_named(self, description: str) -> TestId:
+        return TestId(description, names=[description])
+
     def _bats_arguments(self, args: list[str]) -> list[str]:
         args = without(args, ("-p", "--pretty"), ("-F", "--formatter"))
         if self._files:
@@ -72,7 +79,8 @@ class Tap(Runner):
         if self.part.tests:
             names = "|".join(re.sub(r"[\\^$.*+?()[{|]", r"\\\g<0>", test) for test in self.part.tests)
             args = ["--filter", f"^({names})$", *without(args, valued=("-f", "--filter"))]
-        return ["--tap", *args, *self._files]
+        # `run` swallows a script's status and output, and with them any sign that it could not run at all.
+        return ["--tap", *([] if self.retries else [_WITH_OUTPUT]), *args, *self._files]
 
     def hear(self, line: str) -> str:
         if plan := _PLAN.match(line):
@@ -93,9 +101,9 @@ class Tap(Runner):
         if directive in ("skip", "todo"):
             return
         if ok:
-            self._passed.append(Passed(TestId(name, names=[name])))
+            self._passed.append(Passed(self.id_named(name)))
         else:
-            self._open = _FailedPoint(TestId(name, names=[name]), directive)
+            self._open = _FailedPoint(self.id_named(name), directive)
             self._failed.append(self._open)
 
     def read(self, exit: int | None) -> Reading | None:

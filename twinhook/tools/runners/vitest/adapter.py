@@ -1,6 +1,8 @@
 """vitest, through a reporter that is added beside the user's."""
 
+import posixpath
 import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +10,7 @@ from typing import Any
 from twinhook.tools.events import RunEvents
 from twinhook.tools.launch import Launch
 from twinhook.tools.node import CONFIG_ENDINGS, RELAY_SERVER, NodeRunner, escaped, main_problem, preload, thrown
+from twinhook.tools.project import ProjectFiles, UsualCommand
 from twinhook.tools.reading import Reading
 from twinhook.verdict.facts import Passed, Problem
 from twinhook.verdict.test_id import TestId
@@ -39,6 +42,16 @@ class Vitest(NodeRunner):
     last_lines = r" +Duration  .*"
     passes_over_files = True
     relay_server = RELAY_SERVER
+
+    @classmethod
+    def commands_for(
+        cls, folder: str, tests: Sequence[str], files: ProjectFiles, env: Mapping[str, str]
+    ) -> Iterator[UsualCommand]:
+        """Settings that list `projects` work only from their own folder, and vitest finds them from any below it."""
+        settings = files.nearest(folder, *cls.settings[1:]) or ""
+        lists_projects = "workspace" in settings or re.search(r"\b(projects|workspace)\s*:", files.text(settings))
+        home = posixpath.dirname(settings) or "." if lists_projects else folder
+        return (replace(usual, folder=home) for usual in super().commands_for(home, tests, files, env))
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
