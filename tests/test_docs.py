@@ -38,18 +38,23 @@ def first_screen(project):
     return project
 
 
+def test_the_readmes_audit_gives_the_output_that_it_shows(project):
+    project.write({file.name: file.read_bytes() for file in (CHECKOUT / "examples/audit").glob("*.py")})
+    assert project.twinhook("audit", exit=1).stdout == blocks(PAGES[0], "console")[0].partition("\n")[2]
+
+
 def test_the_readmes_hollow_test_is_blocked_in_the_words_that_it_shows(project):
     project.commit(PYTHON_SHOP)
     project.twinhook("install")
     feature = (CHECKOUT / "examples/feature/shipping.py").read_text()
     project.stage({"shipping.py": feature, "test_shipping.py": blocks(PAGES[0], "python")[0]})
-    command, _, shown = blocks(PAGES[0], "console")[0].partition("\n")
+    command, _, shown = blocks(PAGES[0], "console")[1].partition("\n")
     done = project.run(*shlex.split(command.removeprefix("$ ")))
     assert (done.returncode, done.text) == (1, shown)
 
 
 def test_the_readmes_first_twin_gives_the_output_that_it_shows(first_screen):
-    command, _, shown = blocks(PAGES[0], "console")[1].partition("\n")
+    command, _, shown = blocks(PAGES[0], "console")[2].partition("\n")
     said = first_screen.twinhook(*command.removeprefix("$ twinhook").split()).stdout
     assert without_times(said) == without_times(shown)
 
