@@ -92,6 +92,11 @@ def test_the_python_runner_is_the_one_that_finds_the_tests(project, files, comma
     assert find_controls(project.root).controls["tests"]["run"].partition(" -m ")[2] == command
 
 
+def test_a_cargo_workspace_gets_one_control_that_also_runs_the_tests_inside_its_source(project):
+    project.write({"Cargo.toml": "[workspace]\n", "a/Cargo.toml": "", "a/tests/api.rs": "", "b/Cargo.toml": ""})
+    assert find_controls(project.root).controls == {"tests": {"run": "cargo test --workspace"}}
+
+
 CHECK = "#!/bin/sh\ngrep -q 10 app.conf || { echo 'not 10'; exit 1; }\n"
 
 

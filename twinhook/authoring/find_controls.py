@@ -95,7 +95,7 @@ def _of_packages(language: str, tests: dict[str, list[str]], files: ProjectFiles
         return min(filter(None, commands), key=lambda usual: not usual.declared, default=None)
 
     at_top = best(".", [path for own in tests.values() for path in own])
-    if at_top and (at_top.declared or "." in tests):
+    if at_top and (at_top.declared or "." in tests or not tests):
         yield _Found("tests", language, entry_of(at_top))
         return
     for folder, own in sorted(tests.items()):

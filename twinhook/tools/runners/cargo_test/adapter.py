@@ -68,7 +68,8 @@ class CargoTest(Runner):
         manifest = join(folder, "Cargo.toml")
         if not files.is_file(manifest):
             return None
-        return UsualCommand("cargo test --workspace" if "[workspace]" in files.text(manifest) else "cargo test")
+        is_workspace = "[workspace]" in files.text(manifest)
+        return UsualCommand("cargo test --workspace" if is_workspace else "cargo test", declared=True)
 
     @classmethod
     def commands_for(
