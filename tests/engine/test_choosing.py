@@ -83,7 +83,8 @@ def test_changed_reuses_a_record_until_something_it_rests_on_changes(project):
     project.control("./check.sh", NO_VAT)
     assert not cached({})
     assert cached({})
-    assert not cached({"unrelated.txt": "y"})
+    assert cached({"unrelated.txt": "y"})
+    assert not cached({"added.txt": "y"})
     assert project.json("run")["twins"][0]["cached"] is False
 
 

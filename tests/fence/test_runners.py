@@ -16,7 +16,7 @@ from twinhook.tools import caches
 from project import link_node_packages, replace, require
 
 LIMIT = {"app.conf": "limit = 5\n"}
-IGNORED = "__pycache__\n.*_cache\nnode_modules\ntarget\nCargo.lock\nout.xml\n.tox\n"
+IGNORED = "__pycache__\n.*_cache\nnode_modules\ntarget\nbuild\nCargo.lock\nout.xml\n.tox\n"
 
 
 @pytest.mark.parametrize("name", [name for name in TOOLS if name != "mocha-2"])
@@ -25,6 +25,8 @@ def test_a_runner_catches_its_mutation_and_is_refused_nothing(user, name):
     require(*tool.needs)
     if "package.json" in tool.files or name in ("eslint", "tsc"):
         link_node_packages(user.root)
+    if tool.set_up:
+        tool.set_up(user)
     user.commit({**tool.files, ".gitignore": IGNORED})
     user.control(tool.command, replace(tool.source, *tool.edits["assertion"]), **tool.control)
     (twin,) = user.json("run")["twins"]

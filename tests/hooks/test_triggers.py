@@ -23,7 +23,7 @@ def woken(rules, tmp_path, path, subject=None):
         ("README.md", set()),
         ("tests/test_a.py", {"tests_and_code"}),
         ("shop/stock.py", {"tests_and_code"}),
-        ("scripts/check-links.sh", {"new_scripts"}),
+        ("scripts/check-links.sh", {"new_scripts", "tests_and_code"}),
         ("web/twinhook.yaml", {"waivers", "weakened_twins", "affected_twins"}),
     ],
 )

@@ -95,7 +95,7 @@ def test_a_part_replaces_what_the_command_selects(bench, command):
     require("rake")
     bench.write({SPEC: spec('it("one") { }\nit("two") { take }'), "spec/b_spec.rb": "("})
     bench.write({"Rakefile": 'require "rspec/core/rake_task"\nRSpec::Core::RakeTask.new(:spec)\n'})
-    part = Part.of_ids([TestId(f"{SPEC}::a one", SPEC, ["a one"])])
+    part = Part.of_ids([TestId(f"{SPEC}::a one", SPEC, ["a", "one"], ["a one"])])
     assert results(bench, bench.see(command, part=part)) == {"one": "pass"}
 
 

@@ -15,8 +15,8 @@ from twinhook.languages.typed_suggester import TypedSuggester
 
 # It stands at the top, after what chooses the system's features. A header may be included twice.
 _RECORDER = """
-#ifndef TWINHOOK_FILE
-#define TWINHOOK_FILE
+#ifndef twinhook_has_FILE
+#define twinhook_has_FILE
 #include <stdio.h>
 static inline int twinhook_reach_FILE(int mark, int value) {
     static unsigned hits[2 * MARKS + 1];
