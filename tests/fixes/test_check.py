@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 from dataclasses import replace
 
@@ -190,7 +191,9 @@ def test_a_go_panic_hides_no_other_candidate(project):
 
 @pytest.fixture
 def here(project, monkeypatch):
-    """For calls in this process."""
+    """For calls in this process, which must not hand the options of this run of pytest to the project's."""
+    for name in os.environ.keys() - project.env.keys():
+        monkeypatch.delenv(name)
     for name, value in project.env.items():
         monkeypatch.setenv(name, value)
     return project
