@@ -62,3 +62,8 @@ def test_only_the_trial_runs_a_world():
         return any(isinstance(node, ast.Attribute) and node.attr == "observe" for node in ast.walk(module))
 
     assert [name for name, module in MODULES.items() if observes(module)] == ["engine/trial.py"]
+
+
+def test_each_class_says_its_job():
+    classes = (node for module in MODULES.values() for node in ast.walk(module) if isinstance(node, ast.ClassDef))
+    assert [node.name for node in classes if not ast.get_docstring(node)] == []

@@ -26,6 +26,8 @@ _NO_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 
 @dataclass(frozen=True)
 class Story:
+    """One example: a weak control, and the mend that makes it catch its mutations."""
+
     control: str
     title: str
     mend: str
@@ -78,6 +80,8 @@ def play(say: Say) -> list[str]:
 
 
 class _Stage:
+    """Runs the stories' commands in copies of the examples, apart from the user's own state."""
+
     def __init__(self, folder: Path, say: Say) -> None:
         self.folder = folder
         self.say = say

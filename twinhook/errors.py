@@ -4,6 +4,8 @@ from enum import IntEnum
 
 
 class Exit(IntEnum):
+    """The exit codes of all commands."""
+
     VERIFIED = 0
     REJECTED = 1
     USAGE = 2

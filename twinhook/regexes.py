@@ -24,6 +24,8 @@ _this_thread = threading.local()
 
 
 class RegexTooSlow(Exception):
+    """A search has passed its time limit."""
+
     def __init__(self, pattern: str) -> None:
         super().__init__(too_slow(pattern))
 

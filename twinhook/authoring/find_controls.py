@@ -33,6 +33,8 @@ _DEEPEST = 4
 
 @dataclass(frozen=True)
 class FoundControls:
+    """All that `init` has found in a project, and what it leaves out."""
+
     controls: dict[str, RegistryEntry]
     discover: tuple[str, ...]
     """Patterns under which `coverage` will notice more checks."""
@@ -44,6 +46,8 @@ class FoundControls:
 
 @dataclass(frozen=True)
 class _Found:
+    """One control, before it has a name that no other has."""
+
     name: str
     kind: str
     """It goes before the name if another control has that name."""

@@ -34,11 +34,15 @@ _FIXES_READ, _COMMITS_READ = 10, 1000
 
 
 class DeadControl(TwinhookError):
+    """The control is not green on today's code, so no past fix can be tried."""
+
     exit = Exit.DEAD_OR_STALE
 
 
 @dataclass(frozen=True)
 class MineOptions:
+    """How far `mine` looks back, and whether it writes what it finds."""
+
     limit: int = 20
     """Fixes whose defect can still be put back."""
     since: str | None = None

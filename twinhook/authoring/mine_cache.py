@@ -20,10 +20,14 @@ VERSION = 2
 
 
 class _Versioned(msgspec.Struct):
+    """The one field that is read before the format is known."""
+
     version: int
 
 
 class _StoredFix(msgspec.Struct):
+    """What `mine` has found of one past fix."""
+
     date: str
     subject: str
     verdict: MineVerdict
@@ -35,6 +39,8 @@ class _StoredFix(msgspec.Struct):
 
 
 class _Stored(_Versioned):
+    """The whole file. It holds only while the control has this fingerprint."""
+
     fingerprint: str
     fixes: dict[str, _StoredFix]
 

@@ -26,6 +26,8 @@ Overlay = dict[str, Blob | None]
 
 @dataclass(frozen=True)
 class Proposal:
+    """A mutation to be proven, with the entry and the patch file that would declare it."""
+
     id: str
     entry: RegistryEntry
     patch: bytes | None = None

@@ -26,6 +26,8 @@ from twinhook.tools.project import ProjectFiles, Task
 
 @dataclass(frozen=True)
 class Target:
+    """A control, with the entry that adds it to the registry if it is new."""
+
     registry: Registry
     """It has the control, at least in memory."""
     control: Control

@@ -10,6 +10,8 @@ from twinhook.verdict.twin import RunResult
 
 
 class Recording:
+    """Notes the state of the project as a run starts, and writes the run's reports at its end."""
+
     def __init__(self, reports: reporting.Reports, registry: Registry) -> None:
         self._reports = reports
         self._began = datetime.now(UTC).isoformat(timespec="seconds")

@@ -9,6 +9,8 @@ from twinhook.verdict.facts import Expect
 
 
 class Declared(NamedTuple):
+    """One part of a control's declaration, such as an edit, by the names that are stored."""
+
     kind: str
     values: dict[str, object]
 

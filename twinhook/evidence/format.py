@@ -72,6 +72,8 @@ class Twin(Struct, frozen=True):
 
 
 class _Manifest(Struct, frozen=True, kw_only=True, tag_field="kind"):
+    """The fields that every kind of manifest has."""
+
     format: Literal["twinhook-manifest"]
     schema: Literal[1, 2, 3]
     twinhook: str

@@ -56,6 +56,8 @@ class LedgerError(UsageError):
 
 @dataclass(frozen=True)
 class Record:
+    """One verdict of one twin."""
+
     verdict: Verdict
     at: str
     since: str
@@ -75,6 +77,8 @@ class WitnessProof:
 
 
 class Ledger:
+    """Reads and adds the records in one ledger file. Use it in a `with` block."""
+
     def __init__(self, path: Path, write: bool = False) -> None:
         """Without `write`, a missing ledger reads as an empty one and is not created."""
         self.path = path

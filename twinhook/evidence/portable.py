@@ -20,6 +20,8 @@ _is_folder = functools.cache(os.path.isdir)
 
 
 class Portable:
+    """Rewrites the paths in texts and facts, so that none names a folder of this machine."""
+
     def __init__(self, root: Path) -> None:
         copy = rf"{re.escape(str(cache_folder()))}/copies/\w+/[\w-]+/tree/{re.escape(root.name)}"
         self._project = re.compile(rf"(?:file://|(?<![\w./-]))(?:{copy}|{re.escape(str(root))})(/|(?![\w.-]))")

@@ -13,6 +13,8 @@ from twinhook.verdict.twin import RunResult
 
 @dataclass(frozen=True)
 class Replay:
+    """Which checks a manifest has passed, and what is wrong with it."""
+
     problems: tuple[str, ...]
     manifest: Manifest | None = None
     result: Result | None = None

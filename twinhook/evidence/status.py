@@ -10,6 +10,8 @@ from twinhook.workspace.state import State
 
 @dataclass(frozen=True)
 class TwinStatus:
+    """A twin's last verdict, and whether it was verified recently enough."""
+
     control: str
     last: Record | None
     """None if it has never run."""

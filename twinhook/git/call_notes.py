@@ -33,6 +33,8 @@ printf '%s\\0' "$tree" "$top" "$here" "$#" "$@" >> "$notes/calls"
 
 @dataclass(frozen=True)
 class CallNote:
+    """The state of the files at one call of the control, and the words of that call."""
+
     tree: str
     top: str
     """The folder that the tree was taken from."""
@@ -41,6 +43,8 @@ class CallNote:
 
 
 class CallNotes:
+    """Writes the program that takes a note, and reads the notes afterwards."""
+
     def __init__(self, copy: Path, marker: str) -> None:
         """`marker` is a file by which the top of a further copy of the project is known."""
         self._copy = copy = copy.resolve()

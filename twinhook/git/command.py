@@ -17,7 +17,7 @@ _PLAIN = ("core.splitIndex=false", "core.fsmonitor=false", f"core.hooksPath={os.
 
 
 class GitError(UsageError):
-    pass
+    """git has refused a command, or could not be started."""
 
 
 def git(

@@ -18,6 +18,8 @@ _LOOKED_BACK = 200
 
 
 class Commits(History):
+    """Reads past commits and earlier versions of files, for `mine` and `repair`."""
+
     def __init__(self, root: Path) -> None:
         super().__init__(root)
         # Stale edits of one file look through the same versions.

@@ -19,6 +19,8 @@ _ID_STARTS = len("H 100644 ")
 
 @dataclass(frozen=True)
 class CopyIndex:
+    """What the index of a private copy holds."""
+
     ids: dict[str, str]
     """The id of each entry's object."""
     symlinks: list[str]

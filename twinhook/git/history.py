@@ -17,6 +17,8 @@ _DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or check out with
 
 
 class History:
+    """Resolves the revisions of one repository, with a message for each that it cannot."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
         try:

@@ -9,6 +9,8 @@ from twinhook.git.worktree import head
 
 @dataclass(frozen=True)
 class Commit:
+    """One commit of the history."""
+
     id: str
     date: str
     subject: str
@@ -16,6 +18,8 @@ class Commit:
 
 @dataclass(frozen=True)
 class Revision:
+    """The commit that a work tree is on, and whether its files differ from it."""
+
     commit: str
     modified: bool
     """Tracked files differ from the commit."""

@@ -15,6 +15,8 @@ from twinhook.git.staged import index_file
 
 @dataclass(frozen=True)
 class TreeEntry:
+    """One file, link or submodule of a tree."""
+
     path: str
     mode: str
     id: str

@@ -19,6 +19,8 @@ MOST_BYTES = 4 << 20
 
 
 class SettingsFiles:
+    """Collects the new texts of some settings files, until `save` writes them."""
+
     def __init__(self) -> None:
         self._new: dict[Path, Blob | None] = {}
 

@@ -20,6 +20,8 @@ _MODES = ("100644", "100755", "120000")
 
 @dataclass(frozen=True)
 class Hunk:
+    """One `@@` block of a diff."""
+
     start: int
     """The index of its first line in the old file."""
     new_start: int
@@ -47,6 +49,8 @@ def parse(name: str, data: bytes) -> list[Section]:
 
 
 class _Reader:
+    """Goes through the lines of a diff, one file's section after another."""
+
     def __init__(self, name: str, text: str) -> None:
         self.name = name
         # No tool ends a header with CRLF, so the whole patch was converted after it was made.

@@ -30,6 +30,8 @@ class LineEdit:
 
 
 class _Tokens:
+    """A text as a row of words, in which another can be found whatever its layout."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.spans = [found.span() for found in _TOKEN.finditer(text)]

@@ -12,6 +12,8 @@ KeyPath = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Setting:
+    """One value of a settings file: its key, and where it is written."""
+
     path: KeyPath
     start: int
     end: int

@@ -18,6 +18,8 @@ _UNMASKED = {ord(mask): character for character, mask in _MASKS.items()}
 
 
 class YamlError(Exception):
+    """A text is not YAML, or is past a limit."""
+
     def __init__(self, line: int, cause: str) -> None:
         super().__init__(f"line {line}: {cause}")
         self.line = line
@@ -27,6 +29,8 @@ class YamlError(Exception):
 # Not frozen: a collection grows while it is read, and frozen fields cost a large registry a third of its load time.
 @dataclass(slots=True, eq=False)
 class Node:
+    """A piece of a YAML document, and its place in the text."""
+
     line: int
     start: int
     """Where it starts in the text, its anchor and tag included."""
@@ -37,6 +41,8 @@ class Node:
 
 @dataclass(slots=True, eq=False)
 class Scalar(Node):
+    """A single value, as it was typed."""
+
     value: str = ""
     style: str = ""
     """A quote, `|`, `>`, or nothing for a plain scalar."""
@@ -44,11 +50,15 @@ class Scalar(Node):
 
 @dataclass(slots=True, eq=False)
 class Collection(Node):
+    """A sequence or a mapping, written in block or in flow style."""
+
     flow: bool = False
     items: list[Node] = field(default_factory=list)
 
 
 class Sequence(Collection):
+    """A list of nodes."""
+
     __slots__ = ()
 
 
@@ -64,6 +74,8 @@ class Mapping(Collection):
 
 @dataclass(slots=True, eq=False)
 class Alias(Node):
+    """A `*name`, with the node that it stands for."""
+
     target: Node = field(kw_only=True)
 
 

@@ -10,6 +10,8 @@ SPAN = 1 << 16
 
 
 class Search:
+    """Takes output piece by piece, and notes which of the sought texts it holds."""
+
     def __init__(self, sought: Iterable[Sought]) -> None:
         self._missing = {each: LimitedRegex(each.text) if each.regex else None for each in sought}
         self._overlap = ""

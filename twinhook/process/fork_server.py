@@ -66,6 +66,8 @@ class ForkServer:
 
 
 class _Fork:
+    """One run that the server has forked. Its exit status comes over a socket."""
+
     def __init__(self, pid: int, channel: socket.socket) -> None:
         self.pid = pid
         self._channel = channel

@@ -28,6 +28,8 @@ _TIME_TO_CLEAN_UP = 5.0
 
 
 class Child(Protocol):
+    """A started process, whether twinhook or a warm server is its parent."""
+
     pid: int
 
     def poll(self) -> int | None: ...

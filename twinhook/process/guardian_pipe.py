@@ -21,6 +21,8 @@ if not notes.endswith(b"goodbye"):
 
 
 class GuardianPipe:
+    """This process's end of the pipe to its guardian."""
+
     adopts = False
     """Set by a program that has called `adopt_orphans` and starts no sessions of its own."""
 

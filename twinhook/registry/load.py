@@ -53,6 +53,8 @@ def load_file(root: Path, file: str, texts: Mapping[str, str] | None = None) -> 
 
 
 class _Loader:
+    """Collects the controls of a registry file and of the files that it includes."""
+
     def __init__(self, root: Path, texts: Mapping[str, str]) -> None:
         self.root = root
         self.texts = texts

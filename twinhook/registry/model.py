@@ -71,6 +71,8 @@ class Allow:
 
 @dataclass(frozen=True)
 class Control:
+    """One entry of `controls`: a command whose green is trusted, and its twin."""
+
     id: str
     run: Command | None = None
     pre_commit: str | None = None
@@ -153,6 +155,8 @@ class Discover:
 
 @dataclass(frozen=True)
 class Fixes:
+    """The `fixes` section, which says how a change is judged."""
+
     run: Command | None = None
     cwd: str = "."
     tests: tuple[str, ...] = ()
@@ -166,6 +170,8 @@ class Fixes:
 
 @dataclass(frozen=True)
 class Registry:
+    """A root registry file, joined with all that it includes."""
+
     root: Path
     """The git work tree, else the root registry's folder."""
     files: tuple[str, ...]

@@ -13,6 +13,8 @@ from twinhook.spelling import did_you_mean
 
 @dataclass(frozen=True)
 class Key:
+    """One key of a record: the shape of its value, and its line in the reference."""
+
     shape: Shape
     doc: str
     required: bool = False
@@ -31,6 +33,8 @@ class ParsedRecord:
 
 @dataclass
 class RecordShape(Shape):
+    """A mapping with fixed keys, which is parsed into one object."""
+
     title: str
     keys: dict[str, Key]
     one_of: tuple[str, ...] = ()

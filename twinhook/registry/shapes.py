@@ -21,6 +21,8 @@ _BOOLEANS = {"true": True, "True": True, "TRUE": True, "false": False, "False": 
 
 
 class Shape(ABC):
+    """One kind of value."""
+
     noun: str
 
     @abstractmethod
@@ -77,6 +79,8 @@ def _characters(node: Scalar, key: str, source: RegistryFile) -> str:
 
 
 class Reason(TextShape):
+    """A reason in words. A bare `true` or `null` is none."""
+
     def convert(self, value: str, node: Scalar, key: str, source: RegistryFile) -> str:
         if not node.style and (value in _BOOLEANS or value in ("null", "~")):
             raise self.refuse(node, key, source)
@@ -87,6 +91,8 @@ class Reason(TextShape):
 
 
 class FilePath(TextShape):
+    """A path that stays inside the project."""
+
     def __init__(self, noun: str = "a path", *, follow: bool = True) -> None:
         super().__init__(noun)
         self.follow = follow
@@ -96,6 +102,8 @@ class FilePath(TextShape):
 
 
 class ReportPath(FilePath):
+    """The path of a report, which may be a glob."""
+
     def convert(self, value: str, node: Scalar, key: str, source: RegistryFile) -> str:
         if any("**" in name and name != "**" for name in value.split("/")):
             raise self.refuse(node, key, source, "; `**` stands alone between slashes, as in `out/**/*.xml`")
@@ -131,11 +139,15 @@ class Server(OutsidePath):
 
 
 class Glob(TextShape):
+    """A pattern of paths inside the project."""
+
     def convert(self, value: str, node: Scalar, key: str, source: RegistryFile) -> str:
         return source.glob(node, value)
 
 
 class Regex(TextShape):
+    """A regular expression, which has to compile."""
+
     def __init__(self, noun: str = "a regex", *, groups: int | None = None, evidence: bool = False) -> None:
         super().__init__(noun, needs=r"[\s\S]")
         self.groups = groups
@@ -176,6 +188,8 @@ class Size(TextShape):
 
 
 class Day(TextShape):
+    """A date in ISO form."""
+
     def __init__(self) -> None:
         super().__init__("a date such as `2031-03-01`", needs=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$")
 
@@ -190,6 +204,8 @@ class Day(TextShape):
 
 
 class Choice(TextShape):
+    """One of a few words."""
+
     def __init__(self, *choices: str, noun: str = "") -> None:
         super().__init__(noun or "one of " + ", ".join(f"`{choice}`" for choice in choices))
         self.choices = choices
@@ -204,6 +220,8 @@ class Choice(TextShape):
 
 
 class Flag(Shape):
+    """`true` or `false`."""
+
     noun = "`true` or `false`"
 
     def parse(self, node: Node, key: str, source: RegistryFile) -> bool:
@@ -218,6 +236,8 @@ class Flag(Shape):
 
 @dataclass
 class Number(Shape):
+    """A number within bounds."""
+
     noun: str
     least: float
     most: float
@@ -239,6 +259,8 @@ class Number(Shape):
 
 @dataclass
 class ListOf(Shape):
+    """A list whose items all have one shape."""
+
     noun: str
     item: Shape
     filled: bool = False
@@ -255,6 +277,8 @@ class ListOf(Shape):
 
 
 class CommandShape(Shape):
+    """A command, as a line for the shell or as a list of arguments."""
+
     noun = "a string or a list of words"
     line = TextShape(noun)
     argv = ListOf(noun, TextShape("a word", needs=""), filled=True)

@@ -35,6 +35,8 @@ def read_text(root: Path, file: str) -> str:
 
 
 class RegistryFile:
+    """Knows the lines and the folder of one file, so it can word a fault and resolve a path."""
+
     def __init__(self, root: Path, file: str, saved: str) -> None:
         self.root = root
         self.file = file

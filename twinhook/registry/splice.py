@@ -28,6 +28,8 @@ def own_pair(mapping: Mapping, *names: str) -> tuple[Scalar, Node] | None:
 
 @dataclass(frozen=True)
 class Splicer:
+    """Works out the new text of one YAML file."""
+
     source: RegistryFile
     spelling: YamlStyle
 

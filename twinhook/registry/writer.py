@@ -97,6 +97,8 @@ def set_edit(registry: Registry, control: str, mutation: str, entry: dict[str, A
 
 
 class _Writer:
+    """Changes the entry of one control, in the file that declares it."""
+
     def __init__(self, registry: Registry, name: str) -> None:
         self.registry = load_file(registry.root, registry.files[0])
         control = next((control for control in self.registry.controls if control.id == name), None)

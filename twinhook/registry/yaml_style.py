@@ -22,6 +22,8 @@ class Masked(str):
 
 @dataclass(frozen=True)
 class YamlStyle:
+    """Spells values in the manner of one file."""
+
     step: int = 2
     """The file's indentation."""
     json: bool = False

@@ -17,6 +17,8 @@ _SHOWN = 6
 
 @dataclass(frozen=True)
 class Advice:
+    """What to tell the user of one verdict."""
+
     cause: str
     evidence: tuple[str, ...] = ()
     actions: tuple[str, ...] = ()

@@ -13,6 +13,8 @@ from twinhook.verdict.twin import EXITS, MutationResult, RunResult, TwinResult, 
 
 @dataclass(frozen=True)
 class Case:
+    """One row of a report: a control's baseline, a mutation or a neutral."""
+
     kind: Literal["control", "mutation", "neutral"]
     id: str
     verdict: str

@@ -125,6 +125,8 @@ class Observation:
 
 @dataclass(frozen=True)
 class Staleness:
+    """Why an edit no longer applies."""
+
     reason: StaleReason
     message: str
 

@@ -31,6 +31,8 @@ _SHARE_OF_CALL_TO_DELETE = 0.2
 
 @dataclass(frozen=True)
 class Cleaned:
+    """How many copies were removed, their size, and how many stay because they are in use."""
+
     removed: int
     size: int
     in_use: int

@@ -21,6 +21,8 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class JournalEntry:
+    """One changed file, with the versions by which a restore knows its original and its mutant."""
+
     path: str
     original: FileVersion | None
     mutant: FileVersion | None
@@ -30,6 +32,8 @@ class JournalEntry:
 
 @dataclass(frozen=True)
 class Journal:
+    """All that one world has changed in a tree."""
+
     world: str
     entries: tuple[JournalEntry, ...]
     folders: tuple[str, ...] = ()
@@ -42,11 +46,15 @@ class Journal:
 
 # The keys on disk. A journal that an older release wrote must still be read, so they never change within a format.
 class _StoredVersion(TypedDict):
+    """The version of a file, as it is on disk."""
+
     sha256: str
     mode: int
 
 
 class _StoredEntry(TypedDict):
+    """A `JournalEntry` as it is on disk."""
+
     path: str
     original: _StoredVersion | None
     mutant: _StoredVersion | None
@@ -65,7 +73,7 @@ class _StoredJournal(TypedDict):
 
 
 class UnreadableJournal(TreeError):
-    pass
+    """The journal is damaged or from a later release, so nothing can be restored from it."""
 
 
 def write(state: State, journal: Journal, durable: bool) -> None:

@@ -13,6 +13,8 @@ from twinhook.workspace.mirror import Mirror
 
 
 class Linker:
+    """Makes the links of one private copy."""
+
     def __init__(self, mirror: Mirror, outputs: Sequence[str], share: Sequence[str]) -> None:
         self._mirror = mirror
         self._outputs = outputs

@@ -14,6 +14,8 @@ CALLS_KEPT = 20
 
 
 class Logs:
+    """The folder of one call's logs."""
+
     def __init__(self, state: State) -> None:
         self.folder = state.logs / f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.getpid()}"
         self._names: set[str] = set()

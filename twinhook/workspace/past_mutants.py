@@ -15,6 +15,8 @@ _MOST_FILES = 50
 
 @dataclass
 class _MutatedFile:
+    """A file's original, and the mutants that it has held."""
+
     path: Path
     original: Blob | None
     worlds: dict[str | None, str] = field(default_factory=dict)
@@ -24,6 +26,8 @@ class _MutatedFile:
 
 
 class PastMutants:
+    """Remembers the mutants of one run, and looks whether a file holds one again."""
+
     def __init__(self, state: State, timestamps: Timestamps) -> None:
         self._state = state
         self._timestamps = timestamps

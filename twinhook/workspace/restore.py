@@ -24,6 +24,8 @@ def discard_backups(state: State) -> None:
 
 
 class Restore:
+    """Copies the backups of one journal into the tree, and saves what others wrote there."""
+
     def __init__(
         self,
         state: State,

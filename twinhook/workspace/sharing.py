@@ -46,6 +46,8 @@ class _Listing:
 
 @dataclass
 class _Allowance:
+    """How many bytes and files may still be copied."""
+
     size: int
     count: int
 
@@ -54,6 +56,8 @@ class _Allowance:
 
 
 class Sharing:
+    """Decides for each ignored path whether it is linked, copied or left out, and does so."""
+
     def __init__(self, mirror: Mirror, outputs: Sequence[str], share: Sequence[str], sandboxed: bool) -> None:
         """In a `sandboxed` copy, links that leave the project stay as they are: the sandbox hides their targets."""
         self._mirror = mirror

@@ -10,6 +10,8 @@ from twinhook.locate import git_dir
 
 @dataclass(frozen=True)
 class State:
+    """The paths in the state folder of one tree."""
+
     root: Path
     folder: Path
 

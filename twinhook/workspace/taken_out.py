@@ -16,6 +16,8 @@ _NOTE, _ORIGINAL = "note.json", "original"
 
 
 class _StoredNote(TypedDict):
+    """One such note, as it is on disk."""
+
     world: str
     path: str
     mutant: str | None

@@ -16,6 +16,8 @@ _FURTHEST_AHEAD = 600
 
 
 class Timestamps:
+    """Gives each new version of a file a time that no other version of it has had."""
+
     def __init__(self, after_kill: bool = False) -> None:
         """`after_kill`, nobody knows which versions have had which second, up to the latest one in sight."""
         self._unknown_until = int(time.time()) if after_kill else 0

@@ -21,6 +21,8 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 @dataclass(frozen=True)
 class FileEdit:
+    """One small edit of a file's text, and the reason to try it."""
+
     name: str
     why: str
     spans: tuple[Span, ...]
@@ -29,6 +31,8 @@ class FileEdit:
 
 
 class EditedFile:
+    """Lists the edits of each family that fit in one file, and makes changes of them."""
+
     def __init__(self, file: TextFile) -> None:
         self.file = file
         self._text = Text(decode(file.blob.data))

@@ -67,6 +67,8 @@ def _only_checkers(scout: Scout) -> bool:
 
 
 class ScriptSearch:
+    """Finds the edits that a script objects to, by running it on edited files."""
+
     def __init__(self, scout: Scout, scope: Scope) -> None:
         self._scout = scout
         self._scope = scope

@@ -19,6 +19,8 @@ FILE_END = r"\Z"
 
 @dataclass(frozen=True)
 class Idea:
+    """A defect that has not been tried yet."""
+
     name: str
     """Words for its id."""
     why: str
@@ -33,6 +35,8 @@ class Idea:
 
 @dataclass(frozen=True)
 class TextFile:
+    """A file of the project, with ways to add text to it."""
+
     path: str
     blob: Blob
 

@@ -30,6 +30,8 @@ class Suggested:
 
 @dataclass(frozen=True)
 class SuggestResult:
+    """The suggestions that were tried on one control, each with its verdict."""
+
     control: str
     suggestions: tuple[Suggested, ...] = ()
     dead: Advice | None = None

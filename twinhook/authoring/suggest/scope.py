@@ -18,6 +18,8 @@ from twinhook.registry.model import Control, Registry
 
 @dataclass(frozen=True)
 class Scope:
+    """The files that may get defects, and which of their lines are new."""
+
     paths: Sequence[str]
     """None of them is ignored by git: a twin has to work in every clone, and holds lines of the files that it edits."""
     is_chosen: bool

@@ -36,6 +36,8 @@ _PLAIN_FIRST = ".a1A _-/=\t" + "".join(map(chr, range(33, 127)))
 
 @dataclass(frozen=True)
 class ScriptPattern:
+    """A text in a script that may be a pattern which it searches for."""
+
     text: str
     is_searched: bool = False
     """The script surely looks for it in files."""

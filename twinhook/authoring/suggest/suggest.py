@@ -31,6 +31,8 @@ _TRIED_FOR_ONE = 2
 
 @dataclass(frozen=True)
 class SuggestOptions:
+    """Where `suggest` looks, how many defects it tries, and whether it writes them."""
+
     paths: Sequence[Path] = ()
     since: str | None = None
     limit: int = 10

@@ -10,6 +10,8 @@ _SHEBANG = "#!/usr/bin/env sh\n"
 
 
 class Husky(HookManager):
+    """Adds twinhook's lines to the scripts in `.husky/`, and takes them out."""
+
     name = "husky"
 
     @property

@@ -18,6 +18,8 @@ _FORMATS = (".yml", ".yaml", ".json", ".toml")
 
 
 class Lefthook(HookManager):
+    """Adds twinhook's commands to lefthook's configuration, and takes them out."""
+
     name = "lefthook"
 
     @property

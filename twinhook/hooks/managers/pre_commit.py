@@ -15,6 +15,8 @@ _OLD_STAGE_NAMES = {"commit": "pre-commit"}
 
 
 class PreCommitManager(HookManager):
+    """Adds twinhook's hooks to pre-commit's configuration, and takes them out."""
+
     name = "pre-commit"
     keeps_scripts = True
     files: tuple[str, ...] = (CONFIG,)
@@ -94,5 +96,7 @@ class PreCommitManager(HookManager):
 
 
 class Prek(PreCommitManager):
+    """Does the same for prek, which also has a file of its own."""
+
     name = "prek"
     files = ("prek.toml", CONFIG, ".pre-commit-config.yml")

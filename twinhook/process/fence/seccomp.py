@@ -88,6 +88,8 @@ def kernel_can_listen() -> bool:
 
 
 class _Program(ctypes.Structure):
+    """The kernel's `struct sock_fprog`, which points to a filter."""
+
     _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
 
 
