@@ -211,11 +211,11 @@ def audit_project(
     progress: Progress | None = None,
 ) -> AuditResult:
     """Judge each test, function and script of the project in `folder`, or only those under `paths`."""
-    from twinhook.audit.audit import AuditRequest, audit, registry_near
+    from twinhook.audit.audit import AuditRequest, audit, registry_or_empty
 
     if budget is not None and not budget > 0:
         raise UsageError(f"A budget of {budget:g} seconds leaves no time. Give one above 0.")
-    registry = registry or registry_near(Path(folder).resolve())
+    registry = registry or registry_or_empty(None, Path(folder).resolve())
     request = AuditRequest(registry, [Path(folder, path) for path in paths], budget, shard, options or Options())
     return audit(request, progress or Progress())
 

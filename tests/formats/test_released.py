@@ -50,3 +50,9 @@ def test_a_ledger_of_format_1_keeps_its_history_under_a_new_run(released):
     after = released.json("status")["twins"]
     assert [twin["since"] for twin in after] == [twin["since"] for twin in before]
     assert [twin["verdict"] for twin in after] == ["verified", "verified"]
+
+
+def test_a_stored_audit_agrees_with_a_new_one(released):
+    require("node")
+    said = released.json("replay", FOLDERS["format 3"] / "audit.json", "--rerun")
+    assert (said["valid"], said["verdict"]) == (True, "verified")

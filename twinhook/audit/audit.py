@@ -47,11 +47,11 @@ class AuditRequest:
     options: Options
 
 
-def registry_near(folder: Path) -> Registry:
-    """Load the registry that a folder belongs to, or make an empty one for its project."""
+def registry_or_empty(path: Path | None, folder: Path) -> Registry:
+    """Load the registry at `path`, or the one that `folder` belongs to. With neither, make an empty one."""
     from twinhook.registry.load import load  # Late: its parser is slow to load, and many projects have none.
 
-    found = locate.find(folder)
+    found = path or locate.find(folder)
     return load(found) if found else Registry(locate.project_root(folder / locate.NAME), ())
 
 

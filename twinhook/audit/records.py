@@ -86,6 +86,7 @@ class AuditRecords:
         self._files = CachedRecords(state.folder / FOLDER)
         self._project = project
         self._functions = {each.key: each.version for own in project.functions.values() for each in own}
+        self._source = project.functions.keys() - project.test_code.keys()
         self._outside = functools.cache(functools.partial(version_by_time, state.root))
         self._without_bodies = functools.cache(project.version_without_bodies)
         registries = project.registries
@@ -129,8 +130,7 @@ class AuditRecords:
     def _rests_on(self, record: FileRecord) -> str:
         # A defect that is shown has to be one of today's lines.
         shown = {defect.file for test in record.tests.values() if not test.caught_by for defect in test.missed[:1]}
-        source = self._project.functions.keys() - self._project.test_code.keys()
-        by_function = source - shown if record.trace == "done" else set()
+        by_function = self._source.intersection(record.read) - shown if record.trace == "done" else set()
         read = (self._without_bodies(path) if path in by_function else self._version(path) for path in record.read)
         return _digest([self._settings, *read, *map(self._functions.get, record.functions)])
 

@@ -1,7 +1,8 @@
 """Audit all test files, each by itself, and join what they say of the functions."""
 
+import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from twinhook.audit.file_audit import FileAudit
@@ -11,6 +12,7 @@ from twinhook.audit.work_tree import WorkTree
 from twinhook.change.runs.suites import NoRunner
 from twinhook.engine.pool import Pool
 from twinhook.engine.private_copy import PrivateCopy
+from twinhook.engine.progress import Progress
 from twinhook.engine.worker import Worker
 from twinhook.languages import language_of
 from twinhook.verdict.audit import AuditedFunction, AuditResult, deciding
@@ -43,7 +45,7 @@ class SuiteAudit:
         self._files = [path for path in files if is_asked(path) or language_of(path) in languages]
         self._known: dict[str, FileRecord] = {}
         self._plain_runs = PlainRuns(project)
-        self._done: dict[str, float] = {}
+        self._estimate = _Estimate({})
 
     def run(self, pool: Pool[PrivateCopy], refresh: Callable[[Worker[PrivateCopy]], None]) -> None:
         """`refresh` clears away what defects have left in a worker's copy."""
@@ -63,7 +65,7 @@ class SuiteAudit:
 
         for is_asked in (True, False):
             files = [path for path in self._files if self._is_asked(path) == is_asked and self._has_work(path)]
-            self._done = dict.fromkeys(files, 0)
+            self._estimate = _Estimate({path: len(self._project.test_code[path].data) for path in files})
             pool.map(run_plain, [path for path in files if path not in self._known])
             # The longest go first, so that no job is left with one of them at the end.
             pool.map(try_defects, sorted(files, key=lambda path: -len(self._known[path].tests)))
@@ -102,10 +104,7 @@ class SuiteAudit:
     def _keep(self, worker: Worker[PrivateCopy], path: str, record: FileRecord, done: float) -> None:
         self._learn(path, record)
         self._records.keep_file(path, record)
-        self._done[path] = done if self._has_work(path) else 1
-        sizes = {each: len(self._project.test_code[each].data) for each in self._done}
-        share = sum(size * self._done[each] for each, size in sizes.items()) / (sum(sizes.values()) or 1)
-        worker.session.progress.audited(share, sum(each == 1 for each in self._done.values()), len(self._done))
+        self._estimate.advance(path, done if self._has_work(path) else 1, worker.session.progress)
 
     def _learn(self, path: str, record: FileRecord) -> None:
         self._known[path] = record
@@ -140,6 +139,25 @@ class SuiteAudit:
 
     def _keys_in(self, paths: Collection[str]) -> Iterator[str]:
         return (each.key for path in paths for each in self._project.functions.get(path, ()))
+
+
+class _Estimate:
+    """Tells how much of the work on some test files is done. A file weighs as much as its size."""
+
+    def __init__(self, sizes: Mapping[str, int]) -> None:
+        self._sizes = sizes
+        self._total = sum(sizes.values()) or 1
+        self._done = dict.fromkeys(sizes, 0.0)
+        self._finished: set[str] = set()
+        self._share = 0.0
+        self._lock = threading.Lock()
+
+    def advance(self, path: str, done: float, progress: Progress) -> None:
+        with self._lock:
+            self._share += (done - self._done[path]) * self._sizes[path] / self._total
+            self._done[path] = done
+            self._finished.update([path] if done == 1 else [])
+            progress.audited(min(self._share, 1), len(self._finished), len(self._sizes))
 
 
 def _decided(function: AuditedFunction, answers: Sequence[Answer]) -> AuditedFunction:

@@ -1,5 +1,6 @@
 """One change as git holds it, with the registries on both sides of it."""
 
+from collections import ChainMap
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -65,7 +66,7 @@ class Change(Project):
     def contents(self, paths: Iterable[str]) -> dict[str, bytes]:
         """Read files as they are after the change."""
         ids, known = {path: self.entries[path].id for path in paths}, self.changed_code
-        blobs = known | trees.blobs(self.root, (id for id in ids.values() if id not in known))
+        blobs = ChainMap(trees.blobs(self.root, (id for id in ids.values() if id not in known)), known)
         return {path: blobs[id] for path, id in ids.items()}
 
     def mentioning(self, words: Sequence[str]) -> list[str]:

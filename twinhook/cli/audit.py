@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from twinhook import api
-from twinhook.audit.audit import registry_near
+from twinhook.audit.audit import registry_or_empty
 from twinhook.cli import options, reporting
 from twinhook.cli.progress import Console
 from twinhook.errors import UsageError
@@ -52,7 +52,7 @@ def command(
     """
     if write and shard:
         raise UsageError("--write changes the registry, which all shards have to share. Leave out --write or --shard.")
-    registry = api.load(registry_path) if registry_path else registry_near(Path.cwd())
+    registry = registry_or_empty(registry_path, Path.cwd())
     source = manifest.source(registry) if reports.out or reports.html else None
     how = api.Options(jobs=jobs, sandbox=sandbox, shortcuts=not no_shortcuts)
     options.own_the_process()

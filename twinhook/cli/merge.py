@@ -10,7 +10,7 @@ from twinhook import api
 from twinhook.cli import options, reporting
 from twinhook.cli.progress import Console
 from twinhook.evidence import manifest, merge
-from twinhook.evidence.convert import load_audit
+from twinhook.evidence.convert_audit import load_audit
 from twinhook.evidence.format import AuditManifest, Manifest, RunManifest
 from twinhook.evidence.ledger import Ledger, LedgerError
 from twinhook.reports.cases import counted
@@ -63,10 +63,10 @@ def command(files: tuple[Path, ...], reports: reporting.Reports, as_json: bool, 
 def _merge_audits(
     found: Sequence[tuple[Path, Manifest]], reports: reporting.Reports, as_json: bool, registry_path: Path | None
 ) -> int:
-    from twinhook.audit.audit import registry_near
+    from twinhook.audit.audit import registry_or_empty
     from twinhook.reports import audit as wording
 
-    registry = api.load(registry_path) if registry_path else registry_near(Path.cwd())
+    registry = registry_or_empty(registry_path, Path.cwd())
     joined = merge.joined_audit(merge.shards(found, registry, AuditManifest), registry.root)
     result = load_audit(joined.audit)
     click.echo(wording.for_terminal(result), err=as_json)

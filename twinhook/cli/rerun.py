@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from twinhook import api
 from twinhook.cli import options
 from twinhook.cli.progress import Console
 from twinhook.engine import run as running
@@ -46,13 +47,12 @@ def _fix(manifest: FixManifest, registry: Path | None, run: str | None, sandbox:
 
 
 def _audit(manifest: AuditManifest, path: Path | None, sandbox: bool, console: Console) -> AuditManifest:
-    from twinhook.audit.audit import AuditRequest, audit, registry_near
+    from twinhook.audit.audit import registry_or_empty
 
-    registry, selection = load(path) if path else registry_near(Path.cwd()), manifest.selection
+    registry, selection = registry_or_empty(path, Path.cwd()), manifest.selection
     paths, shard = [registry.root / name for name in selection.names], Shard(selection.shard, selection.shards)
-    result = audit(
-        AuditRequest(registry, paths, None, shard, running.Options(sandbox=sandbox, shortcuts=False)), console
-    )
+    how = running.Options(sandbox=sandbox, shortcuts=False)
+    result = api.audit_project(paths, registry=registry, shard=shard, options=how, progress=console)
     return manifests.of_audit(result, registry.root, manifests.source(registry), selection)
 
 

@@ -1,11 +1,8 @@
 """Lead from the facts in use to their stored form, and back. Each field is named, so a rename changes no file."""
 
-import msgspec
-
 from twinhook.evidence.format_1 import split_id
 from twinhook.evidence.stored import (
     StoredAccepted,
-    StoredAudit,
     StoredCandidate,
     StoredExpect,
     StoredFixFacts,
@@ -22,7 +19,6 @@ from twinhook.evidence.stored import (
     StoredTwinFacts,
     StoredWorlds,
 )
-from twinhook.verdict.audit import AuditResult
 from twinhook.verdict.facts import (
     Accepted,
     Expect,
@@ -291,11 +287,3 @@ def _load_candidate(test: StoredCandidate, facts: StoredFixFacts) -> Candidate:
 
 def _load_id(text: str, parts: StoredIdParts | None, runners: str) -> TestId:
     return TestId(text, parts.file, parts.names, parts.case) if parts else split_id(text, runners)
-
-
-def store_audit(result: AuditResult) -> StoredAudit:
-    return msgspec.convert(result, StoredAudit, from_attributes=True)
-
-
-def load_audit(stored: StoredAudit) -> AuditResult:
-    return msgspec.convert(stored, AuditResult, from_attributes=True)

@@ -12,7 +12,8 @@ import msgspec
 from twinhook import __version__
 from twinhook.commands.resolve import command_of
 from twinhook.evidence import canonical, format_1, limits
-from twinhook.evidence.convert import load_audit, load_fix, load_twin, store_audit, store_fix, store_twin
+from twinhook.evidence.convert import load_fix, load_twin, store_fix, store_twin
+from twinhook.evidence.convert_audit import load_audit, store_audit
 from twinhook.evidence.decision import Result, decision_digest, findings
 from twinhook.evidence.declaration import declared
 from twinhook.evidence.format import (

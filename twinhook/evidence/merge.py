@@ -11,7 +11,8 @@ from msgspec import structs
 from twinhook.errors import UsageError
 from twinhook.evidence import manifest as manifests
 from twinhook.evidence import reading, replay
-from twinhook.evidence.convert import load_audit, load_twin
+from twinhook.evidence.convert import load_twin
+from twinhook.evidence.convert_audit import load_audit
 from twinhook.evidence.format import AuditManifest, Manifest, RunManifest, Twin
 from twinhook.evidence.ledger import Ledger
 from twinhook.evidence.split import joined_twin

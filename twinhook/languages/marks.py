@@ -21,6 +21,8 @@ class Marker:
     """One parsed file, and how its language spells marks."""
 
     functions: ClassVar[tuple[str, ...]]
+    blocks: ClassVar[tuple[str, ...]] = ()
+    """The nodes whose children are statements. If any are named, a function with another body can hold no mark."""
     calls: ClassVar[tuple[str, ...]]
     sees_values: ClassVar[bool] = False
     """Its marks tell a number from a string, so a defect can wait for a run to show a value's type."""
@@ -86,7 +88,8 @@ class Marker:
         stack = [self.root]
         while stack:
             node = stack.pop()
-            if node.type in self.functions and (body := field(node, "body")) and (name := self._name(node)):
+            body = field(node, "body") if node.type in self.functions else None
+            if body and (body.type in self.blocks or not self.blocks) and (name := self._name(node)):
                 yield from [(name, body)] if self.can_hold_marks(node) else []
             stack += reversed(node.named_children)
 
@@ -115,3 +118,8 @@ class Marker:
     def quoted(self, path: str) -> str:
         """Spell a path as a string of this language."""
         return json.dumps(path, ensure_ascii=False)
+
+
+def in_single_quotes(path: str) -> str:
+    """Spell a string for a language in which double quotes would expand a `$` or a `#`."""
+    return "'" + path.replace("\\", "\\\\").replace("'", "\\'") + "'"

@@ -9,7 +9,7 @@ from twinhook.languages import assertions
 from twinhook.languages.assertions import AssertionSyntax, Strength
 from twinhook.languages.marks import Marker
 from twinhook.languages.self_contained import Vocabulary, is_self_contained
-from twinhook.languages.syntax import field, parts
+from twinhook.languages.syntax import field
 
 
 class SourceOfTests(Marker):
@@ -46,12 +46,15 @@ class SourceOfTests(Marker):
 
     def runs_only_by_name(self, function: Node) -> bool:
         """Say whether nothing can call a function of a test file unless other code spells its name."""
-        return function.type == "function_declaration" and function.parent == self.root
+        return False
 
     def is_about_types(self, body: Node) -> bool:
         """Say whether the test with this body is there for a type checker."""
         return False
 
     def helpers(self) -> list[Node]:
-        """List the top-level statements of a test file that its tests can lean on."""
-        return parts(self.root)
+        """List the top-level statements of a test file that its tests can lean on.
+
+        With none, any name that a test does not declare is taken to be the project's.
+        """
+        return []

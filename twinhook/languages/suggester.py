@@ -86,7 +86,8 @@ class Suggester(SourceOfTests):
         raise NotImplementedError
 
     def forced(self, condition: Node, value: bool) -> str:
-        raise NotImplementedError
+        """Spell a condition that always has this value."""
+        return f"({text(condition)}) {'|| true' if value else '&& false'}"
 
     def own_edits(self, node: Node, place: Site) -> Iterator[Edit]:
         """List the defects whose spelling is the language's own: returned values, and statements that are dropped."""

@@ -18,8 +18,6 @@ from twinhook.languages.syntax import ancestors, field, parts, text
 class TypedSuggester(Suggester):
     """A subclass has a table of types."""
 
-    blocks: ClassVar[tuple[str, ...]]
-    """The nodes whose children are statements."""
     effects: ClassVar[tuple[str, ...]]
     """The expressions that are worth dropping as statements."""
     results: ClassVar[Mapping[str, str]]
@@ -58,6 +56,3 @@ class TypedSuggester(Suggester):
             (each for each in (node, *ancestors(node)) if each.parent and each.parent.type in self.blocks), None
         )
         return Mark(statement.start_byte, statement.start_byte, "statement") if statement else None
-
-    def named_functions(self) -> Iterator[tuple[str, Node]]:
-        return (each for each in super().named_functions() if each[1].type in self.blocks)

@@ -43,6 +43,7 @@ def render(result: AuditResult, root: Path, source: Source | None) -> str:
     filters = {"having": lambda items, verdict: [each for each in items if each.verdict == verdict]}
     return html.page("audit.html", root, source, _LONGEST_DIFF, filters)(
         result=result,
+        verdicts=_WORST_FIRST,
         remarks=[audit.conclusion(result).capitalize(), *audit.remarks(result)],
         source_files=_by_file(result.functions, lambda each: each.file),
         test_files=_by_file(result.tests, lambda each: each.facts.file),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 from twinhook.verdict.facts import Refused
 from twinhook.verdict.new_code import FactsOfTest, JudgedTest, judge_test
@@ -11,7 +11,6 @@ from twinhook.verdict.twin import EXITS, Verdict
 
 VerdictOfFunction = Literal["caught", "untried", "survived", "unreached"]
 """Where test files differ on a function, the first of these counts."""
-_FIRST_COUNTS: tuple[VerdictOfFunction, ...] = ("caught", "untried", "survived", "unreached")
 NOT_GREEN = ("red", "cannot-run")
 _SHOWS_NOTHING = ("no-defect", "no-suggestions", "trace-failed")
 
@@ -104,7 +103,7 @@ class AuditResult:
 
 def deciding(answers: Iterable[AuditedFunction]) -> AuditedFunction:
     """Choose among what several test files say of one function."""
-    return min(answers, key=lambda each: _FIRST_COUNTS.index(each.verdict))
+    return min(answers, key=lambda each: get_args(VerdictOfFunction).index(each.verdict))
 
 
 def joined(shards: Sequence[AuditResult]) -> AuditResult:

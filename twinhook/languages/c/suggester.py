@@ -98,12 +98,6 @@ class CSuggester(TypedSuggester):
         """What the compiler evaluates cannot write to a file."""
         return node.type not in self.functions or not re.search(r"(?i)const(expr|eval)", head_of(node))
 
-    def runs_only_by_name(self, function: Node) -> bool:
-        return False
-
-    def helpers(self) -> list[Node]:
-        return []  # Any function may be declared here, and linked from the project.
-
     def recorder(self) -> list[tuple[int, str]]:
         features = re.compile(r"#\s*(define\s+_|pragma\s+once)")
         first = next(each for each in self.root.children if not (each.is_extra or features.match(text(each))))

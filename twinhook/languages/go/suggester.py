@@ -99,7 +99,10 @@ class GoSuggester(Suggester):
         return super().strength(body) if is_test else "exact"
 
     def runs_only_by_name(self, function: Node) -> bool:
-        return super().runs_only_by_name(function) and text(field(function, "name")) != "TestMain"
+        return function.type == "function_declaration" and text(field(function, "name")) != "TestMain"
+
+    def helpers(self) -> list[Node]:
+        return parts(self.root)
 
     def statements(self, block: Node | None) -> list[Node]:
         return [statement for each in parts(block) for statement in parts(each)]

@@ -104,9 +104,6 @@ class JavaSuggester(TypedSuggester):
     def runs_only_by_name(self, function: Node) -> bool:
         return function.type == "method_declaration" and "@" not in self._head(field(function, "body"))
 
-    def helpers(self) -> list[Node]:
-        return []  # A name that a test does not declare may be a field, or a class of the same package.
-
     def first_statement(self, body: Node) -> Mark:
         first = next(iter(parts(body)), None)
         if first and first.type == "explicit_constructor_invocation":

@@ -186,6 +186,12 @@ class JavaScriptSuggester(Suggester):
         is_directive = first is not None and text(first).startswith(("'use ", '"use '))
         return Mark(first.end_byte, first.end_byte, "statement") if first and is_directive else self.start_of(body)
 
+    def runs_only_by_name(self, function: Node) -> bool:
+        return function.type == "function_declaration" and function.parent == self.root
+
+    def helpers(self) -> list[Node]:
+        return parts(self.root)
+
     def is_about_types(self, body: Node) -> bool:
         return re.search(r"@ts-expect-error|\bsatisfies\b|expectTypeOf|assertType", text(body)) is not None
 

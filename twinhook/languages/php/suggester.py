@@ -7,6 +7,7 @@ from tree_sitter import Node
 from twinhook.languages.assertions import OPERAND, AssertionSyntax, Strength
 from twinhook.languages.defect import BOOLEAN
 from twinhook.languages.feared import FearedSyntax
+from twinhook.languages.marks import in_single_quotes
 from twinhook.languages.outliner import head_of
 from twinhook.languages.self_contained import Vocabulary
 from twinhook.languages.suggester import Edit, Site, Suggester
@@ -60,6 +61,7 @@ class PhpSuggester(Suggester):
     """Derives small defects from PHP."""
 
     functions = ("function_definition", "method_declaration", "anonymous_function", "arrow_function")
+    blocks = ("compound_statement",)
     open_loops = ("while_statement", "do_statement", "for_statement")
     left_alone = (
         *("throw_expression", "attribute_list", "formal_parameters", "declare_statement", "string", "encapsed_string"),
@@ -105,9 +107,6 @@ class PhpSuggester(Suggester):
         # In `a ?: b` the condition is the value too.
         return condition if node.type == "conditional_expression" and field(node, "body") else None
 
-    def forced(self, condition: Node, value: bool) -> str:
-        return f"({text(condition)}) {'|| true' if value else '&& false'}"
-
     def own_edits(self, node: Node, place: Site) -> Iterator[Edit]:
         inner = next(iter(parts(node)), None)
         if inner and node.type == "return_statement":
@@ -122,9 +121,6 @@ class PhpSuggester(Suggester):
         empty = {"": "", "void": "", "bool": "false", "int": "0", "float": "0.0", "string": "''", "array": "[]"}
         return f" return {empty.get(name, 'null')};"
 
-    def named_functions(self) -> Iterator[tuple[str, Node]]:
-        return (each for each in super().named_functions() if each[1].type == "compound_statement")
-
     def can_hold_marks(self, node: Node) -> bool:
         """A function that returns a reference must return a variable."""
         return node.type not in self.functions or "function &" not in head_of(node)
@@ -132,12 +128,6 @@ class PhpSuggester(Suggester):
     def strength(self, body: Node) -> Strength:
         is_declared = body.parent is not None and "@expectedException" in text(body.parent.prev_named_sibling)
         return "exact" if is_declared else super().strength(body)
-
-    def runs_only_by_name(self, function: Node) -> bool:
-        return False
-
-    def helpers(self) -> list[Node]:
-        return []
 
     def recorder(self) -> list[tuple[int, str]]:
         return [(self.place_for_helpers(), f"{_RECORDER}twinhook_reach_FILE(MARKS, null); ")]
@@ -154,7 +144,7 @@ class PhpSuggester(Suggester):
         return at
 
     def quoted(self, path: str) -> str:
-        return "'" + path.replace("\\", "\\\\").replace("'", "\\'") + "'"
+        return in_single_quotes(path)
 
     def _can_drop(self, expression: Node) -> bool:
         is_first_value = expression.type == "assignment_expression" and "->" not in text(field(expression, "left"))

@@ -106,6 +106,7 @@ class PythonSuggester(Suggester):
     """Derives small defects from Python."""
 
     functions = ("function_definition", "lambda")
+    blocks = ("block",)
     open_loops = ("while_statement",)
     left_alone = (
         *("raise_statement", "assert_statement", "decorator", "type", "case_pattern", "string", "concatenated_string"),
@@ -187,9 +188,6 @@ class PythonSuggester(Suggester):
         assert mark
         return "return" + self._before_statement(mark)
 
-    def named_functions(self) -> Iterator[tuple[str, Node]]:
-        return (each for each in super().named_functions() if each[1].type == "block")  # A lambda holds no statement.
-
     def name_of(self, node: Node) -> str:
         return text(field(node, "left")) if node.type == "assignment" else super().name_of(node)
 
@@ -199,7 +197,7 @@ class PythonSuggester(Suggester):
 
     def helpers(self) -> list[Node]:
         # A decorated function may be a fixture, whose arguments come from anywhere.
-        return [each for each in super().helpers() if each.type != "decorated_definition"]
+        return [each for each in parts(self.root) if each.type != "decorated_definition"]
 
     def is_benchmark(self, body: Node) -> bool:
         """pytest-benchmark and pytest-codspeed both time a test through this fixture."""

@@ -8,6 +8,7 @@ from tree_sitter import Node
 from twinhook.languages.assertions import OPERAND, AssertionSyntax
 from twinhook.languages.defect import BOOLEAN, Mark
 from twinhook.languages.feared import FearedSyntax
+from twinhook.languages.marks import in_single_quotes
 from twinhook.languages.self_contained import Vocabulary
 from twinhook.languages.suggester import Edit, Site, Suggester
 from twinhook.languages.syntax import field, parts, text
@@ -68,6 +69,7 @@ class RubySuggester(Suggester):
     """Derives small defects from Ruby."""
 
     functions = ("method", "singleton_method", "do_block", "block")
+    blocks = ("body_statement",)
     open_loops = ("while", "until", "while_modifier", "until_modifier")
     left_alone = ("method_parameters", "string", "heredoc_body", "regex", "in_clause", "pattern")
     calls = ("call",)
@@ -102,9 +104,6 @@ class RubySuggester(Suggester):
     def condition(self, node: Node) -> Node | None:
         condition = field(node, "condition") if node.type in _BRANCHES else None
         return condition if condition and not _LEAVES.search(text(condition)) else None
-
-    def forced(self, condition: Node, value: bool) -> str:
-        return f"({text(condition)}) {'|| true' if value else '&& false'}"
 
     def own_edits(self, node: Node, place: Site) -> Iterator[Edit]:
         if value := self.result_of(node):
@@ -142,17 +141,10 @@ class RubySuggester(Suggester):
         return Mark(body.start_byte, body.start_byte, "statement")
 
     def named_functions(self) -> Iterator[tuple[str, Node]]:
-        found = super().named_functions()
-        return (each for each in found if each[1].type == "body_statement" and text(each[1].parent).startswith("def"))
+        return (each for each in super().named_functions() if text(each[1].parent).startswith("def"))
 
     def early_return(self, body: Node) -> str:
         return "return nil if 1 == 1; "
-
-    def runs_only_by_name(self, function: Node) -> bool:
-        return False
-
-    def helpers(self) -> list[Node]:
-        return []
 
     def recorder(self) -> list[tuple[int, str]]:
         return [(self.place_for_helpers(), _RECORDER)]
@@ -161,7 +153,7 @@ class RubySuggester(Suggester):
         return parts(self.root)[0].start_byte
 
     def quoted(self, path: str) -> str:
-        return "'" + path.replace("\\", "\\\\").replace("'", "\\'") + "'"
+        return in_single_quotes(path)
 
 
 def _raises(node: Node) -> bool:

@@ -51,6 +51,7 @@ class RustSuggester(Suggester):
     """Derives small defects from Rust."""
 
     functions = ("function_item", "closure_expression")
+    blocks = ("block",)
     open_loops = ("while_expression", "loop_expression")
     left_alone = (
         *("macro_invocation", "macro_definition", "attribute_item", "use_declaration", "enum_item"),
@@ -109,9 +110,6 @@ class RustSuggester(Suggester):
         is_result = re.match(r"[\w:]*Result\b", text(field(body.parent, "return_type")))
         return f" if true {{ return {'Ok(Default::default())' if is_result else 'Default::default()'}; }}"
 
-    def named_functions(self) -> Iterator[tuple[str, Node]]:
-        return (each for each in super().named_functions() if each[1].type == "block")
-
     def is_test_code(self, around: Sequence[Node]) -> bool:
         return not self._test_code.isdisjoint(around)
 
@@ -140,9 +138,6 @@ class RustSuggester(Suggester):
             if "should_panic" in text(node):
                 return True
         return False
-
-    def helpers(self) -> list[Node]:
-        return []  # Beside its tests stands the project's own code.
 
     def can_hold_marks(self, node: Node) -> bool:
         # What the compiler evaluates cannot write to a file.

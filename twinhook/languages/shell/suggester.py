@@ -27,6 +27,7 @@ class ShellSuggester(Suggester):
     """Derives small defects from shell scripts."""
 
     functions = ("function_definition",)
+    blocks = ("compound_statement",)
     open_loops = ("while_statement", "c_style_for_statement")
     left_alone = ("heredoc_redirect", "command_substitution", "string", "file_redirect", "test_command")
     calls = ("command",)
@@ -82,17 +83,8 @@ class ShellSuggester(Suggester):
     def value_mark(self, node: Node) -> Mark:
         return Mark(node.start_byte, node.start_byte, "statement")
 
-    def named_functions(self) -> Iterator[tuple[str, Node]]:
-        return (each for each in super().named_functions() if text(each[1]).startswith("{"))
-
     def early_return(self, body: Node) -> str:
         return " return 0;"
-
-    def runs_only_by_name(self, function: Node) -> bool:
-        return False
-
-    def helpers(self) -> list[Node]:
-        return []
 
     def recorder(self) -> list[tuple[int, str]]:
         """bats finds a test only at the start of a line."""
