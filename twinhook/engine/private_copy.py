@@ -55,6 +55,7 @@ class PrivateCopy:
         self._main_checkout = main_checkout(session.root)
         self._originals = OriginalReads([session.root, *filter(None, [self._main_checkout])])
         session.held.callback(self._originals.close)
+        self._relocation = self._new_relocation()
         self._checkout = checkout
         self._holds_other_code = False
         self._is_fresh = False
@@ -85,11 +86,9 @@ class PrivateCopy:
         return self.copy.tree.read(name)
 
     def environment(self, env: dict[str, str], control: Control, backend: Backend) -> dict[str, str]:
-        copy = self.copy
-        builds = backend.build_cache or copy.builds
-        relocation = Relocation(copy.origin, self._main_checkout, copy.root, copy.build_settings, copy.linked, builds)
+        builds, cwd = backend.build_cache or self.copy.builds, self.root / control.cwd
         commands = "\n".join(" ".join(argv(command)) for command in (control.setup, control.run) if command)
-        return relocation.environment(env, copy.root / control.cwd, commands, wrapped=bool(control.wrap))
+        return self._relocation.environment(env, cwd, commands, builds, wrapped=bool(control.wrap))
 
     def prepare(self, control: Control, world: World) -> None:
         outputs, snapshot = outputs_of([control], self._session.root), self._checkout.snapshot
@@ -131,7 +130,12 @@ class PrivateCopy:
         session.hide_secrets(copy.ignored)
         for name, blob in self._checkout.overlay.items():
             copy.put(name, blob)
+        self._relocation = self._new_relocation()
         session.stop.check()
+
+    def _new_relocation(self) -> Relocation:
+        copy = self.copy
+        return Relocation(copy.origin, self._main_checkout, copy.root, copy.build_settings, copy.linked)
 
 
 def _left_out_notice(names: list[str]) -> str:

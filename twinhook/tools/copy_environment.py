@@ -3,8 +3,8 @@
 import contextlib
 import os
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from twinhook.tools import folders, specs
@@ -25,7 +25,7 @@ _UV_SYNC = re.compile(r"\buv\s+sync\b")
 
 @dataclass(frozen=True)
 class Relocation:
-    """Where a private copy is, and what it stands in for."""
+    """Where a private copy is, and what it stands in for. It remembers what it reads, so a refresh needs a new one."""
 
     origin: Path
     main_checkout: Path | None
@@ -35,14 +35,21 @@ class Relocation:
     """The files of the copy that may name a build folder."""
     linked: Sequence[str]
     """The ignored paths that the copy links to."""
-    builds: Path
-    """A folder that only this copy uses."""
+    _into_project: dict[object, list[str]] = field(default_factory=dict)
+    _build_folders: dict[object, dict[str, str]] = field(default_factory=dict)
 
-    def environment(self, env: Mapping[str, str], cwd: Path, commands: str, wrapped: bool) -> dict[str, str]:
-        """Give `env` for a control with these `commands`. A `wrapped` one may not see twinhook's own files."""
-        holds_home = Path(env.get("HOME", "/")).is_relative_to(self.origin)
-        moved = {name: self._moved_value(name, value, holds_home) for name, value in env.items()}
-        moved |= own_build_folders(moved, self.copy, cwd, self.build_settings, self.builds)
+    def environment(
+        self, env: Mapping[str, str], cwd: Path, commands: str, builds: Path, wrapped: bool
+    ) -> dict[str, str]:
+        """Give `env` for a control with these `commands`. A `wrapped` one may not see twinhook's own files.
+
+        `builds` is a folder that only this copy uses.
+        """
+        moved = {**env, **{name: _with_entries(env[name], self._moved) for name in self._naming_project(env)}}
+        key = (*moved.items(), cwd, builds)
+        if key not in self._build_folders:
+            self._build_folders[key] = own_build_folders(moved, self.copy, cwd, self.build_settings, builds)
+        moved |= self._build_folders[key]
         moved["TWINHOOK_ORIGIN"] = str(self.origin)
         moved["TWINHOOK_COPY"] = str(self.copy)
         if self.main_checkout:
@@ -54,25 +61,30 @@ class Relocation:
         # A sync would point the user's environment at the copy. `uv run` can do without one; `uv sync` cannot.
         moved["UV_NO_SYNC"] = "1"
         if _UV_SYNC.search(commands):
-            moved["UV_PROJECT_ENVIRONMENT"] = str(self.builds / "uv_project_environment")
+            moved["UV_PROJECT_ENVIRONMENT"] = str(builds / "uv_project_environment")
         return moved
 
-    def _moved_value(self, name: str, value: str, holds_home: bool) -> str:
-        if name not in _SEARCH_PATHS and (holds_home or name.upper() in _NEVER_MOVED or name.startswith("TWINHOOK_")):
-            return value
-        if url := _URL.fullmatch(value):
-            return url["scheme"] + self._moved(url["rest"])
-        return os.pathsep.join(map(self._moved, value.split(os.pathsep)))
+    def _naming_project(self, env: Mapping[str, str]) -> list[str]:
+        """List the variables that may have to move. Looking at all of them would slow every world down."""
+        key = tuple(env.items())
+        if key not in self._into_project:
+            holds_home = Path(env.get("HOME", "/")).is_relative_to(self.origin)
+            movable = (name for name in env if _may_move(name, holds_home))
+            self._into_project[key] = [name for name in movable if any(map(self._in_project, _entries(env[name])))]
+        return self._into_project[key]
+
+    def _in_project(self, entry: str) -> Path | None:
+        """Give the real path of an absolute one that leads into the user's project."""
+        if not os.path.isabs(entry):
+            return None
+        written = os.path.normpath(entry)
+        real = Path(written if Path(written).is_relative_to(self.origin) else os.path.realpath(written))
+        return real if real.is_relative_to(self.origin) and not real.is_relative_to(self.copy) else None
 
     def _moved(self, entry: str) -> str:
         """Give the copy's counterpart of an absolute path in the project, and anything else as it is."""
-        if not os.path.isabs(entry):
+        if not (path := self._in_project(entry)):
             return entry
-        written = os.path.normpath(entry)
-        real = written if _is_in(self.origin, written) else os.path.realpath(written)
-        if not _is_in(self.origin, real) or _is_in(self.copy, real):
-            return entry
-        path = Path(real)
         inside = path.relative_to(self.origin)
         place = self.copy / inside
         in_environment = any(folders.is_environment(self.origin / up) for up in (inside, *inside.parents)[:-1])
@@ -81,9 +93,19 @@ class Relocation:
         return entry if inside.parts and _leads_to_a_server(path) else str(place)
 
 
-def _is_in(folder: Path, path: str) -> bool:
-    """As `Path.is_relative_to`, which is too slow for every entry of every variable in every world."""
-    return os.path.join(path, "").startswith(os.path.join(folder, ""))
+def _may_move(name: str, holds_home: bool) -> bool:
+    return name in _SEARCH_PATHS or not (holds_home or name.upper() in _NEVER_MOVED or name.startswith("TWINHOOK_"))
+
+
+def _entries(value: str) -> list[str]:
+    """List the parts of a variable's value that may be paths."""
+    url = _URL.fullmatch(value)
+    return [url["rest"]] if url else value.split(os.pathsep)
+
+
+def _with_entries(value: str, change: Callable[[str], str]) -> str:
+    url = _URL.fullmatch(value)
+    return (url["scheme"] if url else "") + os.pathsep.join(map(change, _entries(value)))
 
 
 def _leads_to_a_server(path: Path) -> bool:
