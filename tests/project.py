@@ -8,9 +8,11 @@ import signal
 import subprocess
 import sys
 import textwrap
+import threading
 import time
 from pathlib import Path
 
+import forked
 import psutil
 import pytest
 
@@ -112,6 +114,7 @@ class Project:
         }
         for role in ("AUTHOR", "COMMITTER"):
             self.env |= {f"GIT_{role}_NAME": "Test", f"GIT_{role}_EMAIL": "test@example.org"}
+        self._usual_settings = forked.settings_of_interpreter(self.env)
         if git:
             self.git("init", "-q", "-b", "main")
             self.write({".gitignore": "__pycache__/\n.*_cache/\n"})
@@ -185,9 +188,20 @@ class Project:
     def twinhook(self, *args, exit=0, cwd=".", writes=False):
         """Run twinhook and require its exit code and, unless it `writes`, an untouched project."""
         before = self.snapshot()
-        done = self.run(*TWINHOOK, *args, cwd=cwd)
+        done = self._run_forked(args, cwd) if self._can_fork else self.run(*TWINHOOK, *args, cwd=cwd)
         assert done.returncode == exit, done.text
         assert writes or self.snapshot() == before
+        return done
+
+    @property
+    def _can_fork(self):
+        is_usual = forked.settings_of_interpreter(self.env) == self._usual_settings
+        return is_usual and threading.current_thread() is threading.main_thread()
+
+    def _run_forked(self, args, cwd):
+        env = {name: str(value) for name, value in self.env.items()}
+        done = forked.run(list(map(str, args)), self.root / cwd, env, timeout=120)
+        done.text = done.stdout + done.stderr
         return done
 
     def json(self, *args, **how):
