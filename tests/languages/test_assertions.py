@@ -22,11 +22,15 @@ STRENGTHS = {
             *("assert fee(1) == fee(1)", "assert fee(1) == 2 or True", "assert 1 + 1 == 2", "assert type(x) is bool"),
             *("self.assertIsNotNone(fee(1))", "assert hasattr(shop, 'fee')"),
             "assert any(each == 1 and each for each in fees()) is not None",
+            "assert (not any(('a' in str(each) for each in fees(load(1))))) is not None",
+            *("assert fee(':) or ==') is not None", "assert len(found.get('a')) >= 0"),
+            "assert found.get('a').name is not None",
         ],
         "truthy": ["assert fee(1)", "assert result"],
         "exact": [
             *("assert fee(1) == 2", "assert x == 2 and y is not None", "assert 'a' not in x", "assert not x"),
             *("assert isinstance(rule, Strict)", "assert found.get('a') is not None", "assert path.exists()"),
+            *("assert fee('(') == fee(')')", "assert a(b(c(d(e(1))))) == a(b(c(d(e(2)))))"),
             *("with pytest.raises(Full):\n        fee(1)", "send.assert_called_once()", "pytest.fail('no')"),
         ],
     },
@@ -35,6 +39,7 @@ STRENGTHS = {
         "loose": [
             *("expect(fee(1)).toBeDefined()", "expect(widget.getName()).not.toBeNull()", "expect(x).toEqual(x)"),
             *("expect(typeof fee(1)).toBe('number')", "assert.notEqual(fee(1), undefined)", "expect(true).toBe(true)"),
+            "expect(render(parse(read(join(a, `(${b}`))))).toBeDefined()",
         ],
         "truthy": ["expect(fee(1)).toBeTruthy()"],
         "exact": [

@@ -13,10 +13,14 @@ from twinhook.languages.syntax import field, parts, text
 Strength = Literal["none", "loose", "truthy", "exact"]
 """`loose` holds for nearly any value, as `is not None` does. `truthy` is loose for a number, but not for a list."""
 
-_LETTER = r"(?!\.(?:find\w*|get|match|search|query\w*)\(|\bnext\()[^()]"
-_IN_BRACKETS = rf"\((?:{_LETTER}|\((?:{_LETTER}|\((?:{_LETTER})*\))*\))*\)"
-OPERAND = rf"(?:(?! and | or |&&|\|\||[=!]=){_LETTER}|{_IN_BRACKETS})+"
+_LOOKUP = r"\.(?:find\w*|get|match|search|query\w*)\(|\bnext\("
+_IN_BRACKETS = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
+OPERAND = rf"(?:(?! and | or |&&|\|\||[=!]=|(?:{_LOOKUP})(?:[^()]|{_IN_BRACKETS})*\)(?![.\[]))[^()]|{_IN_BRACKETS})+"
 """A regex of one plain value. A lookup is none, because that it finds anything may be the very thing to test."""
+_DEEPEST = 3
+"""As many brackets as `OPERAND` can be read through."""
+_LOOKS_LIKE_CODE = re.compile(r"[()]|[=!]=|&&|\|\|| and | or ")
+_TEXTS = re.compile(r"string|regex|heredoc|char")
 _SWALLOWS = re.compile(r"(?s)(catch\b|except\s*(:|\(?(Base)?Exception\b|.*?\bAssertionError\b[^\n]*:))")
 _OBJECTS = re.compile(r"\b(raise|throw|fail|assert|expect)")
 
@@ -51,11 +55,33 @@ def strength(body: Node, syntax: AssertionSyntax, words: Vocabulary) -> Strength
 
 
 def one_line(node: Node) -> str:
-    return re.sub(r"(?<=\() |,? (?=[).])", "", " ".join(text(node).split()))
+    return _tidied(text(node))
+
+
+def _tidied(code: str) -> str:
+    return re.sub(r"(?<=\() |,? (?=[).])", "", " ".join(code.split()))
+
+
+def _skeleton(assertion: Node) -> str:
+    """Spell an assertion so that a regex can read it: numbers stand for deep brackets and for texts that hold any."""
+    numbers: dict[str, int] = {}
+    data, start = assertion.text or b"", assertion.start_byte
+    stack = [(assertion, 0)]
+    while stack:  # From the end to the start, so that a replacement moves nothing that is still to come.
+        node, depth = stack.pop()
+        is_text = _TEXTS.search(node.type) and _LOOKS_LIKE_CODE.search(text(node))
+        depth += any(child.type == "(" for child in node.children)
+        if is_text or depth == _DEEPEST:
+            number = numbers.setdefault(text(node), len(numbers))
+            hidden = b'"%d"' % number if is_text else b"(%d)" % number
+            data = data[: node.start_byte - start] + hidden + data[node.end_byte - start :]
+        else:
+            stack += ((child, depth) for child in node.children)
+    return _tidied(data.decode(errors="replace"))
 
 
 def _strength_of(assertion: Node, syntax: AssertionSyntax, words: Vocabulary) -> Strength:
-    code = one_line(assertion)
+    code = _skeleton(assertion)
     # `assert 1 == 1` names nothing, and nor does a `fail()` whose whole point is to be reached.
     is_constant = all(re.fullmatch(words.names, name) for name in free_names(assertion, words))
     if re.fullmatch(syntax.loose, code) or (is_constant and re.search(r"(?i)==|equal|_eq|tobe\(|same\(", code)):

@@ -32,6 +32,8 @@ class Part:
     """End the run at the first failure that meets this."""
     language: str | None = None
     """Only this language's runner is meant. A script may start others, and they run as they always do."""
+    is_repeated: bool = False
+    """Many runs in the same files follow, so a warm server does well to load them once."""
 
     @classmethod
     def of_source(cls, wanted: Iterable[Wanted], language: str | None = None) -> "Part":

@@ -182,6 +182,8 @@ class StartsWarm:
 
     relay_server: ClassVar[tuple[str, ...]] = ()
     """The argv of a `RelayServer` to which its probe can hand a run, if it has one."""
+    keeps_files_loaded: ClassVar[bool] = False
+    """Its server may load test files once for many runs, so that a run pays only for the tests that it asks for."""
 
     @classmethod
     def fork_server(

@@ -12,7 +12,7 @@ from twinhook.change.runs.traced_tests import TracedTest, TracedTests
 from twinhook.engine import warm_start
 from twinhook.engine.suggestions import Suggestion
 from twinhook.engine.trial import NotGreen, Trial
-from twinhook.engine.world import Strategy, World
+from twinhook.engine.world import WHOLE, Strategy, World
 from twinhook.mutations.changes import Changes, FileChange
 from twinhook.tools.launch import Part
 from twinhook.verdict.facts import Observation, Passed, Problem
@@ -32,6 +32,8 @@ _FIRST_CASES = 6
 """A test with many cases meets a defect with a sample of them first, since one red case is enough."""
 _START = 3.0
 """Seconds that are taken to be the start of the runner, which no part is spared."""
+_SLOW_STARTS = 3
+"""After so many in a row, the warm server has evidently not kept the test files loaded."""
 
 
 class Bench:
@@ -66,6 +68,10 @@ class Bench:
         """The tests that were red, and whether only a sample of their cases was run."""
         self._expects_red = True
         self._last_seconds = suite.trace.seen.seconds
+        self._loads_all = shortcuts and suite.runner.keeps_files_loaded
+        """Each run names all test files, so that the warm server can keep them loaded."""
+        self._is_first_run = True
+        """Of one search. What the server loads in it must hold no defect."""
 
     def has_time(self, to_keep: float = 0) -> bool:
         """Say whether another world and `confirm` fit in the time that is left, less `to_keep`."""
@@ -121,6 +127,7 @@ class Bench:
         self._asked, self._unconfirmed = [test for test in self._unconfirmed if test not in self.unstable], {}
         while self._asked:
             self._asked = self._drop_red(self._trial.part_green_again(self._strategy(self._asked)))
+        self._is_first_run = True
 
     def _observe(
         self, defects: Sequence[Suggestion], tests: Sequence[TracedTest], credited: Sequence[Reaction]
@@ -133,11 +140,13 @@ class Bench:
         def may_count(seen: Observation) -> bool:
             return not set(self._under(defects, seen, tests).values()).isdisjoint(credited or ("caught",))
 
+        starts_green = (self._is_first_run and self._loads_all) or (credited and self._expects_red)
+        self._is_first_run = False
         try:
-            if not credited:
-                seen = self._trial.explore(world, strategy)
-            elif self._expects_red:
+            if starts_green:
                 seen = self._trial.changed(world, strategy)
+            elif not credited:
+                seen = self._trial.explore(world, strategy)
             else:
                 seen = self._trial.changed_if(may_count, world, strategy)
         except NotGreen as error:
@@ -149,7 +158,9 @@ class Bench:
             return self._observe(defects, tests, credited)
         self._expects_red = may_count(seen)
         if seen.exit is not None:
-            self._starts.append(max(seen.seconds - sum(test.seconds for test in seen.passed), 0))
+            self._starts.append(_start_of(seen))
+            is_slow = min(self._starts[-_SLOW_STARTS:]) > _start_of(self.suite.trace.seen) / 4
+            self._loads_all &= not (is_slow and len(self._starts) >= _SLOW_STARTS)
         self._last_seconds = self._last_seconds if seen.exit is None else time.monotonic() - began
         return seen
 
@@ -163,9 +174,10 @@ class Bench:
         rest = max(trace.seen.seconds - sum(test.seconds for test in every), 0)
         if not self._is_interpreted:  # Most of the rest is the build.
             return _TIMES_THE_TRACE * (own + rest) + _MARGIN
-        share = files / len({test.wanted.file for test in every})
+        share = 1 if self._loads_all else files / len({test.wanted.file for test in every})
         by_trace = _TIMES_THE_TRACE * (own + max(rest * share, min(rest, _START))) + _MARGIN
-        by_runs = _TIMES_THE_TRACE * own + 2 * files * max(self._starts, default=math.inf) + _MARGIN_ONCE_MEASURED
+        start = max(self._starts, default=math.inf) * files + (rest if self._loads_all else 0)
+        by_runs = _TIMES_THE_TRACE * own + 2 * start + _MARGIN_ONCE_MEASURED
         return min(by_trace, by_runs)
 
     @property
@@ -226,15 +238,16 @@ class Bench:
 
     def _strategy(self, tests: Sequence[TracedTest], changes: Changes = ()) -> Strategy:
         suite, language = self.suite, self.suite.suite.language
+        how = WHOLE.spawn
+        if self._shortcuts:
+            how = warm_start.cheapest_spawn(self._trial.worker, suite.control, suite.runner, changes)
+        self._loads_all &= how is not WHOLE.spawn
         in_order = self._with_company(tests)
-        if self._by_ids:
-            files = tuple(dict.fromkeys(test.wanted.file for test in in_order))
-            part = Part(files, tuple(case for test in in_order for case in self._cases_of(test)), language=language)
-        else:
-            part = Part.of_source((test.wanted for test in in_order), language)
-        if not self._shortcuts:
-            return Strategy(part)
-        return Strategy(part, warm_start.cheapest_spawn(self._trial.worker, suite.control, suite.runner, changes))
+        if not self._by_ids:
+            return Strategy(Part.of_source((test.wanted for test in in_order), language), how)
+        files = tuple(dict.fromkeys(test.wanted.file for test in (suite.tests if self._loads_all else in_order)))
+        cases = tuple(case for test in in_order for case in self._cases_of(test))
+        return Strategy(Part(files, cases, language=language, is_repeated=self._loads_all), how)
 
     def _is_green(self, seen: Observation) -> bool:
         return all(reaction == "passed" for reaction in self._read(seen, self._asked).values())
@@ -281,6 +294,11 @@ class Bench:
         if any(re.search(rb"\b(raise|throw|assert)\b.*" + kind, data) for data in source):
             return "raised"
         return "crashed" if source else "objected"
+
+
+def _start_of(seen: Observation) -> float:
+    """Give the seconds that a run took apart from the tests that passed."""
+    return max(seen.seconds - sum(test.seconds for test in seen.passed), 0)
 
 
 def _may_meet(test: TracedTest, suggestion: Suggestion) -> bool:

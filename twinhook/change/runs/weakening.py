@@ -25,6 +25,8 @@ from twinhook.verdict.fix import FixRun, outcome_of
 
 _IF_ASSERTIONS_GO = 3
 """So many of its catches are looked for if a test loses an assertion. One is enough to show that it still works."""
+_NEIGHBOURS = 10
+"""On each side of a test. A whole file may take minutes."""
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,7 @@ def catches_on_base(
     with Benches(base, engine) as benches:
         files = [each.file for each in touched]
         if still_run is None:
-            # With their neighbours, which show what each of them alone executes.
-            benches.add(
-                each_test_in(base, list(dict.fromkeys(filter(base.test_code.__contains__, files)))),
-                related_source(base, files),
-            )
+            benches.add(_with_neighbours(base, touched), related_source(base, files))
         else:
             files += benches.test_files(base.test_code)
             benches.add_files(sorted(set(files)), related_source(base, files), as_configured=True)
@@ -78,6 +76,18 @@ def catches_on_base(
             unjudged += sum(not caught[test] for test in cut_short)
         unjudged += len(touched) if benches.refusals or any(map(_cannot_run, benches.all)) else 0
     return BaseCatches(caught, expectations, unjudged)
+
+
+def _with_neighbours(base: Change, touched: Sequence[Wanted]) -> list[Wanted]:
+    """Add the tests that stand near the touched ones, which show what each of those alone executes."""
+    wanted: list[Wanted] = []
+    for path in dict.fromkeys(each.file for each in touched if each.file in base.test_code):
+        every, own = each_test_in(base, [path]), {each.names for each in touched if each.file == path}
+        places = [number for number, each in enumerate(every) if each.names in own]
+        near = {place + step for place in places for step in range(-_NEIGHBOURS, _NEIGHBOURS + 1)}
+        is_known = () not in own and len(places) == len(own) and len(every) > 2 * _NEIGHBOURS
+        wanted += [each for number, each in enumerate(every) if not is_known or (number in near and each.names)]
+    return wanted
 
 
 def hollowed(change: Change, tests: Iterable[TracedTest]) -> set[str]:

@@ -37,6 +37,7 @@ class Pytest(Runner):
     name = "pytest"
     language = "python"
     reads_all_it_runs = True
+    keeps_files_loaded = True
     settings = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini")
     retry_on = f'Error importing plugin "{_PLUGIN}"'
     last_lines = r"(=+ )?\d+ (failed|passed|errors?)\b.* in [\d.]+s.*|(FAILED|ERROR) \S+::.*"
@@ -126,6 +127,7 @@ class Pytest(Runner):
             # Nobody named these files, so one that the project's settings leave out is test data.
             "keep_ignoring": bool(part.wanted) and not any(wanted.named for wanted in part.wanted),
             "only": part.tests,
+            "is_repeated": part.is_repeated,
             "names": sorted({name for test in part.tests for name in test.names}),
             "cases": [(wanted.file, wanted.names, wanted.case, wanted.rows) for wanted in part.wanted],
             "stop": part.stop_at and asdict(part.stop_at),

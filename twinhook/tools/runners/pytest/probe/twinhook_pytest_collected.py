@@ -21,7 +21,9 @@ from twinhook_pytest import request_in
 
 _VARIABLE = "TWINHOOK_PYTEST"
 _RUNS_BEFORE = 2
-"""So many runs in a row must have asked for the same files. The next one is untouched, as every other run is."""
+"""So many runs in a row must have asked for the same files, unless the first has said that many will.
+
+The next one is untouched, as every other run is."""
 _REFUSALS = 3
 """After so many in a row, it has probably loaded a defect, or files that have changed since."""
 _LONGEST_LOAD = 20
@@ -44,7 +46,8 @@ class Collected:
         key = (request["files"], shared) if is_by_ids else None
         if key != self._key or self._refusals == _REFUSALS:
             self.close()
-            self._key, self._runs = key, 0
+            is_announced = key != self._key and request["is_repeated"]
+            self._key, self._runs = key, _RUNS_BEFORE if is_announced else 0
         self._runs += 1
         return key is not None and self._runs == _RUNS_BEFORE + 1
 
