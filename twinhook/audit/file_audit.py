@@ -1,7 +1,6 @@
 """Try the tests of one file under defects: whether each can fail, and which functions they cannot do without."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from typing import TypeVar
 
@@ -9,21 +8,21 @@ from twinhook.audit.plain_run import key_of, suite_of
 from twinhook.audit.records import Answer, FileRecord
 from twinhook.audit.work_tree import SourceFunction, WorkTree
 from twinhook.change.candidates import never_run
-from twinhook.change.runs import aiming, test_facts
+from twinhook.change.runs import test_facts
 from twinhook.change.runs.bench import FAILED, Bench
 from twinhook.change.runs.traced_tests import Marking, TracedTest, TracedTests
 from twinhook.engine.private_copy import PrivateCopy
-from twinhook.engine.suggestions import Suggestion
 from twinhook.engine.worker import Worker
 from twinhook.verdict.facts import Passed
-from twinhook.verdict.new_code import judge_test
+from twinhook.verdict.new_code import ReasonOfTest
 from twinhook.verdict.test_id import TestId
 
 T = TypeVar("T")
 
 _TESTS_AT_ONCE, _FUNCTIONS_AT_ONCE = 200, 20
 """After so many, the reds are confirmed and the record is whole. An interrupt loses no more."""
-_MOST_TRIES, _UNPROVEN = 20, ("exact", "no-defect", "types")
+_UNPROVEN: tuple[ReasonOfTest, ...] = ("exact", "no-defect", "types")
+"""Further defects would only repeat what a hollow test has shown, but may still prove one of these."""
 _FIRST_TESTS = 3
 """So many of the tests that execute a function meet its removal first. Mostly one of them fails."""
 
@@ -65,13 +64,8 @@ class FileAudit:
         for key in due.difference(key_of(test.wanted.names) for test in tests):
             record.tests[key] = replace(record.tests[key], obstacle="trace-failed", log=bench.suite.trace.seen.log)
         for share, some in _batches(tests, _TESTS_AT_ONCE):
-            aimed = aiming.aimed(bench, some, lambda _: True)
-            self._try_under(aimed, aiming.MOST_TRIES)
-            # Further defects would only repeat what a hollow test has shown, but may still prove another.
-            unproven = (
-                test for test in some if judge_test(record.tests[key_of(test.wanted.names)]).reason in _UNPROVEN
-            )
-            self._try_under({test: aimed[test] for test in unproven}, _MOST_TRIES)
+            found = test_facts.find(bench, some, _UNPROVEN)
+            record.tests |= {key_of(test.wanted.names): facts for test, facts in found.items()}
             yield share
 
     def judge_functions(self, unproven: Set[str], survivors: Set[str]) -> Iterator[float]:
@@ -87,12 +81,6 @@ class FileAudit:
             self._bench.confirm()
             self._record.functions |= {each.key: self._answer(each) for each in tried}
             yield share
-
-    def _try_under(self, aimed: Mapping[TracedTest, Sequence[Suggestion]], most_tries: int) -> None:
-        cut_short = aiming.find_catches(self._bench, aimed, lambda _: 1, math.inf, most_tries)
-        for test, defects in aimed.items():
-            facts = test_facts.under_suggestions(self._bench, test, defects, test in cut_short)
-            self._record.tests[key_of(test.wanted.names)] = test_facts.with_source(self._project, test.wanted, facts)
 
     def _take_away(self, function: SourceFunction, is_survivor: bool) -> bool:
         """Run tests without a function's body, until one fails or all have passed. Gives False if the time is up."""

@@ -1,6 +1,5 @@
 """See whether each test that a change adds can fail: under a suggestion, or else on the old code."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,7 +7,7 @@ from dataclasses import replace
 from twinhook.change.candidates.never_run import UnrunTest
 from twinhook.change.change import Change
 from twinhook.change.policy import Policy
-from twinhook.change.runs import aiming, test_facts
+from twinhook.change.runs import test_facts
 from twinhook.change.runs.bench import Bench
 from twinhook.change.runs.chosen_tests import ChosenTests
 from twinhook.change.runs.old_code import OldCodeRuns, fix_policy
@@ -34,11 +33,7 @@ def judge_added_tests(
     found: dict[Wanted, FactsOfTest] = {}
     for bench in benches:
         added = [test for test in bench.tests if test.wanted.added]
-        aimed = aiming.aimed(bench, added, lambda _: True)
-        cut_short = aiming.find_catches(bench, aimed, lambda _: 1, math.inf)
-        found |= {
-            test.wanted: test_facts.under_suggestions(bench, test, aimed[test], test in cut_short) for test in added
-        }
+        found |= {test.wanted: facts for test, facts in test_facts.find(bench, added, ("no-defect",)).items()}
     has_old_code = bool(change.put_back)
     settled = {each for each, facts in found.items() if facts.caught_by or not has_old_code}
     traced = {each for bench in benches for each in bench.suite.suite.wanted if not bench.suite.is_idle}

@@ -1,6 +1,7 @@
 """Gather the facts on which a test is judged: how it met its defects, and what its source says."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 from twinhook import tools
@@ -14,15 +15,30 @@ from twinhook.change.runs.traced_tests import TracedTest, declaration
 from twinhook.engine.suggestions import Suggestion
 from twinhook.languages.outline import Wanted
 from twinhook.verdict.fix import TestOutcome
-from twinhook.verdict.new_code import FactsOfTest, Obstacle, judge_test
+from twinhook.verdict.new_code import FactsOfTest, Obstacle, ReasonOfTest, judge_test
 
+_MOST_FURTHER_TRIES = 20
 _WHAT_IT_GIVES = (*aiming.RESULTS, "dropped", "guard", "lock", "await")
 """The kinds of defect that make a result, an exception or an effect wrong."""
 _NEEDS_NO_PROJECT = (source_of_tests.only_asks_for_names, source_of_tests.calls_its_own_mock)
 """A test that executes nothing may still read a constant or a file, unless its source shows one of these."""
 
 
-def under_suggestions(bench: Bench, test: TracedTest, aimed: Sequence[Suggestion], is_cut_short: bool) -> FactsOfTest:
+def find(
+    bench: Bench, tests: Sequence[TracedTest], tries_harder: Container[ReasonOfTest]
+) -> dict[TracedTest, FactsOfTest]:
+    """Try tests under the defects that they reach. One whose reason is then among `tries_harder` gets further ones."""
+    aimed, found = aiming.aimed(bench, tests, lambda _: True), {}
+    for most_tries in (aiming.MOST_TRIES, _MOST_FURTHER_TRIES):
+        cut_short = aiming.find_catches(bench, aimed, lambda _: 1, math.inf, most_tries)
+        for test, defects in aimed.items():
+            facts = _under_suggestions(bench, test, defects, test in cut_short)
+            found[test] = with_source(bench.suite.project, test.wanted, facts)
+        aimed = {test: defects for test, defects in aimed.items() if judge_test(found[test]).reason in tries_harder}
+    return found
+
+
+def _under_suggestions(bench: Bench, test: TracedTest, aimed: Sequence[Suggestion], is_cut_short: bool) -> FactsOfTest:
     facts = FactsOfTest(str(test.id), test.wanted.file)
     if test in bench.unstable:
         return replace(facts, obstacle="unstable")
@@ -74,7 +90,7 @@ def with_source(project: Project, wanted: Wanted, facts: FactsOfTest) -> FactsOf
         is_about_types=file.suggester.is_about_types(body),
     )
     is_hollow = judge_test(facts).is_hollow
-    return replace(facts, waiver=acceptance(project, file.path, line, body.start_point.row + 1)) if is_hollow else facts
+    return replace(facts, waiver=acceptance(project, file.path, line, body.start_point.row + 1) if is_hollow else None)
 
 
 def was_seen_to_run(test: UnrunTest, benches: Sequence[Bench]) -> bool:
