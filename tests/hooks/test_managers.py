@@ -99,6 +99,11 @@ def test_uninstall_gives_the_managers_files_back(project, name):
         ("lefthook", "lefthook.yml", "# Nothing yet.\n"),
         ("lefthook", "lefthook.yml", "pre-commit: {commands: {a: {run: 'true'}}}"),
         ("lefthook", "lefthook.json", '{"pre-commit": {"commands": {"a": {"run": "true"}}}}\n'),
+        (
+            "lefthook",
+            "lefthook.jsonc",
+            '// Ours: {a}\n{"pre-commit": {/* é */ "commands": {"a": {"run": "echo //"} // Last.\n}}}\n',
+        ),
         ("pre-commit", ".pre-commit-config.yaml", "repos: []\n"),
         ("pre-commit", ".pre-commit-config.yaml", '{"repos": [{"repo": "local", "hooks": []}]}'),
         ("pre-commit", ".pre-commit-config.yaml", "repos:\r\n  -   repo: local\r\n      hooks: []  # None.\r\n"),

@@ -13,6 +13,8 @@ from twinhook.locate import git_dir
 _AS_MADE = "config.twinhook"
 """A second copy of `config`, which shows whether a control has changed it."""
 _SETTINGS_START = "# The settings of a private copy\n"
+_KEPT_IN_REFTABLE = b"refs/heads/.invalid"
+"""What the file HEAD names in a repository whose refs are no files."""
 _EXPECTED = frozenset(
     {"HEAD", "config", _AS_MADE, "index", "info", "lfs", "objects", "packed-refs", "refs", "reftable", "shallow"}
 )
@@ -87,7 +89,7 @@ def follow(copy: Path, origin: Path, head: str | None) -> CopySettings:
     shutil.rmtree(own / "refs")
     (own / "refs").mkdir()
     (own / "packed-refs").write_bytes(refs)
-    (own / "HEAD").write_bytes(_head(theirs, head, refs))
+    (own / "HEAD").write_bytes(_head(origin, head, refs))
     return settings
 
 
@@ -104,11 +106,13 @@ def exclude(copy: Path, origin: Path, paths: list[str]) -> None:
     (copy / ".git/info/exclude").write_bytes(inherited + b"\n" + own)
 
 
-def _head(theirs: Path, head: str | None, refs: bytes) -> bytes:
+def _head(origin: Path, head: str | None, refs: bytes) -> bytes:
     """Give the content of HEAD: the user's branch if it is at `head`, else the commit itself."""
     if head is None:
         return b"ref: refs/heads/twinhook-unborn\n"
-    branch = _content(theirs / "HEAD").strip().removeprefix(b"ref: ")
+    branch = _content(git_folder(origin) / "HEAD").strip().removeprefix(b"ref: ")
+    if branch == _KEPT_IN_REFTABLE:
+        branch = git(origin, "rev-parse", "--symbolic-full-name", "HEAD").strip()
     if b"%s %s\n" % (head.encode(), branch) in refs:
         return b"ref: %s\n" % branch
     return f"{head}\n".encode()

@@ -16,6 +16,7 @@ from twinhook.reports import text as wording
 from twinhook.workspace import files
 
 MOST_BYTES = 4 << 20
+_STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
 
 class SettingsFiles:
@@ -45,6 +46,7 @@ class SettingsFiles:
         from ruamel.yaml.error import YAMLError
 
         text = Text(self.text(path)).plain
+        text = without_comments(text) if path.suffix == ".jsonc" else text
         parse = {".json": json.loads, ".toml": tomllib.loads}.get(path.suffix, YAML(typ="safe").load)
         try:
             table = parse(text) if text.strip() else None
@@ -96,6 +98,11 @@ class SettingsFiles:
                     path.unlink(missing_ok=True)
                     with contextlib.suppress(OSError):  # Only folders that are empty now go.
                         os.removedirs(path.parent)
+
+
+def without_comments(text: str) -> str:
+    """Blank out the comments of JSONC. All else keeps its place, and can be read as YAML."""
+    return _STRING_OR_COMMENT.sub(lambda found: found[1] or re.sub(r"[^\r\n]", " ", found[0]), text)
 
 
 def table_at(settings: object, *keys: str) -> dict[str, Any]:

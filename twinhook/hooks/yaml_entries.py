@@ -4,6 +4,8 @@ from collections.abc import Sequence as Keys
 from pathlib import Path
 from typing import Any
 
+from twinhook.hooks.settings_files import without_comments
+from twinhook.mutations.text import Text
 from twinhook.mutations.yamltree import Collection, Mapping, Node, Sequence, content_start
 from twinhook.registry.source import RegistryFile
 from twinhook.registry.splice import Splicer, own_pair
@@ -14,9 +16,11 @@ class YamlFile:
     """Each change gives the new text."""
 
     def __init__(self, path: Path, saved: str) -> None:
-        self._source = RegistryFile(path.parent, path.name, saved)
-        self._text = self._source.text
-        self._style = YamlStyle(json=path.suffix == ".json")
+        self._source = RegistryFile(
+            path.parent, path.name, without_comments(saved) if path.suffix == ".jsonc" else saved
+        )
+        self._text = Text(saved)
+        self._style = YamlStyle(json=path.suffix in (".json", ".jsonc"))
         self._splicer = Splicer(self._source, self._style)
 
     def with_entry(self, keys: Keys[str], value: Any) -> str:

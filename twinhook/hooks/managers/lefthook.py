@@ -14,7 +14,7 @@ from twinhook.hooks.yaml_entries import YamlFile
 from twinhook.tools.user_environment import LOCAL_PROGRAMS
 
 _NAMES = ("lefthook", ".lefthook", ".config/lefthook")
-_FORMATS = (".yml", ".yaml", ".json", ".toml")
+_FORMATS = (".yml", ".yaml", ".json", ".jsonc", ".toml")
 
 
 class Lefthook(HookManager):

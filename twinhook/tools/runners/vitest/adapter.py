@@ -59,7 +59,6 @@ class Vitest(NodeRunner):
         # Versions differ in what they put between the titles that a pattern is matched against.
         titles = ["(?: | > )".join(map(escaped, test.names)) for test in self.part.tests]
         request = self.request(self._report)
-        request["reporter"] = str(_HERE / "twinhook_vitest_reporter.mjs")
         request["pattern"] = f"^(?:{'|'.join(titles)})$" if titles else None
         preload(launch, _HERE / "twinhook_vitest.cjs", request)
 

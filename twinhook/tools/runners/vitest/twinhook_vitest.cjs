@@ -6,6 +6,8 @@ const { handOver } = require("../../probes/twinhook_relay.cjs");
 
 const SWITCHES = /^--(run|coverage(\.enabled)?|silent|globals|passWithNoTests|no-.*|)$/;
 const SUBCOMMANDS = ["run", "watch", "dev"];
+// vitest loads a reporter through Vite, which may refuse a file outside the project. It leaves a data URL to Node.js.
+const REPORTER = `data:text/javascript;base64,${Buffer.from("export default globalThis.twinhookReporter").toString("base64")}`;
 let request = shared.requestIn("TWINHOOK_VITEST");
 let emit = null;
 let isReported = false;
@@ -42,6 +44,11 @@ class Reporter {
     emit("session", {});
   }
 
+  /** Put it where the data URL finds it. */
+  static offer() {
+    globalThis.twinhookReporter = Reporter;
+  }
+
   onInit(vitest) {
     this.#vitest = vitest;
   }
@@ -74,6 +81,7 @@ class Reporter {
 module.exports = Reporter;
 
 if (request && shared.isProgram("vitest")) {
+  Reporter.offer();
   shared.leave(__filename);
   if (request.files) {
     shared.replaceFilters(shared.filesToRun(request), SWITCHES, SUBCOMMANDS);
@@ -86,6 +94,6 @@ if (request && shared.isProgram("vitest")) {
     shared.addArguments(`--testNamePattern=${request.pattern}`);
   }
   const own = shared.takeOption("--reporter");
-  shared.addArguments(...[...(own.length ? own : ["default"]), request.reporter].map((name) => `--reporter=${name}`));
+  shared.addArguments(...[...(own.length ? own : ["default"]), REPORTER].map((name) => `--reporter=${name}`));
   handOver(`${__dirname}/twinhook_vitest_warm.cjs`, request, () => Reporter.begin(request));
 }

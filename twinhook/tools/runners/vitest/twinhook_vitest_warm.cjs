@@ -10,6 +10,8 @@ const { pathToFileURL } = require("node:url");
 const { answerWith } = require("../../probes/twinhook_relay_server.cjs");
 const Reporter = require("./twinhook_vitest.cjs");
 
+Reporter.offer();
+
 const mark = process.argv[2];
 const digests = new Map();
 let warm = null;
