@@ -20,6 +20,7 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 TWINHOOK = [sys.executable, "-P", "-m", "twinhook"]
 NODE_PACKAGES = CHECKOUT / ".tools/node_modules"
 NODE_PROGRAMS = {"ava", "c8", "eslint", "jest", "mocha", "nyc", "playwright", "pnpm", "tape", "tsc", "vitest", "yarn"}
+NODE_PROGRAMS |= {"nx", "turbo"}
 LITTER = {".git", ".twinhook", "__pycache__", ".pytest_cache", ".ruff_cache", ".mypy_cache"}
 
 

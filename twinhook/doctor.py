@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from twinhook.authoring.find_databases import find_databases
+from twinhook.commands.in_container import own_container, what_to_write
 from twinhook.commands.lost_exit import unguarded_pipes
 from twinhook.commands.resolve import Resolved
 from twinhook.engine import planning
@@ -19,6 +20,7 @@ from twinhook.engine.progress import Progress
 from twinhook.engine.trial import Trial
 from twinhook.engine.worker import Worker
 from twinhook.engine.world import World
+from twinhook.errors import UsageError
 from twinhook.hooks import launcher
 from twinhook.hooks.agents.clients import CLIENTS
 from twinhook.hooks.agents.install import has_gate
@@ -82,7 +84,7 @@ class _Notices(Progress):
 
 
 def _fence(registry: Registry, may_go_unfenced: bool) -> Iterator[DoctorNote]:
-    fenced = [each for each in registry.controls or (registry,) if each.fence and not each.wrap]
+    fenced = [each for each in registry.controls or (registry,) if each.fence and not (each.wrap or each.container)]
     if may_go_unfenced or not registry.fence:
         yield DoctorNote("fence", "warning", "it is turned off, so broken code can reach all that you can")
     if may_go_unfenced or not fenced:
@@ -101,7 +103,10 @@ def _control(worker: Worker[Place], control: Control) -> Iterator[DoctorNote]:
     resolved = worker.resolved(control)
     yield _tools(resolved)
     yield _command(worker, control)
-    if not control.in_place:
+    if not control.is_wrapped and (call := own_container(resolved)):
+        advice = f"it starts a container by itself, where nothing can be judged; write {what_to_write(call)}"
+        yield DoctorNote("container", "problem" if control.fence else "warning", advice)
+    if not (control.in_place or control.container):
         yield _own_code(worker, control, resolved)
     yield from _edits(control, worker.session.root)
     for place in unguarded_pipes(resolved):
@@ -123,6 +128,8 @@ def _command(worker: Worker[Place], control: Control) -> DoctorNote:
         if any(hook.is_called(control.pre_commit) for hook in readable_hooks(ProjectFiles(root))):
             return DoctorNote("command", "ok", f"the hook {control.pre_commit}")
         return DoctorNote("command", "problem", f"{CONFIG} has no hook `{control.pre_commit}`")
+    if control.container:
+        return _image(worker, control)
     words = _first_call(control)
     if not words or control.wrap:
         return DoctorNote("command", "ok", "known only when it runs")
@@ -133,6 +140,14 @@ def _command(worker: Worker[Place], control: Control) -> DoctorNote:
     if (has_module := python.module_question(words)) and not _ask(worker, control, has_module)[0]:
         return DoctorNote("command", "problem", f"`{words[0]}` has no module {words[2]}; activate its environment")
     return DoctorNote("command", "ok", words[0])
+
+
+def _image(worker: Worker[Place], control: Control) -> DoctorNote:
+    try:
+        worker.backend(control)
+    except UsageError as error:
+        return DoctorNote("container", "problem", str(error))
+    return DoctorNote("container", "ok", "its engine answers, and has the image")
 
 
 def _first_call(control: Control) -> tuple[str, ...]:

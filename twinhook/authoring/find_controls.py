@@ -15,6 +15,7 @@ from twinhook.commands.check_scripts import is_check_script, is_script
 from twinhook.commands.ci_checks import CiCheck, ci_checks
 from twinhook.commands.discovery import is_named_by
 from twinhook.commands.identity import FILE
+from twinhook.commands.in_container import entry_for, own_container, what_to_write
 from twinhook.commands.project_files import shared_files
 from twinhook.commands.resolve import Resolved, resolve
 from twinhook.errors import RegistryError
@@ -22,6 +23,7 @@ from twinhook.languages import language_of
 from twinhook.languages.files import FileKinds, is_test_file
 from twinhook.languages.language import among_data
 from twinhook.registry.model import Control
+from twinhook.tools.containers import ContainerCall
 from twinhook.tools.programs import changes_the_world
 from twinhook.tools.project import ProjectFiles, Task, UsualCommand
 from twinhook.tools.wrappers.pre_commit.adapter import is_own_hook
@@ -41,7 +43,7 @@ class FoundControls:
     mutation_scripts: dict[str, str]
     """The hand-written mutation scripts, each with the id of the control that it seems to call."""
     left_out: dict[str, str]
-    """The checks that also deploy or delete, each with the command that does."""
+    """The checks that deploy, delete or start a container of no known image, each with the command that does."""
 
 
 @dataclass(frozen=True)
@@ -58,17 +60,24 @@ def find_controls(folder: Path) -> FoundControls:
     files, names = ProjectFiles(folder), shared_files(folder)
     scripts = [name for name in names if is_check_script(name, files)]
     of_ci = _readable_ci_checks(files)
-    found = [*_test_runners(names, files), *_tasks(files), *_scripts(scripts, files), *_hooks(files)]
+    own = [*_tasks(files), *_scripts(scripts, files), *_hooks(files)]
+    of_tests = (each for each in own if re.fullmatch(r"(\w+-)?tests?", each.name))
+    is_for_container = any(_container_in(each.entry, files) for each in of_tests)
+    found = [*(() if is_for_container else _test_runners(names, files)), *own]
     controls: dict[str, RegistryEntry] = {}
     left_out: dict[str, str] = {}
     for each in (*found, *_only_in_ci(of_ci, found, files)):
         id = re.sub(r"[^\w.-]+", "-", each.name)
         numbered = (f"{each.kind}-{id}-{number}" for number in range(2, len(controls) + 3))
-        if harm := _harm_in(each.entry, files):
+        call = _container_in(each.entry, files)
+        entry = entry_for(call) if call else each.entry
+        if harm := _harm_in(entry, files):
             left_out[id] = harm
-        elif each.entry not in controls.values():
+        elif call and not (call.image and call.command):
+            left_out[id] = f"{' '.join(call.words)}. Write {what_to_write(call)}"
+        elif entry not in controls.values():
             free = next(name for name in (id, f"{each.kind}-{id}", *numbered) if name not in controls)
-            controls[free] = each.entry
+            controls[free] = entry
     mutating = [name for name in names if mutation_word(posixpath.basename(name)) and is_script(name, files)]
     discover = (*_script_patterns(scripts, mutating, names), *([f"{tools.CI}:*"] if of_ci else []))
     called = {script: name for script in mutating if (name := _control_called(script, scripts, controls, files))}
@@ -141,6 +150,10 @@ def _only_in_ci(checks: list[CiCheck], found: list[_Found], files: ProjectFiles)
         if not any(is_named_by(control, check, files) for control in controls) and (entry := task_entry(check, files)):
             controls.append(_resolved(entry, files))
             yield _Found(check.label, tools.CI, entry)
+
+
+def _container_in(entry: RegistryEntry, files: ProjectFiles) -> ContainerCall | None:
+    return own_container(_resolved(entry, files))
 
 
 def _harm_in(entry: RegistryEntry, files: ProjectFiles) -> str | None:

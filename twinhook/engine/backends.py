@@ -1,20 +1,23 @@
-"""Choose the backend for each control in one tree: the sandbox, its `wrap`, the fence, or none."""
+"""Choose the backend for each control in one tree: the sandbox, its `wrap` or `container`, the fence, or none."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from twinhook.engine.place import Place
 from twinhook.engine.session import Session
+from twinhook.errors import UsageError
 from twinhook.git import copy_repository
 from twinhook.locate import git_dir
 from twinhook.process.backend import Backend
+from twinhook.process.container import InContainer, engine_with
 from twinhook.process.fence.rules import Attempts, FenceRules, system_folders
 from twinhook.process.fence.self_test import require_fence
 from twinhook.process.sandbox import Sandbox
 from twinhook.process.wrap import Wrap
-from twinhook.registry.model import JOB, Control
+from twinhook.registry.model import JOB, Container, Control
 from twinhook.tools import caches, toolchain
 from twinhook.tools.python import ENVIRONMENTS
 from twinhook.verdict.facts import Refused
@@ -46,6 +49,8 @@ class Backends:
         backend, rules = self._outermost, None
         if control.wrap:
             backend = Wrap(backend, control.wrap, self._place.root, dict(control.env))
+        if control.container:
+            backend = self._container(control.container, dict(control.env))
         if control.fence and not (backend.is_container or self._session.may_go_unfenced):
             backend = Backend({**backend.env, **caches.QUIET})
             rules = self._rules_for(control, backend)
@@ -61,7 +66,7 @@ class Backends:
 
     def environment(self, control: Control, backend: Backend) -> dict[str, str]:
         """Give the environment of a control's commands."""
-        usual = {**backend.env, "TWINHOOK_JOB": str(self._job)}
+        usual = {**backend.env, **caches.NO_CACHED_RESULTS, "TWINHOOK_JOB": str(self._job)}
         own = {name: value.replace(JOB, str(self._job)) for name, value in control.env}
         if "PATH" in own:
             own["PATH"] = self._search_path(own["PATH"], usual, control)
@@ -99,6 +104,18 @@ class Backends:
             uncontested=(*own, *tools),
             uncontested_pattern=caches.shared_temp(),
         )
+
+    def _container(self, container: Container, own_variables: Collection[str]) -> Backend:
+        session, root, builds = self._session, self._place.root, self._place.sandbox_cache()
+        if session.sandbox:
+            raise UsageError("No container can be started inside the sandbox. Leave out --sandbox, or `container`.")
+        engine = engine_with(container.image, container.engine, session.env.get("PATH", os.defpath))
+        mounts = [(each, each) for each in (root, builds, *self._place.shared_paths())]
+        mounts += [(root, Path(container.path))] if container.path else []
+        borrowed = copy_repository.lent(copy_repository.common_dir(session.root)) if git_dir(session.root) else []
+        # The copy links to the user's installed packages.
+        readable = [session.root, *borrowed]
+        return InContainer(session.env, engine, container.image, mounts, readable, builds, own_variables)
 
     def _sandbox(self) -> Sandbox:
         session = self._session

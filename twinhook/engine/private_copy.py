@@ -88,7 +88,7 @@ class PrivateCopy:
     def environment(self, env: dict[str, str], control: Control, backend: Backend) -> dict[str, str]:
         builds, cwd = backend.build_cache or self.copy.builds, self.root / control.cwd
         commands = "\n".join(" ".join(argv(command)) for command in (control.setup, control.run) if command)
-        return self._relocation.environment(env, cwd, commands, builds, wrapped=bool(control.wrap))
+        return self._relocation.environment(env, cwd, commands, builds, wrapped=control.is_wrapped)
 
     def prepare(self, control: Control, world: World) -> None:
         outputs, snapshot = outputs_of([control], self._session.root), self._checkout.snapshot

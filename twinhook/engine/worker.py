@@ -114,7 +114,7 @@ class Worker(Generic[P_co]):
             return None
 
     def _run_noting_reads(self, control: Control, world: World, strategy: Strategy) -> Observation:
-        tracing = self._tracing(control) if world.notes_reads and not control.wrap else None
+        tracing = self._tracing(control) if world.notes_reads and not control.is_wrapped else None
         began = time.time()
         seen, attempts = self._run_with_packages(control, world, strategy, tracing or self.backend(control))
         if not tracing:

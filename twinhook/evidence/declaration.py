@@ -48,6 +48,7 @@ def declared(control: Control) -> Declared:
         "allow": (control.allow.write, control.allow.connect) if control.allow else None,
         "fence": None if control.fence else False,
         "in_place": control.in_place or None,
+        "container": (box.image, box.path, box.engine) if (box := control.container) else None,
     }
     return Declared("Control", values | _given(added))
 

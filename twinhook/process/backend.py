@@ -1,4 +1,4 @@
-"""Say how a control's commands are confined. The fence, the sandbox and `wrap` are the three ways."""
+"""Say how a control's commands are confined. The ways are the fence, the sandbox, `container` and `wrap`."""
 
 import contextlib
 from collections.abc import Iterator, Mapping

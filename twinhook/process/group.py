@@ -4,6 +4,7 @@ import contextlib
 import os
 import select
 import signal
+import subprocess
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -25,6 +26,8 @@ _TICK = 0.05
 _OUTPUT_AFTER_EXIT = 0.1
 """Seconds for which output is still read after the exit, as from `> >(tee log)`."""
 _TIME_TO_CLEAN_UP = 5.0
+_LAST_OWN_STATUS = 124
+"""A higher one may be that of a client which was interrupted, or has lost its engine."""
 
 
 class Child(Protocol):
@@ -75,6 +78,7 @@ class ProcessGroup:
         self._mark = os.urandom(8).hex()
         self._earlier_pids = set(psutil.pids())
         self._leaders: list[Child] = []
+        self._enders: dict[Child, Start] = {}
         self._pipes: dict[int, Sink] = {}
         self._drained = [self, beside] if beside else [self]
 
@@ -84,6 +88,7 @@ class ProcessGroup:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._end_work_elsewhere()
         ended = end(self._members) if self._leaders else set()
         for leader in self._leaders:
             leader.poll()
@@ -105,7 +110,11 @@ class ProcessGroup:
         env = start.env | {self._guardian.mark: self._mark, "PWD": str(start.cwd)}
         leader = how(replace(start, env=env), output)
         self._leaders.append(leader)
-        self._guardian.hold(leader.pid)
+        ender = None
+        if start.if_cut_short:
+            self._enders[leader] = replace(start, argv=start.if_cut_short, env=env)
+            ender = {"argv": start.if_cut_short, "cwd": "/", "env": start.env, "fence": None}
+        self._guardian.hold(leader.pid, ender)
         return leader
 
     def run(
@@ -144,6 +153,12 @@ class ProcessGroup:
         while pipe in self._pipes and time.monotonic() < limit:
             self._read_output(_TICK)
         return status
+
+    def _end_work_elsewhere(self) -> None:
+        for leader, ender in self._enders.items():
+            if (status := leader.poll()) is None or status < 0 or status > _LAST_OWN_STATUS:
+                with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+                    ender.process(subprocess.DEVNULL).wait(_TIME_TO_CLEAN_UP)
 
     def _interrupt(self, leader: Child) -> None:
         """Do as Ctrl-C does in a terminal, and wait a while. Test runners then tear their fixtures down."""

@@ -18,6 +18,8 @@ class Start:
     cwd: Path
     env: dict[str, str]
     fence: "Fence | None" = None
+    if_cut_short: Sequence[str] = ()
+    """A command that ends its work where that is no child of it, as a container is none of the engine's client."""
 
     def process(self, output: int, inherited: Sequence[int] = ()) -> "subprocess.Popen[bytes]":
         """Start it with no input, as the leader of a new session. So nothing can wait for a password on /dev/tty."""

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +10,8 @@ from twinhook.process.backend import Backend
 from twinhook.process.group import ProcessGroup
 from twinhook.process.start import Start
 
+PROBES = Path(__file__).parents[1]
+"""The folder that holds them all."""
 _PLACEHOLDER = re.compile(r"\{(copy|cwd|scratch|twinhook|env)\}")
 
 
@@ -33,9 +35,9 @@ class Wrap(Backend):
             "copy": self._copy,
             "cwd": start.cwd,
             "scratch": scratch,
-            "twinhook": Path(__file__).parents[1],
+            "twinhook": PROBES,
         }
-        passed_on = [name for name, value in start.env.items() if self._is_passed_on(name, value)]
+        passed_on = variables_to_pass_on(start.env, self.env, self._own_variables)
         words = []
         for word in self._prefix:
             # A word with `{env}` is repeated for each variable.
@@ -47,9 +49,10 @@ class Wrap(Backend):
         with self._outer.with_services(group, folder) as outer:
             yield Wrap(outer, self._prefix, self._copy, self._own_variables)
 
-    def _is_passed_on(self, name: str, value: str) -> bool:
-        """Pass on what the control or twinhook has set. The container has a PATH of its own."""
-        return name in self._own_variables or (name != "PATH" and value != self.env.get(name))
+
+def variables_to_pass_on(env: Mapping[str, str], users: Mapping[str, str], own: Collection[str]) -> list[str]:
+    """Name those that the control or twinhook has set. The container has a PATH of its own."""
+    return [name for name, value in env.items() if name in own or (name != "PATH" and value != users.get(name))]
 
 
 def _filled(word: str, values: dict[str, object]) -> str:

@@ -28,10 +28,14 @@ def overlay(defaults: Defaults, entry: ParsedRecord, source: RegistryFile) -> De
 
 
 def confinement(inherited: Defaults, entry: ParsedRecord, source: RegistryFile) -> Defaults:
-    """Read `wrap`, `fence` and `allow`, which stand in a control or at the top level. `allow` adds up."""
+    """Read `wrap`, `container`, `fence` and `allow`, which stand in a control or at the top level. `allow` adds up."""
     values: Defaults = {}
+    if "wrap" in entry.values and "container" in entry.values:
+        raise source.fault(entry.node("container"), "`container` takes the place of `wrap`; keep one of them")
     if "wrap" in entry.values:
-        values["wrap"] = _wrap(entry, source)
+        values |= {"wrap": _wrap(entry, source), "container": None}
+    if "container" in entry.values:
+        values |= {"wrap": (), "container": entry.values["container"]}
     if "fence" in entry.values:
         values["fence"] = entry.values["fence"]
     if "allow" in entry.values:
@@ -57,7 +61,7 @@ def control(name: str, line: int, entry: ParsedRecord, defaults: Defaults, sourc
             raise RegistryError(source.file, neutral.position.line, cause)
     found = Control(name, mutations=mutations, neutrals=neutrals, position=Position(source.file, line), **values)
     if found.in_place and found.needs_copy:
-        cause = "a control with `rewrites`, `wrap` or `pre-commit` always runs in a private copy; remove `in-place`"
+        cause = "with `rewrites`, `wrap`, `container` or `pre-commit` it always runs in a copy; remove `in-place`"
         raise source.fault(entry.node("in-place"), cause)
     return found
 

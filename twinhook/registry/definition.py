@@ -2,7 +2,8 @@
 
 from twinhook import tools
 from twinhook.mutations.edits import Create, DeleteLine, Move, Remove, Replace, Threshold
-from twinhook.registry.model import Allow
+from twinhook.process.container import ENGINES
+from twinhook.registry.model import Allow, Container
 from twinhook.registry.records import Key, RecordShape, TableShape
 from twinhook.registry.shapes import (
     Choice,
@@ -170,6 +171,15 @@ ALLOW = RecordShape(
     filled=True,
     make=Allow,
 )
+CONTAINER = RecordShape(
+    "`container`",
+    {
+        "image": Key(TextShape("the name of an image", needs=r"^\w\S*$"), "It has to be there already.", required=True),
+        "path": Key(TextShape("an absolute path", needs=r"^/[^:]+$"), "Where the image expects the project."),
+        "engine": Key(Choice(*ENGINES), "Default: the first of these that is installed."),
+    },
+    make=Container,
+)
 CONTROL = RecordShape(
     "a control",
     {
@@ -194,6 +204,7 @@ CONTROL = RecordShape(
         "report": Key(ReportPath(), "The JUnit XML that it writes: a file, a folder of `*.xml` files, or a glob."),
         "rewrites": Key(Flag(), "It is a fixer that changes files, so it always runs in a private copy."),
         "wrap": Key(CommandShape(), "In place of the top level's `wrap`."),
+        "container": Key(CONTAINER, "In place of the top level's `container`."),
         "allow": Key(ALLOW, "What it may reach beyond the fence, besides what the top level allows."),
         "fence": Key(Flag(), "In place of the top level's `fence`."),
         "in-place": Key(Flag(), "It must see your real tree, so `run` mutates that. The hooks cannot judge it."),
@@ -238,6 +249,7 @@ REGISTRY = RecordShape(
         ),
         "share": Key(_GLOBS, "Ignored paths that private copies link to. A mutant can change or delete them."),
         "wrap": _WRAP,
+        "container": Key(CONTAINER, "The image in which every command runs, with no network."),
         "allow": Key(ALLOW, "What every control may reach beyond the fence."),
         "fence": Key(Flag(), "`false` runs broken code with no fence, and so with all your rights. Default `true`."),
     },

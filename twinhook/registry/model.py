@@ -70,6 +70,17 @@ class Allow:
 
 
 @dataclass(frozen=True)
+class Container:
+    """The image in which a control's commands run."""
+
+    image: str
+    path: str | None = None
+    """Where the image expects the project."""
+    engine: str | None = None
+    """With none, it is the first of the known engines that is installed."""
+
+
+@dataclass(frozen=True)
 class Control:
     """One entry of `controls`: a command whose green is trusted, and its twin."""
 
@@ -104,6 +115,7 @@ class Control:
     allow: Allow = Allow()
     fence: bool = True
     in_place: bool = False
+    container: Container | None = None
 
     @cached_property
     def bare(self) -> "Control":
@@ -112,9 +124,14 @@ class Control:
         return replace(unnamed, mutations=(), neutrals=())
 
     @property
+    def is_wrapped(self) -> bool:
+        """Its commands start behind another program, and may see a file system of their own."""
+        return bool(self.wrap or self.container)
+
+    @property
     def needs_copy(self) -> bool:
         """It must stay out of the user's tree. Any pre-commit hook may rewrite the files that it is given."""
-        return self.rewrites or bool(self.wrap or self.pre_commit)
+        return self.rewrites or self.is_wrapped or bool(self.pre_commit)
 
     @property
     def separates_jobs(self) -> bool:
@@ -184,13 +201,15 @@ class Registry:
     share: tuple[str, ...] = ()
     """Globs of the ignored paths that private copies link to."""
     wrap: tuple[str, ...] = ()
-    """The root registry's own, for the commands that no control gives. So are `allow` and `fence`."""
+    """The root registry's own, for the commands that no control gives. So are `container`, `allow` and `fence`."""
     allow: Allow = Allow()
     fence: bool = True
+    container: Container | None = None
 
     def new_control(self, id: str, run: Command, cwd: str, env: tuple[tuple[str, str], ...] = ()) -> Control:
         """Make a control for a command that the registry does not declare, under its top-level settings."""
-        return Control(id, run, cwd=cwd, env=env, wrap=self.wrap, allow=self.allow, fence=self.fence)
+        control = Control(id, run, cwd=cwd, env=env)
+        return replace(control, wrap=self.wrap, container=self.container, allow=self.allow, fence=self.fence)
 
     @property
     def twinned(self) -> tuple[Control, ...]:

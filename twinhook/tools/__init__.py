@@ -17,7 +17,7 @@ _BUILT_IN = {
     "runners": "pytest unittest node_test vitest jest mocha playwright go_test cargo_test rspec minitest maven phpunit"
     " ctest bats tap junit",
     "linters": "ruff mypy eslint tsc shellcheck",
-    "wrappers": "pre_commit npm make tox nox",
+    "wrappers": "pre_commit npm turbo nx make tox nox",
 }
 _GROUP = "twinhook.tools"
 RUNNERS: dict[str, tuple[str, ...]]

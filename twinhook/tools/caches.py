@@ -26,6 +26,9 @@ UNIMPORTANT = either([COMPILED, *(spec.optional_paths for spec in specs())])
 QUIET = {name: value for spec in specs() for name, value in spec.quiet}
 """With these, tools do not look for newer versions of themselves."""
 
+NO_CACHED_RESULTS = {name: value for spec in specs() for name, value in spec.no_cached_results}
+"""With these, tools run the checks in every world, whatever they believe the checks to depend on."""
+
 
 def shared_temp() -> str:
     """Give a regex of the absolute paths in the temp folder that tools share safely between concurrent runs."""

@@ -74,6 +74,8 @@ class ToolSpec(NamedTuple):
     """Variables that it needs in the sandbox, beside those of its `installations`."""
     quiet: tuple[tuple[str, str], ...] = ()
     """Variables and values that keep it from looking for a newer version of itself."""
+    no_cached_results: tuple[tuple[str, str], ...] = ()
+    """Variables and values that keep it from replaying an earlier run, which may be that of another world."""
     fetches: str | None = None
     """A regex of its command lines that download packages. Each word is followed by a space."""
 

@@ -8,22 +8,25 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from twinhook import globs, tools
+from twinhook import globs, locate, tools
 from twinhook.change.change import Change, paths_of
 from twinhook.change.project import Project
 from twinhook.commands.affecting import test_places
+from twinhook.commands.in_container import own_container, what_to_write
 from twinhook.commands.resolve import Resolved, resolve
 from twinhook.errors import UsageError
 from twinhook.languages import language_of
 from twinhook.languages.language import among_data
 from twinhook.languages.outline import Wanted
 from twinhook.registry.model import Control, Registry
-from twinhook.tools.project import ProjectFiles, UsualCommand, join, upwards
+from twinhook.tools.containers import ContainerCall
+from twinhook.tools.project import ProjectFiles, Task, UsualCommand, join, upwards
 from twinhook.tools.tool import Runner, TypeChecker
 
 NAME = "check"
 """The id of every control that is made here."""
 HOW_TO_NAME_ONE = "Name the command with --run or `fixes.run`, or give the registry a control that runs the tests."
+_USUAL_NAMES = ("tests", "test")
 
 
 class Unsupported(UsageError):
@@ -56,14 +59,16 @@ class Suites:
         self._files = ProjectFiles(copy)
         self._env = env
 
-    def of(self, wanted: Sequence[Wanted]) -> tuple[list[Suite], list[Unsupported]]:
+    def of(self, wanted: Sequence[Wanted]) -> tuple[list[Suite], list[UsageError]]:
         """Give the suites, and a refusal for each group of tests that no command is known to run."""
         groups: dict[tuple[object, ...], list[Wanted]] = {}
         for each in wanted:
             groups.setdefault(self._group_of(each.file), []).append(each)
-        suites, refusals = [], []
+        suites, refusals = [], list[UsageError]()
         for group in groups.values():
-            if suite := self._suite(group):
+            if call := self._container_for(group[0].file):
+                refusals.append(_never_on_the_host(call))
+            elif suite := self._suite(group):
                 suites.append(suite)
             else:
                 refusals.append(Unsupported(f"No test runner was detected for {group[0].file}. {HOW_TO_NAME_ONE}"))
@@ -102,6 +107,21 @@ class Suites:
                 return self._control(usual, folder)
         return None
 
+    def _container_for(self, file: str) -> ContainerCall | None:
+        """Find the container that the project starts for its tests, unless it names another way to run this file."""
+        declared = self._declared(file, self._runners_for(file))
+        if not declared and (self._registry.container or self._registry.wrap):
+            return None
+        own = declared or [*(each for each in self._own_controls() if each.id in _USUAL_NAMES), *self._test_tasks(file)]
+        calls = (own_container(resolve(control, self._files)) for control in own if not control.is_wrapped)
+        return next(filter(None, calls), None)
+
+    def _test_tasks(self, file: str) -> Iterator[Control]:
+        folder = self._project_folder(file)
+        for runner in map(tools.task_runner_named, tools.TASK_RUNNERS):
+            if usual := runner.task_command(Task(runner.name, "test", folder), self._files):
+                yield self._control(usual, folder)
+
     def _group_of(self, file: str) -> tuple[object, ...]:
         runners = self._runners_for(file)
         package = posixpath.dirname(file) if any(runner.builds_folders for runner in runners) else None
@@ -112,7 +132,8 @@ class Suites:
         first = group[0].file
         runners, folder = self._runners_for(first), self._project_folder(first)
         choices = [_as_check(control) for control in self._declared(first, runners)]
-        if not (choices and self._registry.fixes.run):
+        # A guess would run on this machine what the project runs in a container.
+        if not (choices and (self._registry.fixes.run or choices[0].is_wrapped)):
             tests = list(dict.fromkeys(each.file for each in group))
             found = [
                 usual for runner in runners for usual in runner.commands_for(folder, tests, self._files, self._env)
@@ -154,7 +175,7 @@ class Suites:
     def _own_controls(self) -> Iterator[Control]:
         if given := self.given():
             yield given
-        usual_names_first = sorted(self._registry.controls, key=lambda control: control.id not in ("tests", "test"))
+        usual_names_first = sorted(self._registry.controls, key=lambda control: control.id not in _USUAL_NAMES)
         yield from (control for control in usual_names_first if control.run and not control.rewrites)
 
     def _runs_only_whole(self, control: Control) -> bool:
@@ -181,6 +202,14 @@ def script_controls(registry: Registry, files: ProjectFiles) -> dict[Control, Re
         control: resolve(control, files) for control in registry.controls if control.run and not control.rewrites
     }
     return {control: found for control, found in resolved.items() if not found.runners}
+
+
+def _never_on_the_host(call: ContainerCall) -> NoRunner:
+    return NoRunner(
+        f"The project runs its tests in a container through {call.words[0]}, so they were not run here.\n"
+        f"  Let twinhook start it. Under `controls` in {locate.NAME}, write:  tests: {what_to_write(call)}\n"
+        "  To run them on this machine instead, name the runner with --run or `fixes.run`."
+    )
 
 
 def _as_check(control: Control) -> Control:

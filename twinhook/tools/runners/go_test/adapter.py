@@ -17,6 +17,7 @@ from twinhook.tools.events import parsed
 from twinhook.tools.launch import Launch
 from twinhook.tools.project import ProjectFiles, UsualCommand, join
 from twinhook.tools.reading import Reading, cut_short
+from twinhook.tools.runners.go_test.build_tags import tags_for
 from twinhook.tools.tool import Runner
 from twinhook.verdict.facts import Passed, Problem
 from twinhook.verdict.test_id import TestId
@@ -66,13 +67,15 @@ class GoTest(Runner):
 
     @classmethod
     def usual_command(cls, folder: str, tests: Sequence[str], files: ProjectFiles) -> UsualCommand | None:
-        return UsualCommand("go test ./...") if files.is_file(join(folder, "go.mod")) else None
+        if not files.is_file(join(folder, "go.mod")):
+            return None
+        return UsualCommand(shlex.join(["go", "test", *_tags_option(folder, (), files), "./..."]))
 
     @classmethod
     def commands_for(
         cls, folder: str, tests: Sequence[str], files: ProjectFiles, env: Mapping[str, str]
     ) -> Iterator[UsualCommand]:
-        yield UsualCommand(("go", "test"))
+        yield UsualCommand(("go", "test", *_tags_option(folder, tests, files)))
 
     @classmethod
     def test_places(cls, words: Sequence[str]) -> list[str]:
@@ -280,3 +283,8 @@ def _options(args: list[str]) -> list[str]:
     """Keep the arguments that name no package."""
     valued = [arg.startswith("-") and "=" not in arg and not _SWITCHES.match(arg) for arg in args]
     return [arg for arg, is_value in zip(args, [False, *valued], strict=False) if is_value or arg.startswith("-")]
+
+
+def _tags_option(folder: str, tests: Sequence[str], files: ProjectFiles) -> list[str]:
+    tags = tags_for(folder, tests, files)
+    return [f"-tags={','.join(tags)}"] if tags else []

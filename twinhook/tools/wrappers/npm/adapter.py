@@ -171,6 +171,16 @@ class Npm(TaskRunner):
         return line
 
 
+def in_workspaces(
+    files: ProjectFiles, folder: str, settings: str, names: Sequence[str], filters: Sequence[str]
+) -> Started:
+    """List these scripts in each chosen workspace, for a tool whose `settings` file marks the top of a monorepo."""
+    top = Package(files, posixpath.dirname(files.nearest(folder, settings) or "") or ".")
+    packages = _chosen(top, filters)
+    scripts = (script for package in packages for name in names for script in _scripts(package, "npm", name, ()))
+    return Started(tuple(scripts), (join(top.folder, settings), top.file, *(package.file for package in packages)))
+
+
 def packages_upwards(files: ProjectFiles, folder: str) -> Iterator[Package]:
     return (Package(files, home) for home in upwards(folder))
 
