@@ -59,6 +59,27 @@ def test_a_good_test_that_most_defects_get_past_is_not_taken_for_hollow(shop, re
     assert "untried" not in adds(shop, {"ship.py": source, "test_ship.py": test}, lands=True)
 
 
+@pytest.mark.parametrize(("asserted", "lands"), [("== '1'", True), ("is not None", False)])
+def test_a_result_on_which_the_project_itself_would_crash_is_made_wrong_for_the_test_alone(shop, asserted, lands):
+    source = """
+        class Table(dict):
+            def __getitem__(self, key):
+                return dict.get(self, key)
+
+            def load(self):
+                int(self["size"])
+    """
+    test = f"""
+        from ship import Table
+
+        def test_size():
+            table = Table(size="1")
+            table.load()
+            assert table["size"] {asserted}
+    """
+    assert "untried" not in adds(shop, {"ship.py": source, "test_ship.py": test}, lands=lands)
+
+
 def test_a_crash_under_a_suggestion_is_no_catch(shop):
     source = "def first(items):\n    if items:\n        return items[0] + 1\n    return 0\n"
     test = "from ship import first\n\ndef test_first():\n    first([])\n    first([1])\n"

@@ -14,15 +14,13 @@ from twinhook.change.runs.traced_tests import Marking, TracedTest, TracedTests
 from twinhook.engine.private_copy import PrivateCopy
 from twinhook.engine.worker import Worker
 from twinhook.verdict.facts import Passed
-from twinhook.verdict.new_code import ReasonOfTest
 from twinhook.verdict.test_id import TestId
 
 T = TypeVar("T")
 
 _TESTS_AT_ONCE, _FUNCTIONS_AT_ONCE = 200, 20
 """After so many, the reds are confirmed and the record is whole. An interrupt loses no more."""
-_UNPROVEN: tuple[ReasonOfTest, ...] = ("exact", "no-defect", "types")
-"""Further defects would only repeat what a hollow test has shown, but may still prove one of these."""
+_MOST_TRIES = 20
 _FIRST_TESTS = 3
 """So many of the tests that execute a function meet its removal first. Mostly one of them fails."""
 
@@ -64,7 +62,7 @@ class FileAudit:
         for key in due.difference(key_of(test.wanted.names) for test in tests):
             record.tests[key] = replace(record.tests[key], obstacle="trace-failed", log=bench.suite.trace.seen.log)
         for share, some in _batches(tests, _TESTS_AT_ONCE):
-            found = test_facts.find(bench, some, _UNPROVEN)
+            found = test_facts.find(bench, some, _MOST_TRIES)
             record.tests |= {key_of(test.wanted.names): facts for test, facts in found.items()}
             yield share
 

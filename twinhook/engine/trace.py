@@ -13,7 +13,7 @@ from twinhook.engine.trial import Trial
 from twinhook.engine.worker import Worker
 from twinhook.engine.world import WHOLE, Strategy, World
 from twinhook.languages import language_of
-from twinhook.languages.defect import Defect, Mark
+from twinhook.languages.defect import GIVEN, Defect, Mark
 from twinhook.languages.suggester import Suggester
 from twinhook.mutations.changes import Blob, FileChange, Stale
 from twinhook.verdict.attribution import is_green
@@ -174,9 +174,10 @@ def _read(
         elif lane == _LOADING:
             _note(at_loading, (path, mark), value)
         else:
-            _note(hits, (path, mark), value)
+            place = path, mark.when_given if GIVEN in value else mark
+            _note(hits, place, value)
             # A process or thread that runs no test was started by one.
-            _note(current[lane] if lane in runs_tests else latest, (path, mark), value)
+            _note(current[lane] if lane in runs_tests else latest, place, value)
     return hits, by_test, at_loading
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, get_args
+from typing import Final, Literal, NamedTuple, get_args
 
 FearedKind = Literal["guard", "filter", "lock", "role", "await"]
 DefectKind = Literal[
@@ -12,6 +12,8 @@ DefectKind = Literal[
 FEARED = get_args(FearedKind)
 WRONG = "twinhook_wrong"
 """The function through which a defect of the kind `result` passes a value."""
+GIVEN: Final = "given"
+"""What a mark notes in place of a kind of value, if a test itself has called its function."""
 
 BOOLEAN = ("true", "false")
 SEVERAL_TYPES = ("several",)
@@ -23,7 +25,12 @@ class Mark(NamedTuple):
 
     start: int
     end: int
-    form: Literal["value", "condition", "statement"]
+    form: Literal["value", "condition", "statement", "given"]
+
+    @property
+    def when_given(self) -> "Mark":
+        """The same place, as a trace has it where a test itself had called the function."""
+        return self._replace(form=GIVEN)
 
 
 class NamedFunction(NamedTuple):

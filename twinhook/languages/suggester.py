@@ -76,6 +76,8 @@ class Suggester(SourceOfTests):
     """The statements whose value `wrong_function` can take. Without one, results are changed by their type."""
     wrong_function: ClassVar[str] = ""
     """The code of the function `WRONG`, which changes every part of a value and keeps its type."""
+    only_for_tests: ClassVar[str] = ""
+    """The argument with which that function spares the project's own calls. Its marks then note `GIVEN`."""
     throws: ClassVar[Mapping[str, str]] = {}
     """The statement that raises an exception, with one that does nothing."""
 
@@ -129,6 +131,13 @@ class Suggester(SourceOfTests):
             inside = replace(place, function=node, named=node if self._name(node) else place.named) if body else place
             stack += ((child, inside if child == body else place) for child in reversed(node.named_children))
         return list({(each.start, each.end, each.new): each for each in reversed(found)}.values())[::-1]
+
+    def for_tests(self, defect: Defect) -> Defect | None:
+        """Give the form of a wrong result that only a test gets. The project may crash on one before a test sees it."""
+        if not (self.only_for_tests and defect.mark and WRONG.encode() in defect.new):
+            return None
+        new = defect.new.removesuffix(b")") + f", {self.only_for_tests})".encode()
+        return replace(defect, new=new, mark=defect.mark.when_given)
 
     @cached_property
     def bodies(self) -> list[FunctionBody]:

@@ -20,6 +20,9 @@ from twinhook.verdict.facts import Problem, Refused
 from twinhook.verdict.fix import CandidateResult, FixResult
 from twinhook.verdict.new_code import FactsOfTest, NewCodeResult, judge_test
 
+_MOST_TRIES = 12
+"""For one test. An audit tries more, but here someone is waiting."""
+
 
 def judge_added_tests(
     change: Change,
@@ -33,7 +36,7 @@ def judge_added_tests(
     found: dict[Wanted, FactsOfTest] = {}
     for bench in benches:
         added = [test for test in bench.tests if test.wanted.added]
-        found |= {test.wanted: facts for test, facts in test_facts.find(bench, added, ("no-defect",)).items()}
+        found |= {test.wanted: facts for test, facts in test_facts.find(bench, added, _MOST_TRIES).items()}
     has_old_code = bool(change.put_back)
     settled = {each for each, facts in found.items() if facts.caught_by or not has_old_code}
     traced = {each for bench in benches for each in bench.suite.suite.wanted if not bench.suite.is_idle}

@@ -6,6 +6,7 @@ test's hits, read backwards, leads from its assertions into the code.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 
 from twinhook.change.runs.bench import Bench
@@ -27,6 +28,15 @@ def aimed(
         by_mark[each.file, each.defect.mark].append(each)
     at_loading = [each for (_, mark), found in by_mark.items() if mark is None for each in found]
     return {test: list(_aimed_at(test, by_mark, at_loading)) for test in tests}
+
+
+def with_results_for_tests(bench: Bench, test: TracedTest, defects: Sequence[Suggestion]) -> list[Suggestion]:
+    """Put after the first defects, which have been tried, the results that crashed before the test could see them."""
+    files, reactions = bench.suite.trace.files, bench.reactions[test]
+    crashed = (each for each in defects if reactions.get(each) in ("crashed", "raised"))
+    forms = ((each, files[each.file].suggester.for_tests(each.defect)) for each in crashed)
+    given = filter(test.reaches, (replace(each, defect=form) for each, form in forms if form))
+    return [*defects[:MOST_TRIES], *given, *defects[MOST_TRIES:]]
 
 
 def find_catches(
@@ -67,7 +77,7 @@ def _aimed_at(
     results = [each for each in reached if each.kind in RESULTS]
     # The typed forms of a result are milder than its `result`, so they wait with the rest.
     results = _first_of_each_line(sorted(results, key=lambda each: each.kind != "result"), order=reached)
-    results.sort(key=lambda each: not (each.defect.function and each.defect.function.name in test.names))
+    results.sort(key=lambda each: not _is_called_by(test, each))
     chosen = set(results)
     others = [each for each in reached if each not in chosen]
     others = [*_first_of_each_line(others, order=others), *others]
@@ -75,6 +85,12 @@ def _aimed_at(
     named = [each for each in at_loading if each.defect.definition in test.names and each.defect.needs_no_type]
     in_turns = (each for group in zip_longest(results, _spread(named), others) for each in group if each)
     yield from dict.fromkeys(in_turns)
+
+
+def _is_called_by(test: TracedTest, suggestion: Suggestion) -> bool:
+    function, mark = suggestion.defect.function, suggestion.defect.mark
+    is_seen = mark is not None and (suggestion.file, mark.when_given) in test.hits
+    return is_seen or (function is not None and function.name in test.names)
 
 
 def _first_of_each_line(suggestions: Sequence[Suggestion], order: Sequence[Suggestion]) -> list[Suggestion]:

@@ -1,7 +1,7 @@
 """Gather the facts on which a test is judged: how it met its defects, and what its source says."""
 
 import math
-from collections.abc import Container, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from twinhook import tools
@@ -13,29 +13,34 @@ from twinhook.change.runs import aiming
 from twinhook.change.runs.bench import Bench
 from twinhook.change.runs.traced_tests import TracedTest, declaration
 from twinhook.engine.suggestions import Suggestion
+from twinhook.languages.defect import GIVEN
 from twinhook.languages.outline import Wanted
 from twinhook.verdict.fix import TestOutcome
-from twinhook.verdict.new_code import FactsOfTest, Obstacle, ReasonOfTest, judge_test
+from twinhook.verdict.new_code import FactsOfTest, Obstacle, judge_test
 
-_MOST_FURTHER_TRIES = 20
+_UNDECIDED = ("exact", "no-defect", "types")
+"""Further defects would only repeat what a hollow test has shown, but may still decide one of these."""
 _WHAT_IT_GIVES = (*aiming.RESULTS, "dropped", "guard", "lock", "await")
 """The kinds of defect that make a result, an exception or an effect wrong."""
 _NEEDS_NO_PROJECT = (source_of_tests.only_asks_for_names, source_of_tests.calls_its_own_mock)
 """A test that executes nothing may still read a constant or a file, unless its source shows one of these."""
 
 
-def find(
-    bench: Bench, tests: Sequence[TracedTest], tries_harder: Container[ReasonOfTest]
+def find(bench: Bench, tests: Sequence[TracedTest], most_tries: int) -> dict[TracedTest, FactsOfTest]:
+    """Try tests under the defects that they reach. One that the first few leave undecided gets up to `most_tries`."""
+    aimed = aiming.aimed(bench, tests, lambda _: True)
+    found = _tried(bench, aimed, aiming.MOST_TRIES)
+    open_tests = (test for test in tests if judge_test(found[test]).reason in _UNDECIDED)
+    further = {test: aiming.with_results_for_tests(bench, test, aimed[test]) for test in open_tests}
+    return found | _tried(bench, further, most_tries)
+
+
+def _tried(
+    bench: Bench, aimed: Mapping[TracedTest, Sequence[Suggestion]], most_tries: int
 ) -> dict[TracedTest, FactsOfTest]:
-    """Try tests under the defects that they reach. One whose reason is then among `tries_harder` gets further ones."""
-    aimed, found = aiming.aimed(bench, tests, lambda _: True), {}
-    for most_tries in (aiming.MOST_TRIES, _MOST_FURTHER_TRIES):
-        cut_short = aiming.find_catches(bench, aimed, lambda _: 1, math.inf, most_tries)
-        for test, defects in aimed.items():
-            facts = _under_suggestions(bench, test, defects, test in cut_short)
-            found[test] = with_source(bench.suite.project, test.wanted, facts)
-        aimed = {test: defects for test, defects in aimed.items() if judge_test(found[test]).reason in tries_harder}
-    return found
+    cut_short = aiming.find_catches(bench, aimed, lambda _: 1, math.inf, most_tries)
+    found = {test: _under_suggestions(bench, test, defects, test in cut_short) for test, defects in aimed.items()}
+    return {test: with_source(bench.suite.project, test.wanted, facts) for test, facts in found.items()}
 
 
 def _under_suggestions(bench: Bench, test: TracedTest, aimed: Sequence[Suggestion], is_cut_short: bool) -> FactsOfTest:
@@ -51,6 +56,7 @@ def _under_suggestions(bench: Bench, test: TracedTest, aimed: Sequence[Suggestio
     results = [each for each in aimed if each.kind in aiming.RESULTS and each.is_hit(test.hits)]
     own_results = [each for each in results if each.defect.function and each.defect.function.name in test.names]
     values = {value for each in own_results if each.defect.mark for value in test.hits[each.file, each.defect.mark]}
+    values.discard(GIVEN)
     asserts_nothing = not file.assertions_of(test.declared)
     return replace(
         facts,

@@ -36,15 +36,20 @@ def _twinhook_reach(mark, value, builtins=dict(__import__("builtins").__dict__),
         if runs < FRESH_RUNS:
             hits.clear()
         hits["runs"], hits["test"], hits[FILE, mark, kind] = runs, (FILE, mark), 0
-    count = hits[FILE, mark, kind] = hits.get((FILE, mark, kind), 0) + 1
-    if not count & (count - 1):
+    outer = caller(1).f_back
+    is_given = outer and mark >= STARTS and "test" in outer.f_code.co_filename.rpartition("/")[2]
+    for kind in (kind, "given") if is_given else (kind,):
+        count = hits[FILE, mark, kind] = hits.get((FILE, mark, kind), 0) + 1
+        if count & (count - 1):
+            continue
         frame = caller()
         while frame and frame.f_code.co_name not in ("_load_unlocked", "exec_module"):
             frame = frame.f_back
         try:
             if not files:
                 files.append(file(TRACE, "a"))
-            files[0].write(("FILE %d %s %s\\n" % (mark, kind, "loading" if frame else lane())).encode())
+            if not (frame and kind == "given"):
+                files[0].write(("FILE %d %s %s\\n" % (mark, kind, "loading" if frame else lane())).encode())
         except builtins["OSError"]:
             files.clear()
     return value
@@ -52,9 +57,11 @@ _twinhook_reach(MARKS, None)
 """.replace("FRESH_RUNS", str(FRESH_RUNS))
 
 _WRONG = """\
-def twinhook_wrong(value, depth=0):
+def twinhook_wrong(value, depth=0, only_for_tests=False):
     from builtins import bool, bytes, chr, dict, isinstance, len, list, map, ord, set, str, tuple, type, vars
-    import collections.abc, copy, datetime, enum, numbers, pathlib
+    import collections.abc, copy, datetime, enum, numbers, pathlib, sys
+    if only_for_tests and "test" not in sys._getframe(2).f_code.co_filename.rpartition("/")[2]:
+        return value
     def inner(part):
         return twinhook_wrong(part, depth + 1)
     kind = type(value)
@@ -155,6 +162,7 @@ class PythonSuggester(Suggester):
     )
     returns = ("return_statement", "yield")
     wrong_function = _WRONG
+    only_for_tests = "only_for_tests=True"
     throws = {"raise_statement": "pass"}  # noqa: RUF012
 
     def condition(self, node: Node) -> Node | None:
