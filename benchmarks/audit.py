@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from benchmarks import mutation_testers
 from benchmarks.harness import Lab, Row, medians, timed
 from benchmarks.public_suite import PublicSuite
 
@@ -35,6 +36,7 @@ def of_public_suite(lab: Lab, name: str) -> Iterator[Row]:
     yield Row(
         f"{name}: audit after one function has changed", seconds, f"{seconds / once:.1f} plain runs; {reused} reused"
     )
+    yield mutation_testers.measure(lab, root, suite, once)
 
 
 def of_many_tests(lab: Lab) -> Iterator[Row]:

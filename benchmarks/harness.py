@@ -22,12 +22,15 @@ class Row:
 
 
 class Lab:
-    def __init__(self, folder: Path, checkout: Path, rounds: int) -> None:
+    NEEDED_BY_SUITES = ("pytest", "pyyaml", "markupsafe", "trio")
+
+    def __init__(self, folder: Path, checkout: Path, rounds: int, jobs: int) -> None:
         self.folder = folder
         self.rounds = rounds
+        self.jobs = jobs
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "GIT_", "TWINHOOK", "PYTEST"))}
-        self.tools = self._environment("tools", str(checkout))
-        self.user = self._environment("user", "pytest", "pyyaml", "markupsafe", "trio")
+        self.tools = self.environment("tools", str(checkout))
+        self.user = self.environment("user", *self.NEEDED_BY_SUITES)
         self.twinhook = self.tools / "twinhook"
         self.env |= {
             "PATH": os.pathsep.join([str(self.user), os.environ["PATH"]]),
@@ -35,7 +38,7 @@ class Lab:
             "GIT_CONFIG_GLOBAL": os.devnull,
         }
 
-    def _environment(self, name: str, *packages: str) -> Path:
+    def environment(self, name: str, *packages: str) -> Path:
         self.run(self.folder, sys.executable, "-m", "venv", name)
         self.run(self.folder, self.folder / name / "bin/pip", "install", "--quiet", *packages)
         return self.folder / name / "bin"

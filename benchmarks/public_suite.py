@@ -1,4 +1,4 @@
-"""A public project's own tests, unpacked from its release, with 20 small edits that they catch."""
+"""A public project's own tests, unpacked from its release, and the small edits that they catch."""
 
 import json
 import shutil
@@ -30,6 +30,8 @@ class PublicSuite:
     """Packages from npm."""
     files: dict[str, str] = field(default_factory=dict)
     """Settings that the release leaves out."""
+    source: str | None = None
+    """The folder that a mutation tester is given. Without one, the suite is not audited."""
     test_file: str | None = None
     """The one to change between two runs."""
 

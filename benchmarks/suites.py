@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import stryker
 from benchmarks.harness import Lab, Row, medians
 from benchmarks.public_suite import Edit, PublicSuite
 
@@ -31,12 +30,12 @@ def measure(lab: Lab, name: str) -> Iterator[Row]:
         _loop(lab, root, suite, edits)
 
     def later() -> None:
-        lab.run(root, lab.twinhook, "run", "--jobs", "2")
+        lab.run(root, lab.twinhook, "run", "--jobs", lab.jobs)
 
     def forget() -> None:
         shutil.rmtree(lab.folder / "cache", ignore_errors=True)
-        if suite.runner in _COMPILED:  # The loop has its first build already, so the two copies get theirs.
-            lab.run(root, lab.twinhook, "run", "--jobs", "2", "--registry", "first-builds.yaml", exit=1)
+        if suite.runner in _COMPILED:  # The loop has its first build already, so the copies get theirs.
+            lab.run(root, lab.twinhook, "run", "--jobs", lab.jobs, "--registry", "first-builds.yaml", exit=1)
         shutil.rmtree(root / ".git/twinhook", ignore_errors=True)
 
     def changed() -> None:
@@ -57,12 +56,7 @@ def measure(lab: Lab, name: str) -> Iterator[Row]:
         yield Row(f"{name}: {label}", seconds, f"{seconds / once:.1f} plain runs")
     for label, seconds in zip(_RUNS, by_twinhook, strict=False):
         ratio = by_loop[0 if label == _RUNS[0] else -1] / seconds
-        yield Row(f"{name}: {label}", seconds, f"{ratio:.1f}x as fast as the loop")
-    if suite.runner == "pytest":
-        seconds = by_twinhook[1]
-        yield Row(f"{name}: later run", seconds, f"{seconds / once:.1f} plain runs")
-    if suite.runner == "vitest":
-        yield stryker.measure(lab, root, suite)
+        yield Row(f"{name}: {label}", seconds, f"{ratio:.1f}x as fast as the loop; {seconds / once:.1f} plain runs")
 
 
 def _loop(lab: Lab, root: Path, suite: PublicSuite, edits: dict[str, Edit]) -> None:

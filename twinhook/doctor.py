@@ -20,7 +20,6 @@ from twinhook.engine.progress import Progress
 from twinhook.engine.trial import Trial
 from twinhook.engine.worker import Worker
 from twinhook.engine.world import World
-from twinhook.errors import UsageError
 from twinhook.hooks import launcher
 from twinhook.hooks.agents.clients import CLIENTS
 from twinhook.hooks.agents.install import has_gate
@@ -29,9 +28,10 @@ from twinhook.hooks.install import runner_of, trouble
 from twinhook.languages.shell.calls import calls, spelled
 from twinhook.locate import git_dir
 from twinhook.mutations.plan import touched
+from twinhook.process.container import engine_among
 from twinhook.process.fence.rules import NoFence
 from twinhook.process.fence.self_test import require_fence
-from twinhook.registry.model import Control, Registry
+from twinhook.registry.model import Container, Control, Registry
 from twinhook.reports.fence import about_database
 from twinhook.reports.text import command, count
 from twinhook.tools import RUNNERS, python
@@ -129,7 +129,7 @@ def _command(worker: Worker[Place], control: Control) -> DoctorNote:
             return DoctorNote("command", "ok", f"the hook {control.pre_commit}")
         return DoctorNote("command", "problem", f"{CONFIG} has no hook `{control.pre_commit}`")
     if control.container:
-        return _image(worker, control)
+        return _image(worker, control, control.container)
     words = _first_call(control)
     if not words or control.wrap:
         return DoctorNote("command", "ok", "known only when it runs")
@@ -142,12 +142,11 @@ def _command(worker: Worker[Place], control: Control) -> DoctorNote:
     return DoctorNote("command", "ok", words[0])
 
 
-def _image(worker: Worker[Place], control: Control) -> DoctorNote:
-    try:
-        worker.backend(control)
-    except UsageError as error:
-        return DoctorNote("container", "problem", str(error))
-    return DoctorNote("container", "ok", "its engine answers, and has the image")
+def _image(worker: Worker[Place], control: Control, container: Container) -> DoctorNote:
+    engine = engine_among(container.engine, worker.session.env)
+    if _ask(worker, control, (engine, "image", "inspect", container.image))[0]:
+        return DoctorNote("container", "ok", f"{engine} has the image {container.image}")
+    return DoctorNote("container", "problem", f"start {engine}, and build or pull the image {container.image}")
 
 
 def _first_call(control: Control) -> tuple[str, ...]:

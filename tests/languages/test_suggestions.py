@@ -325,3 +325,9 @@ def test_a_wrong_result_in_javascript_keeps_its_shape(project):
     suggester = suggester_of("a.cjs", program)
     project.write({"a.cjs": suggester.with_defects([next(d for d in suggester.all_defects if d.kind == "result")])})
     assert project.run("node", "a.cjs").text == '{"n":2,"rows":["cx","byx"],"on":false}\n'
+
+
+def test_the_first_value_of_a_local_variable_is_never_dropped():
+    source = b"let last;\nfunction f(a) { let x; let y = 0; x = a; y = a; last = a; return [x, y]; }\n"
+    defects = language_of("a.ts").suggester("a.ts", source).all_defects
+    assert [source[each.start : each.end] for each in defects if each.kind == "dropped"] == [b"y = a;", b"last = a;"]

@@ -10,17 +10,24 @@ import sys
 IMAGE = ["/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache", sys.prefix, sys.base_prefix]
 
 
+def require_image(name):
+    if name != "shop":
+        print(f"Error: No such image: {name}", file=sys.stderr)
+        sys.exit(125)
+
+
 def run(arguments):
     parser = argparse.ArgumentParser(allow_abbrev=False)
     for switch in ("--rm", "--init"):
         parser.add_argument(switch, action="store_true")
-    for option in ("--name", "--network", "--security-opt", "--stop-timeout", "--user", "--workdir"):
+    for option in ("--name", "--network", "--security-opt", "--stop-timeout", "--pull", "--user", "--workdir"):
         parser.add_argument(option)
     for option in ("--volume", "--env"):
         parser.add_argument(option, action="append", default=[])
-    parser.add_argument("image", choices=["shop"])
+    parser.add_argument("image")
     parser.add_argument("command", nargs=argparse.REMAINDER)
     given = parser.parse_args(arguments)
+    require_image(given.image)
     words = ["bwrap", "--die-with-parent", "--unshare-pid", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"]
     words += ["--unshare-net"] if given.network == "none" else []
     words += [word for folder in IMAGE for word in ("--ro-bind-try", folder, folder)]
@@ -35,5 +42,5 @@ if __name__ == "__main__":
         print(*sys.argv[1:], file=log)
     if sys.argv[1] == "run":
         run(sys.argv[2:])
-    if sys.argv[1:3] == ["image", "inspect"] and sys.argv[3] != "shop":
-        sys.exit(f"Error: No such image: {sys.argv[3]}")
+    if sys.argv[1:3] == ["image", "inspect"]:
+        require_image(sys.argv[3])

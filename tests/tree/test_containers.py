@@ -70,7 +70,7 @@ def test_a_container_is_killed_after_twinhook_was(project, engine):
 
 @pytest.mark.parametrize(
     ("container", "said"),
-    [({"image": "other"}, "No such image: other"), ({"image": "shop", "engine": "podman"}, "podman is not on PATH")],
+    [({"image": "other"}, "No such image: other"), ({"image": "shop", "engine": "podman"}, "podman: No such file")],
 )
 def test_nothing_runs_without_the_engine_or_the_image(project, engine, container, said):
     for name in ("git", "touch", "bash"):
@@ -78,7 +78,8 @@ def test_nothing_runs_without_the_engine_or_the_image(project, engine, container
     project.env["PATH"] = str(project.outside / "bin")
     project.write({"app.conf": "5\n"})
     project.control(f"touch '{project.outside}/ran'", replace("app.conf", "5", "9"), container=container)
-    assert said in project.twinhook("run", exit=2).text and not (project.outside / "ran").exists()
+    assert said in project.twinhook("run", exit=3).text and not (project.outside / "ran").exists()
+    assert "build or pull the image" in project.twinhook("doctor", exit=3).text
 
 
 def test_tests_that_the_project_runs_in_a_container_are_not_run_here(project):

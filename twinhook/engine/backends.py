@@ -12,7 +12,7 @@ from twinhook.errors import UsageError
 from twinhook.git import copy_repository
 from twinhook.locate import git_dir
 from twinhook.process.backend import Backend
-from twinhook.process.container import InContainer, engine_with
+from twinhook.process.container import InContainer, engine_among
 from twinhook.process.fence.rules import Attempts, FenceRules, system_folders
 from twinhook.process.fence.self_test import require_fence
 from twinhook.process.sandbox import Sandbox
@@ -109,7 +109,7 @@ class Backends:
         session, root, builds = self._session, self._place.root, self._place.sandbox_cache()
         if session.sandbox:
             raise UsageError("No container can be started inside the sandbox. Leave out --sandbox, or `container`.")
-        engine = engine_with(container.image, container.engine, session.env.get("PATH", os.defpath))
+        engine = engine_among(container.engine, session.env)
         mounts = [(each, each) for each in (root, builds, *self._place.shared_paths())]
         mounts += [(root, Path(container.path))] if container.path else []
         borrowed = copy_repository.lent(copy_repository.common_dir(session.root)) if git_dir(session.root) else []

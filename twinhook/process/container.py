@@ -1,14 +1,14 @@
 """Start each command in a container of its own, under Docker or Podman."""
 
+import contextlib
 import functools
 import os
 import shutil
 import subprocess
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-from twinhook.errors import UsageError
 from twinhook.process.backend import Backend
 from twinhook.process.start import Start
 from twinhook.process.wrap import PROBES, variables_to_pass_on
@@ -17,36 +17,20 @@ ENGINES = ("docker", "podman")
 _SECONDS_TO_ANSWER = 30
 
 
-@dataclass(frozen=True)
-class ContainerEngine:
-    """A program that starts containers, and has the image."""
-
-    program: str
-    is_rootless: bool
-    """Root in its containers is this user. Under any other engine, root would leave files that nobody can delete."""
+def engine_among(wanted: str | None, env: Mapping[str, str]) -> str:
+    """Name the engine to use. If it is missing, the baseline will say so."""
+    installed = (name for name in ENGINES if shutil.which(name, path=env.get("PATH")))
+    return wanted or next(installed, ENGINES[0])
 
 
 @functools.cache
-def engine_with(image: str, name: str | None, path: str) -> ContainerEngine:
-    """Find the engine on this `path`. Raises `UsageError` if it cannot start the image."""
-    wanted = (name,) if name else ENGINES
-    program = next(filter(None, (shutil.which(each, path=path) for each in wanted)), None)
-    if program is None:
-        raise UsageError(f"The registry asks for a container, but {' or '.join(wanted)} is not on PATH. Install it.")
-    said = _answer([program, "info", "--format", "{{json .}}"], "Start the engine, or ask for the right to use it.")
-    _answer([program, "image", "inspect", image], "Build or pull the image first.")
-    return ContainerEngine(program, "name=rootless" in said or '"rootless":true' in said)
-
-
-def _answer(argv: Sequence[str], advice: str) -> str:
-    try:
-        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS_TO_ANSWER)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise UsageError(f"No container can be started: {error}\n  {advice}") from None
-    if done.returncode:
-        said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise UsageError(f"No container can be started: {said}\n  {advice}")
-    return done.stdout.decode(errors="replace")
+def _is_rootless(engine: str) -> bool:
+    """Say whether root in its containers is this user. Otherwise root would leave files that nobody can delete."""
+    with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+        question = [engine, "info", "--format", "{{json .}}"]
+        said = subprocess.run(question, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS_TO_ANSWER)
+        return b"name=rootless" in said.stdout or b'"rootless":true' in said.stdout
+    return False
 
 
 class InContainer(Backend):
@@ -59,7 +43,7 @@ class InContainer(Backend):
     def __init__(
         self,
         env: Mapping[str, str],
-        engine: ContainerEngine,
+        engine: str,
         image: str,
         writable: Sequence[tuple[Path, Path]],
         readable: Sequence[Path],
@@ -78,10 +62,19 @@ class InContainer(Backend):
     def confine(self, start: Start, scratch: Path) -> Start:
         assert self.build_cache
         self.build_cache.mkdir(exist_ok=True)  # Or the engine would make it, as root.
-        program, name = self._engine.program, f"twinhook-{os.urandom(8).hex()}"
-        words = [program, "run", "--rm", "--init", f"--name={name}", "--stop-timeout=0", "--network=none"]
+        program, name = self._engine, f"twinhook-{os.urandom(8).hex()}"
+        words = [
+            program,
+            "run",
+            "--rm",
+            "--init",
+            f"--name={name}",
+            "--stop-timeout=0",
+            "--network=none",
+            "--pull=never",
+        ]
         words += ["--security-opt=label=disable"]  # SELinux would refuse the mounts.
-        words += [] if self._engine.is_rootless else [f"--user={os.getuid()}:{os.getgid()}"]
+        words += [] if _is_rootless(program) else [f"--user={os.getuid()}:{os.getgid()}"]
         words += [f"--volume={volume}" for volume in dict.fromkeys([*self._volumes, f"{scratch}:{scratch}"])]
         # By name only, since anyone can read a command line.
         words += [f"--env={each}" for each in variables_to_pass_on(start.env, self.env, self._own_variables)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from tree_sitter import Node
 
@@ -151,7 +152,7 @@ class JavaScriptSuggester(Suggester):
         elif node.type == "assignment_expression":
             yield from self._changed(field(node, "right"), _VALUES)
         elif node.type == "expression_statement" and inner and place.function and self._can_drop(inner):
-            yield Edit("dropped", node, ";", watched=inner)
+            yield from [] if self._gives_first_value(inner) else [Edit("dropped", node, ";", watched=inner)]
 
     def early_return(self, body: Node) -> str:
         return ";return;" if body.type == "statement_block" else "undefined"
@@ -210,6 +211,18 @@ class JavaScriptSuggester(Suggester):
     def _changed(self, value: Node | None, forms: dict[tuple[str, ...], str]) -> Iterator[Edit]:
         if value and value.type not in (*self.functions, "class", "object", "new_expression"):
             yield from self.changed_value("value", value, forms)
+
+    def _gives_first_value(self, expression: Node) -> bool:
+        """Say whether it assigns to a variable that is declared with no value.
+
+        Without it a value would be `undefined`, which no type checker lets through and any `toBeDefined` notices.
+        """
+        return expression.type == "assignment_expression" and text(field(expression, "left")) in self._without_value
+
+    @cached_property
+    def _without_value(self) -> set[str]:
+        declared = (node for node in walk(self.root) if node.type == "variable_declarator" and not field(node, "value"))
+        return {text(field(node, "name")) for node in declared if node.parent and node.parent.parent != self.root}
 
     def _can_drop(self, expression: Node) -> bool:
         if expression.type == "await_expression":
