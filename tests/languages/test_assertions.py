@@ -101,3 +101,21 @@ def test_old_code_gets_only_the_names_that_it_never_mentions():
 def test_a_function_that_a_framework_may_call_is_not_taken_for_a_forgotten_test(path, source, names):
     suggester = language_of(path).suggester(path, source.encode())
     assert [name for name, body in suggester.named_functions() if suggester.runs_only_by_name(body.parent)] == names
+
+
+@pytest.mark.parametrize(
+    ("code", "is_about_types"),
+    [
+        ("expectTypeOf(fee(1)).toEqualTypeOf<number>()", True),
+        ("fee(1); fee(2); fee(3);\n// @ts-expect-error\nfee('a')", True),
+        ("const a = fee(1) satisfies number; use(a)", True),
+        ("// @ts-expect-error\nconst shop = open('a'); expect(typeof shop.fee).toBe('function')", True),
+        ("// @ts-expect-error\nconst shop = open('a'); expect(shop.fee(1)).toBeDefined()", False),
+        ("// @ts-expect-error\ntry { fee('a') } catch {}", False),
+        ("// @ts-expect-error\nconst shop = open('a'); shop.add(1); shop.add(2); shop.total()", False),
+    ],
+)
+def test_an_expected_type_error_excuses_only_a_test_of_types(code, is_about_types):
+    data, language = f"it('a', () => {{\n{code}\n}})\n".encode(), language_of("a.test.ts")
+    (test,), suggester = language.outline("a.test.ts", data).tests, language.suggester("a.test.ts", data)
+    assert suggester.is_about_types(suggester.body_at(test.body)) == is_about_types

@@ -68,6 +68,7 @@ _WRONG = """
   return other;
 }
 """
+_TYPE_CHECK = re.compile(r"@ts-expect-error|\bsatisfies\b")
 _NOTHING = "(?:null|undefined)"
 _LOOSE = (
     rf"expect\((?:typeof .*|Array\.isArray\(.*|(?P<one>{OPERAND})\)\.to(?:Be|(?:Strict)?Equal)\((?P=one)\)|[^()]*\)"
@@ -194,7 +195,17 @@ class JavaScriptSuggester(Suggester):
         return parts(self.root)
 
     def is_about_types(self, body: Node) -> bool:
-        return re.search(r"@ts-expect-error|\bsatisfies\b|expectTypeOf|assertType", text(body)) is not None
+        """`@ts-expect-error` may be the check itself, or only let a test of behaviour pass a wrong value."""
+        code, statements = text(body), self.statements(body)
+        if re.search(r"expectTypeOf|assertType", code):
+            return True
+        checks = len(_TYPE_CHECK.findall(code))
+        if not checks or re.search(r"\btry\b", code) or any("typeof " not in each for each in self.assertions(body)):
+            return False
+        before_last = statements[-2].end_byte if statements[1:] else body.start_byte
+        ends_with_check = _TYPE_CHECK.search(self.data[before_last : body.end_byte].decode(errors="replace"))
+        actions = [each for each in statements if each.type == "expression_statement" and "typeof " not in text(each)]
+        return bool(ends_with_check) or 2 * checks >= len(actions)
 
     def recorder(self) -> list[tuple[int, str]]:
         return [(self._after_comments(), "// @ts-nocheck\n"), (self.place_for_helpers(), _RECORDER)]
