@@ -80,6 +80,19 @@ def test_a_result_on_which_the_project_itself_would_crash_is_made_wrong_for_the_
     assert "untried" not in adds(shop, {"ship.py": source, "test_ship.py": test}, lands=lands)
 
 
+@pytest.mark.parametrize(
+    ("source", "body"),
+    [
+        ("def made(g):\n    return g\n", "assert made(lambda: len('ab'))() == 2"),
+        ("def made(n):\n    if not n:\n        raise ValueError\n    1 / n\n", "pytest.raises(ValueError, made, 0)"),
+    ],
+    ids=["a function as the result", "an exception that guards a crash"],
+)
+def test_what_a_test_observes_is_made_wrong_without_a_crash(shop, source, body):
+    test = f"import pytest\nfrom ship import made\n\ndef test_made():\n    {body}\n"
+    assert "untried" not in adds(shop, {"ship.py": source, "test_ship.py": test}, lands=True)
+
+
 def test_a_crash_under_a_suggestion_is_no_catch(shop):
     source = "def first(items):\n    if items:\n        return items[0] + 1\n    return 0\n"
     test = "from ship import first\n\ndef test_first():\n    first([])\n    first([1])\n"

@@ -79,7 +79,7 @@ class Suggester(SourceOfTests):
     only_for_tests: ClassVar[str] = ""
     """The argument with which that function spares the project's own calls. Its marks then note `GIVEN`."""
     throws: ClassVar[Mapping[str, str]] = {}
-    """The statement that raises an exception, with one that does nothing."""
+    """The statement that raises an exception, with one that does not."""
 
     # What a language says of its syntax
 

@@ -59,7 +59,7 @@ _twinhook_reach(MARKS, None)
 _WRONG = """\
 def twinhook_wrong(value, depth=0, only_for_tests=False):
     from builtins import bool, bytes, chr, dict, isinstance, len, list, map, ord, set, str, tuple, type, vars
-    import collections.abc, copy, datetime, enum, numbers, pathlib, sys
+    import collections.abc, copy, datetime, enum, functools, inspect, numbers, pathlib, sys
     if only_for_tests and "test" not in sys._getframe(2).f_code.co_filename.rpartition("/")[2]:
         return value
     def inner(part):
@@ -71,6 +71,8 @@ def twinhook_wrong(value, depth=0, only_for_tests=False):
         return "x"
     if kind is bool:
         return not value
+    if inspect.isfunction(value) and not depth:
+        return functools.wraps(value)(lambda *given, **named: twinhook_wrong(value(*given, **named)))
     if isinstance(value, enum.Enum):
         return [*(each for each in kind if each is not value), value][0]
     if isinstance(value, numbers.Number):
@@ -130,7 +132,7 @@ class PythonSuggester(Suggester):
     tells_loading = True
     marks = {  # noqa: RUF012
         "value": ("_twinhook_reach({mark}, (", "))"),
-        "condition": (" _twinhook_reach({mark}, not not (", "))"),
+        "condition": ("_twinhook_reach({mark}, not not (", "))"),
         "statement": ("_twinhook_reach({mark}, None)", ""),
     }
     vocabulary = Vocabulary(
@@ -163,7 +165,7 @@ class PythonSuggester(Suggester):
     returns = ("return_statement", "yield")
     wrong_function = _WRONG
     only_for_tests = "only_for_tests=True"
-    throws = {"raise_statement": "pass"}  # noqa: RUF012
+    throws = {"raise_statement": "return"}  # noqa: RUF012
 
     def condition(self, node: Node) -> Node | None:
         if node.type in ("if_statement", "elif_clause"):
@@ -220,7 +222,8 @@ class PythonSuggester(Suggester):
     def spelled(self, mark: Mark) -> tuple[str, str]:
         before, after = self.marks[mark.form]
         if mark.form != "statement":
-            return f" {before}", after  # As in `return(1)`, a keyword may stand directly before it.
+            # As in `return(1)`, a keyword may stand directly before it. At a line's start, a space would indent.
+            return ("" if self.data[mark.start - 1 : mark.start].isspace() else " ") + before, after
         return before + self._before_statement(mark), after
 
     def _before_statement(self, mark: Mark) -> str:
@@ -234,7 +237,7 @@ class PythonSuggester(Suggester):
         starts_statement = node.type == "raise_statement" or (
             node.parent and node.parent.type == "expression_statement"
         )
-        # A space before it would be indentation there.
+        # Not every statement has a value, and one that is dropped needs none.
         return self.start_of(node) if starts_statement else super().value_mark(node)
 
     def first_statement(self, body: Node) -> Mark | None:
