@@ -85,8 +85,9 @@ def test_a_result_on_which_the_project_itself_would_crash_is_made_wrong_for_the_
     [
         ("def made(g):\n    return g\n", "assert made(lambda: len('ab'))() == 2"),
         ("def made(n):\n    if not n:\n        raise ValueError\n    1 / n\n", "pytest.raises(ValueError, made, 0)"),
+        ("def made(items):\n    return map(str, items)\n", "assert list(made([1])) == ['1']"),
     ],
-    ids=["a function as the result", "an exception that guards a crash"],
+    ids=["a function as the result", "an exception that guards a crash", "an iterator"],
 )
 def test_what_a_test_observes_is_made_wrong_without_a_crash(shop, source, body):
     test = f"import pytest\nfrom ship import made\n\ndef test_made():\n    {body}\n"

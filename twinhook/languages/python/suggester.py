@@ -91,7 +91,7 @@ def twinhook_wrong(value, depth=0, only_for_tests=False):
         return kind([*map(inner, value), inner(inner([*value, None][0]))])
     if isinstance(value, dict):
         return {key: inner(part) for key, part in (value or {"x": None}).items()}
-    if isinstance(value, collections.abc.Generator):
+    if isinstance(value, collections.abc.Iterator) and kind.__module__ in ("builtins", "itertools"):
         return (inner(part) for part in value)
     try:
         other = copy.copy(value)
