@@ -331,3 +331,16 @@ def test_the_first_value_of_a_local_variable_is_never_dropped():
     source = b"let last;\nfunction f(a) { let x; let y = 0; x = a; y = a; last = a; return [x, y]; }\n"
     defects = language_of("a.ts").suggester("a.ts", source).all_defects
     assert [source[each.start : each.end] for each in defects if each.kind == "dropped"] == [b"y = a;", b"last = a;"]
+
+
+@pytest.mark.parametrize(
+    ("path", "source"),
+    [
+        ("a.py", b"class Version:\n    def next(self):\n        return self.major + 1\n"),
+        ("a.ts", b"class Message { size() { return this.parts + 1; } }\n"),
+        ("a.js", b"const timeout = (tries) => tries + 1;\n"),
+        ("a.rs", b"impl Version { fn next(&self) -> u8 { self.major + 1 } }\n"),
+    ],
+)
+def test_code_gets_defects_although_its_name_is_that_of_a_message_or_a_setting(path, source):
+    assert b"2" in [each.new for each in language_of(path).suggester(path, source).all_defects]

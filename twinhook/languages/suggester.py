@@ -12,7 +12,7 @@ from tree_sitter import Node
 from twinhook.languages import feared
 from twinhook.languages.defect import WRONG, Defect, DefectKind, FunctionBody, Mark, NamedFunction
 from twinhook.languages.source_of_tests import SourceOfTests
-from twinhook.languages.syntax import ancestors, field, parts, text
+from twinhook.languages.syntax import ancestors, field, parts, text, walk
 
 _BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _OPPOSITES = {"==": "!=", "!=": "==", "===": "!==", "!==": "===", "and": "or", "or": "and", "&&": "||", "||": "&&"}
@@ -102,7 +102,10 @@ class Suggester(SourceOfTests):
     def is_left_alone(self, node: Node) -> bool:
         if node.type in self.calls and _NOT_WORTH_PINNING.search(self.called(node)):
             return True
-        is_prose = node.type not in self.functions and _PROSE_OR_TUNING.search(self.name_of(node))
+        # A class or a function may have such a name too.
+        is_prose = _PROSE_OR_TUNING.search(self.name_of(node)) and not any(
+            each.type in self.functions for each in walk(node)
+        )
         return node.type in self.left_alone or node.is_error or node.is_extra or bool(is_prose)
 
     # Defects
