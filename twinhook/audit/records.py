@@ -91,7 +91,9 @@ class AuditRecords:
         self._without_bodies = functools.cache(project.version_without_bodies)
         registries = project.registries
         controls = [canonical.digest(declared(control.bare)) for control in registries.controls]
-        self._settings = _digest([__version__, repr(registries.fixes), *controls, env.get("PATH"), is_sandboxed])
+        # An upgrade may bring other defects under the same version number.
+        installed = __version__, self._outside(__file__)
+        self._settings = _digest([installed, repr(registries.fixes), *controls, env.get("PATH"), is_sandboxed])
         # A run may look for a file that is not there, or act on any variable.
         variables = sorted(item for item in env.items() if item[0] not in _OF_THE_SHELL)
         names = [name for name in project.entries if not (is_test_file(name) or is_prose_or_setting(name))]
