@@ -15,6 +15,8 @@ from twinhook.process.wrap import PROBES, variables_to_pass_on
 
 ENGINES = ("docker", "podman")
 _SECONDS_TO_ANSWER = 30
+_ALWAYS = ("--rm", "--init", "--stop-timeout=0", "--network=none", "--pull=never", "--security-opt=label=disable")
+"""Without the last, SELinux would refuse the mounts."""
 
 
 def engine_among(wanted: str | None, env: Mapping[str, str]) -> str:
@@ -38,7 +40,6 @@ class InContainer(Backend):
 
     isolation = "wrap"
     is_container = True
-    may_collide_unseen = False  # Each has its own ports and temp folder.
 
     def __init__(
         self,
@@ -63,17 +64,7 @@ class InContainer(Backend):
         assert self.build_cache
         self.build_cache.mkdir(exist_ok=True)  # Or the engine would make it, as root.
         program, name = self._engine, f"twinhook-{os.urandom(8).hex()}"
-        words = [
-            program,
-            "run",
-            "--rm",
-            "--init",
-            f"--name={name}",
-            "--stop-timeout=0",
-            "--network=none",
-            "--pull=never",
-        ]
-        words += ["--security-opt=label=disable"]  # SELinux would refuse the mounts.
+        words = [program, "run", *_ALWAYS, f"--name={name}"]
         words += [] if _is_rootless(program) else [f"--user={os.getuid()}:{os.getgid()}"]
         words += [f"--volume={volume}" for volume in dict.fromkeys([*self._volumes, f"{scratch}:{scratch}"])]
         # By name only, since anyone can read a command line.
