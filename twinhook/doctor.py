@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Literal
 
 from twinhook.authoring.find_databases import find_databases
-from twinhook.commands.in_container import own_container, what_to_write
 from twinhook.commands.lost_exit import unguarded_pipes
 from twinhook.commands.resolve import Resolved
 from twinhook.engine import planning
@@ -20,6 +19,7 @@ from twinhook.engine.progress import Progress
 from twinhook.engine.trial import Trial
 from twinhook.engine.worker import Worker
 from twinhook.engine.world import World
+from twinhook.errors import UsageError
 from twinhook.hooks import launcher
 from twinhook.hooks.agents.clients import CLIENTS
 from twinhook.hooks.agents.install import has_gate
@@ -28,10 +28,11 @@ from twinhook.hooks.install import runner_of, trouble
 from twinhook.languages.shell.calls import calls, spelled
 from twinhook.locate import git_dir
 from twinhook.mutations.plan import touched
-from twinhook.process.container import engine_among
+from twinhook.process.container import InContainer
 from twinhook.process.fence.rules import NoFence
 from twinhook.process.fence.self_test import require_fence
-from twinhook.registry.model import Container, Control, Registry
+from twinhook.registry.model import Control, Registry
+from twinhook.registry.yaml_style import YamlStyle
 from twinhook.reports.fence import about_database
 from twinhook.reports.text import command, count
 from twinhook.tools import RUNNERS, python
@@ -103,8 +104,8 @@ def _control(worker: Worker[Place], control: Control) -> Iterator[DoctorNote]:
     resolved = worker.resolved(control)
     yield _tools(resolved)
     yield _command(worker, control)
-    if not control.is_wrapped and (call := own_container(resolved)):
-        advice = f"it starts a container by itself, where nothing can be judged; write {what_to_write(call)}"
+    if not control.is_wrapped and (call := resolved.own_container):
+        advice = f"it starts a container by itself, where nothing can be judged; write {YamlStyle().flow(call.entry)}"
         yield DoctorNote("container", "problem" if control.fence else "warning", advice)
     if not (control.in_place or control.container):
         yield _own_code(worker, control, resolved)
@@ -129,7 +130,7 @@ def _command(worker: Worker[Place], control: Control) -> DoctorNote:
             return DoctorNote("command", "ok", f"the hook {control.pre_commit}")
         return DoctorNote("command", "problem", f"{CONFIG} has no hook `{control.pre_commit}`")
     if control.container:
-        return _image(worker, control, control.container)
+        return _image(worker, control)
     words = _first_call(control)
     if not words or control.wrap:
         return DoctorNote("command", "ok", "known only when it runs")
@@ -142,11 +143,17 @@ def _command(worker: Worker[Place], control: Control) -> DoctorNote:
     return DoctorNote("command", "ok", words[0])
 
 
-def _image(worker: Worker[Place], control: Control, container: Container) -> DoctorNote:
-    engine = engine_among(container.engine, worker.session.env)
-    if _ask(worker, control, (engine, "image", "inspect", container.image))[0]:
-        return DoctorNote("container", "ok", f"{engine} has the image {container.image}")
-    return DoctorNote("container", "problem", f"start {engine}, and build or pull the image {container.image}")
+def _image(worker: Worker[Place], control: Control) -> DoctorNote:
+    try:
+        backend = worker.backend(control)
+    except UsageError as error:
+        return DoctorNote("container", "problem", str(error))
+    assert isinstance(backend, InContainer)
+    engine = backend.engine
+    for image in backend.images:
+        if not _ask(worker, control, (engine, "image", "inspect", image))[0]:
+            return DoctorNote("container", "problem", f"start {engine}, and build or pull the image {image}")
+    return DoctorNote("container", "ok", f"{engine} has the image {', '.join(backend.images)}")
 
 
 def _first_call(control: Control) -> tuple[str, ...]:

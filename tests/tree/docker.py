@@ -1,10 +1,13 @@
 """A stand-in for Docker's client, on bubblewrap. It enforces mounts, variables and network, and refuses other options.
 
-It notes each call in $OUTSIDE/docker.log. Its one image, `shop`, holds this interpreter.
+It notes each call in $OUTSIDE/docker.log. Its one image, `shop`, holds this interpreter. The real Compose
+reads its files, but only the one service is started. With $REAL_ENGINE, each call goes to that program instead.
 """
 
 import argparse
+import json
 import os
+import subprocess
 import sys
 
 IMAGE = ["/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache", sys.prefix, sys.base_prefix]
@@ -37,9 +40,30 @@ def run(arguments):
     os.execvpe("bwrap", [*words, "--chdir", given.workdir, *given.command], env)
 
 
+def compose(arguments):
+    verb = next(at for at, word in enumerate(arguments) if not word.startswith("-"))
+    if arguments[verb] == "config":
+        os.execvp("docker-compose", ["docker-compose", *arguments])
+    if arguments[verb] == "run":
+        settings = json.loads(subprocess.check_output(["docker-compose", *arguments[:verb], "config", "--format=json"]))
+        at = next(at for at, word in enumerate(arguments) if at > verb and not word.startswith("-"))
+        service = settings["services"][arguments[at]]
+        os.environ.update(service["environment"])
+        own = [f"--env={name}" for name in service["environment"]]
+        for each in (each for each in service["volumes"] if each["type"] == "bind"):
+            own += [f"--volume={each['source']}:{each['target']}:{'ro' if each.get('read_only') else 'rw'}"]
+        own += ["--network=none"] if settings["networks"]["default"].get("internal") else []
+        given = [word for word in arguments[verb + 1 : at] if word != "--no-TTY"]
+        run([*own, *given, service["image"], *arguments[at + 1 :]])
+
+
 if __name__ == "__main__":
     with open(os.path.join(os.environ["OUTSIDE"], "docker.log"), "a") as log:
         print(*sys.argv[1:], file=log)
+    if real := os.environ.get("REAL_ENGINE"):
+        os.execv(real, [real, *sys.argv[1:]])
+    if sys.argv[1] == "compose":
+        compose(sys.argv[2:])
     if sys.argv[1] == "run":
         run(sys.argv[2:])
     if sys.argv[1:3] == ["image", "inspect"]:

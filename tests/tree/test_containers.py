@@ -1,5 +1,6 @@
 """Commands run in the container that the registry names, and never on this machine in its place."""
 
+import os
 import re
 import socket
 import sys
@@ -22,7 +23,7 @@ FIX = {
 @pytest.fixture
 def engine(project):
     """Put the stand-in on PATH, and give its log."""
-    require("bwrap")
+    require(os.environ.get("REAL_ENGINE", "bwrap"))
     program = project.outside / "bin/docker"
     program.parent.mkdir()
     program.write_text(f"#!{sys.executable} -I\n" + Path(__file__).with_name("docker.py").read_text())
@@ -50,6 +51,63 @@ def test_a_container_reaches_neither_a_server_nor_the_users_files(project, engin
         assert project.verdicts() == ["caught"]
 
 
+def test_a_container_with_a_network_is_a_waiver(project):
+    project.registry({"tests": {"run": "true", "container": SHOP}})
+    project.commit()
+    project.registry({"tests": {"run": "true", "container": SHOP | {"network": True}}})
+    assert [each["kind"] for each in project.json("review", "HEAD")["waivers"]] == ["allow"]
+
+
+COMPOSE = """
+    services:
+      web:
+        image: shop
+        environment: {PYTHONPATH: /app, PRICE: $$5}
+        ports: ["8000:8000"]
+        volumes: [".:/app", "../data:/data"]
+        depends_on: [db]
+      db:
+        image: shop
+        container_name: shop-db
+        command: python -m http.server 5432
+        volumes: ["rows:/rows"]
+      other: {image: absent}
+    volumes:
+      rows: {external: true}
+"""
+
+
+def test_a_compose_service_runs_the_copy_and_shares_nothing_with_the_users_project(project, engine):
+    require("docker-compose")
+    test = "test:\n\tdocker compose run --rm web python -P -m pytest\n"
+    guard = "import os\nassert os.environ['PRICE'] == '$5' and not os.access('/data', os.W_OK)\n"
+    (project.outside / "data").mkdir()
+    project.commit({"shop.py": BUGGY, "compose.yaml": COMPOSE, "Makefile": test.encode(), "conftest.py": guard})
+    project.commit(FIX)
+    project.twinhook("init", writes=True)
+    assert project.json("check", "HEAD", "--attempts", "1")["verdict"] == "verified"
+    started, ended = (re.findall(rf"--project-name=(\S+).* {verb} ", engine.read_text()) for verb in ("run", "down"))
+    assert started == ended and len(set(started)) == len(started) > 1
+
+
+@pytest.mark.skipif("REAL_ENGINE" not in os.environ, reason="needs a real engine, in REAL_ENGINE")
+def test_a_compose_service_reaches_what_it_depends_on(project, engine):
+    fetch = "python -c 'import socket; socket.create_connection((\"shop-db\", 5432))'"
+    (project.outside / "data").mkdir()
+    project.write({"compose.yaml": COMPOSE, "app.conf": "5\n"})
+    edit, setup = replace("app.conf", "5", "9", exit=1), f"until {fetch}; do sleep 0.1; done"
+    project.control(f"{fetch} && grep -q 5 app.conf", edit, setup=setup, container={"service": "web"}, timeout=60)
+    assert project.verdicts() == ["caught"]
+    assert "twinhook-" not in project.run("docker", "ps", "--all").stdout + project.run("docker", "volume", "ls").stdout
+
+
+def test_init_leaves_out_a_script_that_starts_several_containers(project):
+    calls = "\tdocker compose run web ./migrate\n\tdocker compose run web pytest\n"
+    project.commit({"Makefile": f"test:\n{calls}".encode(), **FIX})
+    assert "with 0 controls" in project.twinhook("init", writes=True).text
+    assert "is left out, because it runs: docker compose run web ./migrate; docker" in project.read("twinhook.yaml")
+
+
 def test_a_container_is_killed_at_a_timeout(project, engine):
     project.write({"app.conf": "5\n"})
     project.control("grep -q 5 app.conf || sleep 600", replace("app.conf", "5", "9"), container=SHOP, timeout=3)
@@ -70,7 +128,7 @@ def test_a_container_is_killed_after_twinhook_was(project, engine):
 
 @pytest.mark.parametrize(
     ("container", "said"),
-    [({"image": "other"}, "No such image: other"), ({"image": "shop", "engine": "podman"}, "podman: No such file")],
+    [({"image": "other"}, "other"), ({"image": "shop", "engine": "podman"}, "podman: No such file")],
 )
 def test_nothing_runs_without_the_engine_or_the_image(project, engine, container, said):
     for name in ("git", "touch", "bash"):
@@ -85,7 +143,7 @@ def test_nothing_runs_without_the_engine_or_the_image(project, engine, container
 def test_tests_that_the_project_runs_in_a_container_are_not_run_here(project):
     project.commit({"shop.py": BUGGY, "Makefile": b"test:\n\tdocker compose exec -T web pytest\n"})
     project.stage(FIX)
-    assert "container: {image: IMAGE}" in project.twinhook("check", exit=2).text
+    assert "container: {service: web}" in project.twinhook("check", exit=2).text
     project.twinhook("review", "HEAD", exit=3)
     project.twinhook("check", "--attempts", "1", "--run", "python -m pytest")
 
@@ -114,11 +172,12 @@ def test_init_writes_the_container_of_the_projects_own_command(project, engine):
 @pytest.mark.parametrize(
     ("command", "read"),
     [
-        ("docker run --rm -e A=1 -v $PWD:/app -w /app shop:1 pytest -q", ("shop:1", "/app", ("pytest", "-q"))),
-        ("podman run --volume=.:/src:z shop", ("shop", "/src", ())),
-        ("docker run -v /data:/data $IMAGE pytest", (None, None, ("pytest",))),
-        ("docker compose -f ci.yml run --rm web npm test", (None, None, ("npm", "test"))),
-        ("docker-compose exec -u app web rspec", (None, None, ("rspec",))),
+        ("docker run -e A=1 -v $PWD:/app -w /app a:1 pytest -q", ({"image": "a:1", "path": "/app"}, ("pytest", "-q"))),
+        ("podman run --volume=.:/src:z shop", ({"image": "shop", "path": "/src"}, ())),
+        ("docker run -v /data:/data $IMAGE pytest", ({}, ("pytest",))),
+        ("docker compose -f ci.yml run --rm web tox", ({"service": "web", "compose": ["ci.yml"]}, ("tox",))),
+        ("docker-compose exec -u app web rspec", ({"service": "web"}, ("rspec",))),
+        ("docker exec shop-web-1 rspec", ({}, ("rspec",))),
         ("docker run -d postgres", None),
         ("docker build .", None),
         ("npm run docker", None),
@@ -126,4 +185,4 @@ def test_init_writes_the_container_of_the_projects_own_command(project, engine):
 )
 def test_the_usual_calls_are_read(command, read):
     call = container_call(command.split())
-    assert (call and (call.image, call.path, call.command)) == read
+    assert (call and (call.container, call.command)) == read

@@ -10,12 +10,11 @@ from pathlib import Path
 from twinhook import globs, tools
 from twinhook.authoring.control_entry import entry_of, task_entry
 from twinhook.authoring.proposal import RegistryEntry
-from twinhook.commands.check_names import is_check_name, mutation_word
+from twinhook.commands.check_names import is_check_name, is_test_name, mutation_word
 from twinhook.commands.check_scripts import is_check_script, is_script
 from twinhook.commands.ci_checks import CiCheck, ci_checks
 from twinhook.commands.discovery import is_named_by
 from twinhook.commands.identity import FILE
-from twinhook.commands.in_container import entry_for, own_container, what_to_write
 from twinhook.commands.project_files import shared_files
 from twinhook.commands.resolve import Resolved, resolve
 from twinhook.errors import RegistryError
@@ -23,7 +22,7 @@ from twinhook.languages import language_of
 from twinhook.languages.files import FileKinds, is_test_file
 from twinhook.languages.language import among_data
 from twinhook.registry.model import Control
-from twinhook.tools.containers import ContainerCall
+from twinhook.registry.yaml_style import YamlStyle
 from twinhook.tools.programs import changes_the_world
 from twinhook.tools.project import ProjectFiles, Task, UsualCommand
 from twinhook.tools.wrappers.pre_commit.adapter import is_own_hook
@@ -43,7 +42,9 @@ class FoundControls:
     mutation_scripts: dict[str, str]
     """The hand-written mutation scripts, each with the id of the control that it seems to call."""
     left_out: dict[str, str]
-    """The checks that deploy, delete or start a container of no known image, each with the command that does."""
+    """The checks that deploy, delete or start containers as no control can, each with the command that does."""
+    of_packages: tuple[str, ...]
+    """The ids of the controls that were guessed for the tests of one package among several."""
 
 
 @dataclass(frozen=True)
@@ -61,27 +62,30 @@ def find_controls(folder: Path) -> FoundControls:
     scripts = [name for name in names if is_check_script(name, files)]
     of_ci = _readable_ci_checks(files)
     own = [*_tasks(files), *_scripts(scripts, files), *_hooks(files)]
-    of_tests = (each for each in own if re.fullmatch(r"(\w+-)?tests?", each.name))
-    is_for_container = any(_container_in(each.entry, files) for each in of_tests)
-    found = [*(() if is_for_container else _test_runners(names, files)), *own]
+    is_for_container = any(_resolved(each.entry, files).own_container for each in own if is_test_name(each.name))
+    guessed = [] if is_for_container else list(_test_runners(names, files))
+    found = [*guessed, *own]
     controls: dict[str, RegistryEntry] = {}
     left_out: dict[str, str] = {}
     for each in (*found, *_only_in_ci(of_ci, found, files)):
         id = re.sub(r"[^\w.-]+", "-", each.name)
         numbered = (f"{each.kind}-{id}-{number}" for number in range(2, len(controls) + 3))
-        call = _container_in(each.entry, files)
-        entry = entry_for(call) if call else each.entry
+        resolved = _resolved(each.entry, files)
+        call = resolved.own_container
+        entry = each.entry | call.entry if call else each.entry
         if harm := _harm_in(entry, files):
             left_out[id] = harm
-        elif call and not (call.image and call.command):
-            left_out[id] = f"{' '.join(call.words)}. Write {what_to_write(call)}"
+        elif call and (resolved.containers[1:] or not call.is_whole):
+            calls = "; ".join(" ".join(one.words) for one in resolved.containers)
+            left_out[id] = f"{calls}. Write {YamlStyle().flow(call.entry)}, with any earlier command as its `setup`"
         elif entry not in controls.values():
             free = next(name for name in (id, f"{each.kind}-{id}", *numbered) if name not in controls)
             controls[free] = entry
     mutating = [name for name in names if mutation_word(posixpath.basename(name)) and is_script(name, files)]
     discover = (*_script_patterns(scripts, mutating, names), *([f"{tools.CI}:*"] if of_ci else []))
     called = {script: name for script in mutating if (name := _control_called(script, scripts, controls, files))}
-    return FoundControls(controls, discover, called, left_out)
+    of_packages = tuple(id for id, entry in controls.items() if any(entry == each.entry for each in guessed))
+    return FoundControls(controls, discover, called, left_out, of_packages if of_packages[1:] else ())
 
 
 def _test_runners(names: list[str], files: ProjectFiles) -> Iterator[_Found]:
@@ -150,10 +154,6 @@ def _only_in_ci(checks: list[CiCheck], found: list[_Found], files: ProjectFiles)
         if not any(is_named_by(control, check, files) for control in controls) and (entry := task_entry(check, files)):
             controls.append(_resolved(entry, files))
             yield _Found(check.label, tools.CI, entry)
-
-
-def _container_in(entry: RegistryEntry, files: ProjectFiles) -> ContainerCall | None:
-    return own_container(_resolved(entry, files))
 
 
 def _harm_in(entry: RegistryEntry, files: ProjectFiles) -> str | None:

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from twinhook import tools
+
 _IN_LATIN_LETTERS = (
     r"tests?|tester|testes?|teste[nr]|pruebas?|\w*(?<!sp)lint(er|ing|s)?|\w*check(s|er|ing)?|types|typing|audit\w*",
     r"verif\w*|valid(a|e|ie)\w*|control(e|er|es|ar|a|eer|eren|la|lare|lo)|kontroll?\w*",
@@ -43,3 +45,8 @@ def _words(name: str) -> list[str]:
 
 def _composed(name: str) -> str:
     return unicodedata.normalize("NFC", name).lower()
+
+
+def is_test_name(name: str) -> bool:
+    """Say whether a control is named as the one that runs all of a project's tests, as `make-test` is."""
+    return re.fullmatch(rf"(?:({'|'.join(tools.TASK_RUNNERS)}|script|{tools.CI})-)?tests?", name) is not None

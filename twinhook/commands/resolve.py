@@ -17,6 +17,7 @@ from twinhook.languages.shell import SHELLS, is_shell_script
 from twinhook.languages.shell.calls import Command
 from twinhook.mutations.draft import trespass
 from twinhook.registry.model import Control
+from twinhook.tools.containers import ContainerCall, container_call
 from twinhook.tools.project import ProjectFiles, Script, Started, Task, join, upwards
 from twinhook.tools.tool import Runner, TaskRunner, Tool
 from twinhook.tools.wrappers import ASSIGNMENT, named_modules, unwrap
@@ -61,6 +62,8 @@ class Resolved:
     """Every path that may decide how it judges: its scripts, what they mention, and its tools' settings."""
     assigned: set[str] = field(default_factory=set)
     """The variables that it sets on the way."""
+    containers: list[ContainerCall] = field(default_factory=list)
+    """The calls by which it runs something in a container. What runs in there is not followed."""
     tool: type[Tool] | None = None
     """The one tool that the command is, or that the registry says it is. None for a script."""
     direct: bool = False
@@ -78,6 +81,11 @@ class Resolved:
     def runner_folders(self) -> tuple[tuple[str | None, str], ...]:
         """The language and the folder of each call of a test runner. Workspaces have one each."""
         return tuple((each.language, call.folder) for each in self.runners for call in self.calls if call.tool is each)
+
+    @property
+    def own_container(self) -> ContainerCall | None:
+        """The last call by which it runs its checks in a container, unless it also starts a test runner here."""
+        return self.containers[-1] if self.containers and not self.runners else None
 
     @property
     def shell_files(self) -> list[str]:
@@ -155,6 +163,9 @@ class _Walk:
         """Record a call, and follow it if it starts other commands. `program` is its first word as it is written."""
         if call.tool and issubclass(call.tool, TaskRunner):
             started = call.tool.starts(call.words, call.folder, self._files)
+        elif container := container_call(call.words):
+            self.found.containers.append(container)
+            started = Started()
         else:
             started = Started() if call.tool else self._shell(call, program, script)
         self.found.paths |= dict.fromkeys(started.files)

@@ -1,7 +1,7 @@
 """Choose the backend for each control in one tree: the sandbox, its `wrap` or `container`, the fence, or none."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +12,8 @@ from twinhook.errors import UsageError
 from twinhook.git import copy_repository
 from twinhook.locate import git_dir
 from twinhook.process.backend import Backend
-from twinhook.process.container import InContainer, engine_among
+from twinhook.process.compose import ComposeProject, InService
+from twinhook.process.container import Access, InContainer, engine_among
 from twinhook.process.fence.rules import Attempts, FenceRules, system_folders
 from twinhook.process.fence.self_test import require_fence
 from twinhook.process.sandbox import Sandbox
@@ -38,6 +39,7 @@ class Backends:
         self._job = job
         self._outermost = self._sandbox() if session.sandbox else Backend(session.env)
         self._rules: dict[object, FenceRules] = {}
+        self._projects: dict[object, ComposeProject] = {}
         self._fences: dict[tuple[FenceRules | None, bool], Fence] = {}
 
     def close(self) -> None:
@@ -50,7 +52,7 @@ class Backends:
         if control.wrap:
             backend = Wrap(backend, control.wrap, self._place.root, dict(control.env))
         if control.container:
-            backend = self._container(control.container, dict(control.env))
+            backend = self._container(control, control.container)
         if control.fence and not (backend.is_container or self._session.may_go_unfenced):
             backend = Backend({**backend.env, **caches.QUIET})
             rules = self._rules_for(control, backend)
@@ -105,17 +107,25 @@ class Backends:
             uncontested_pattern=caches.shared_temp(),
         )
 
-    def _container(self, container: Container, own_variables: Collection[str]) -> Backend:
+    def _container(self, control: Control, container: Container) -> Backend:
         session, root, builds = self._session, self._place.root, self._place.sandbox_cache()
         if session.sandbox:
             raise UsageError("No container can be started inside the sandbox. Leave out --sandbox, or `container`.")
         engine = engine_among(container.engine, session.env)
-        mounts = [(each, each) for each in (root, builds, *self._place.shared_paths())]
+        allowed = (Path(self._real_path(path)) for path in control.allow.for_job(self._job).write)
+        mounts = [(each, each) for each in (root, builds, *self._place.shared_paths(), *filter(Path.exists, allowed))]
         mounts += [(root, Path(container.path))] if container.path else []
         borrowed = copy_repository.lent(copy_repository.common_dir(session.root)) if git_dir(session.root) else []
         # The copy links to the user's installed packages.
-        readable = [session.root, *borrowed]
-        return InContainer(session.env, engine, container.image, mounts, readable, builds, own_variables)
+        access = Access(mounts, [session.root, *borrowed], builds, dict(control.env), container.network)
+        if container.image:
+            return InContainer(session.env, engine, [container.image], access)
+        key, cwd = (container, control.cwd), session.root / control.cwd
+        if key not in self._projects:
+            self._projects[key] = ComposeProject.read(
+                engine, str(container.service), container.compose, cwd, session.env
+            )
+        return InService(session.env, engine, self._projects[key], session.root, root, access)
 
     def _sandbox(self) -> Sandbox:
         session = self._session

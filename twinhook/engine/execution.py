@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from twinhook.commands.resolve import Resolved
@@ -52,7 +52,7 @@ class Execution:
         """Give the observation, and the tools that want to be launched again in another way."""
         control = self.control
         memory = MemoryWatch(self.world.memory_limit(control))
-        if control.setup is None and control.teardown is None:
+        if control.setup is None and control.teardown is None and not self.backend.has_services:
             return self._run_command(self.backend, None, memory)
         log = Log(self.session.logs.next(control.id, f"{self.world.name}.setup"), self.session.masker.mask)
         with self._services(log) as services:
@@ -76,9 +76,7 @@ class Execution:
             services = _Services(group, backend, folder, log)
             if teardown is not None:  # The guardian runs it if twinhook is killed.
                 start = self.backend.confine(Start(argv(teardown), self.cwd, self.env), folder)
-                rules = start.fence and start.fence.rules and asdict(start.fence.rules)
-                described = {"argv": start.argv, "cwd": str(start.cwd), "env": start.env, "fence": rules}
-                session.guardian.hold(str(folder), described)
+                session.guardian.hold(str(folder), start.as_note())
             try:
                 yield services
             finally:

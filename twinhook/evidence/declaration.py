@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from twinhook.mutations.edits import Create, DeleteLine, Edit, Move, Patch, Remove, Replace, Threshold
-from twinhook.registry.model import Control, Mutation
+from twinhook.registry.model import Container, Control, Mutation
 from twinhook.verdict.facts import Expect
 
 
@@ -48,9 +48,15 @@ def declared(control: Control) -> Declared:
         "allow": (control.allow.write, control.allow.connect) if control.allow else None,
         "fence": None if control.fence else False,
         "in_place": control.in_place or None,
-        "container": (box.image, box.path, box.engine) if (box := control.container) else None,
+        "container": _container(control.container) if control.container else None,
     }
     return Declared("Control", values | _given(added))
+
+
+def _container(box: Container) -> tuple[object, ...]:
+    """Keys that are not given add nothing, so that they change no digest."""
+    named = {"service": box.service, "compose": box.compose, "network": box.network}
+    return (box.image, box.path, box.engine, *(pair for pair in named.items() if pair[1]))
 
 
 def declared_mutation(mutation: Mutation) -> Declared:

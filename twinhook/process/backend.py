@@ -18,6 +18,10 @@ class Backend:
     is_fenced = False
     is_container = False
     """Commands see a file system of their own, and are not trusted. So they get no warm server and no kept build."""
+    traces = False
+    """It notes every file that its commands open."""
+    has_services = False
+    """Even a control with no `setup` has to run `with_services`."""
     may_collide_unseen = True
     """Two runs can share a port or a lock, and `watching` would not show it."""
     build_cache: Path | None = None

@@ -6,7 +6,7 @@ import os
 import shutil
 import subprocess
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from twinhook.process.backend import Backend
@@ -15,7 +15,7 @@ from twinhook.process.wrap import PROBES, variables_to_pass_on
 
 ENGINES = ("docker", "podman")
 _SECONDS_TO_ANSWER = 30
-_ALWAYS = ("--rm", "--init", "--stop-timeout=0", "--network=none", "--pull=never", "--security-opt=label=disable")
+_ALWAYS = ("--rm", "--init", "--stop-timeout=0", "--pull=never", "--security-opt=label=disable")
 """Without the last, SELinux would refuse the mounts."""
 
 
@@ -35,39 +35,54 @@ def _is_rootless(engine: str) -> bool:
     return False
 
 
+def owner() -> str:
+    return f"{os.getuid()}:{os.getgid()}"
+
+
+@dataclass(frozen=True)
+class Access:
+    """What the commands in a container get of this machine."""
+
+    writable: Sequence[tuple[Path, Path]]
+    """Each is a folder, and where the container sees it."""
+    readable: Sequence[Path]
+    build_cache: Path
+    variables: Collection[str]
+    """The control's own."""
+    network: bool
+
+
 class InContainer(Backend):
     """Shows a command the private copy at its own path too, so that the paths which a probe reports need no mapping."""
 
     isolation = "wrap"
     is_container = True
 
-    def __init__(
-        self,
-        env: Mapping[str, str],
-        engine: str,
-        image: str,
-        writable: Sequence[tuple[Path, Path]],
-        readable: Sequence[Path],
-        build_cache: Path,
-        own_variables: Collection[str],
-    ) -> None:
-        """Each of `writable` is a folder, and where the container sees it."""
+    def __init__(self, env: Mapping[str, str], engine: str, images: Sequence[str], access: Access) -> None:
+        """Commands run in the first of the `images`."""
         super().__init__(env)
-        self.build_cache = build_cache
-        self._engine = engine
-        self._image = image
-        self._volumes = [f"{folder}:{folder}:ro" for folder in (*readable, PROBES) if folder.exists()]
-        self._volumes += [f"{folder}:{seen_at}" for folder, seen_at in writable]
-        self._own_variables = own_variables
+        self.build_cache = access.build_cache
+        self.engine = engine
+        self.images = images
+        self.access = access
 
     def confine(self, start: Start, scratch: Path) -> Start:
-        assert self.build_cache
-        self.build_cache.mkdir(exist_ok=True)  # Or the engine would make it, as root.
-        program, name = self._engine, f"twinhook-{os.urandom(8).hex()}"
-        words = [program, "run", *_ALWAYS, f"--name={name}"]
-        words += [] if _is_rootless(program) else [f"--user={os.getuid()}:{os.getgid()}"]
-        words += [f"--volume={volume}" for volume in dict.fromkeys([*self._volumes, f"{scratch}:{scratch}"])]
+        self.access.build_cache.mkdir(exist_ok=True)  # Or the engine would make it, as root.
+        name = f"twinhook-{os.urandom(8).hex()}"
+        options = [f"--name={name}", f"--workdir={start.cwd}"]
+        options += [] if _is_rootless(self.engine) else [f"--user={owner()}"]
+        options += [f"--volume={volume}" for volume in self._volumes(scratch)]
         # By name only, since anyone can read a command line.
-        words += [f"--env={each}" for each in variables_to_pass_on(start.env, self.env, self._own_variables)]
-        words += [f"--workdir={start.cwd}", self._image, *start.argv]
-        return replace(start, argv=words, if_cut_short=(program, "rm", "--force", name))
+        options += [f"--env={each}" for each in variables_to_pass_on(start.env, self.env, self.access.variables)]
+        words = [*self.run_command(options), *start.argv]
+        return replace(start, argv=words, if_cut_short=(self.engine, "rm", "--force", name))
+
+    def run_command(self, options: Sequence[str]) -> list[str]:
+        """Give the words that stand before the control's own command."""
+        network = [] if self.access.network else ["--network=none"]
+        return [self.engine, "run", *_ALWAYS, *network, *options, self.images[0]]
+
+    def _volumes(self, scratch: Path) -> list[str]:
+        readable = (f"{folder}:{folder}:ro" for folder in (*self.access.readable, PROBES) if folder.exists())
+        writable = (f"{folder}:{seen_at}" for folder, seen_at in (*self.access.writable, (scratch, scratch)))
+        return list(dict.fromkeys([*readable, *writable]))

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import ClassVar, Protocol, Self
 
 import psutil
@@ -26,6 +27,7 @@ _TICK = 0.05
 _OUTPUT_AFTER_EXIT = 0.1
 """Seconds for which output is still read after the exit, as from `> >(tee log)`."""
 _TIME_TO_CLEAN_UP = 5.0
+_TIME_FOR_AN_ENGINE = 60.0
 _LAST_OWN_STATUS = 124
 """A higher one may be that of a client which was interrupted, or has lost its engine."""
 
@@ -62,6 +64,11 @@ def spawn(start: Start, output: int) -> Child:
     return start.process(output)
 
 
+def _clean_up(start: Start) -> None:
+    with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+        start.process(subprocess.DEVNULL).wait(_TIME_FOR_AN_ENGINE)
+
+
 class ProcessGroup:
     """The processes of one command.
 
@@ -79,6 +86,7 @@ class ProcessGroup:
         self._earlier_pids = set(psutil.pids())
         self._leaders: list[Child] = []
         self._enders: dict[Child, Start] = {}
+        self._last_command: Start | None = None
         self._pipes: dict[int, Sink] = {}
         self._drained = [self, beside] if beside else [self]
 
@@ -110,12 +118,15 @@ class ProcessGroup:
         env = start.env | {self._guardian.mark: self._mark, "PWD": str(start.cwd)}
         leader = how(replace(start, env=env), output)
         self._leaders.append(leader)
-        ender = None
         if start.if_cut_short:
-            self._enders[leader] = replace(start, argv=start.if_cut_short, env=env)
-            ender = {"argv": start.if_cut_short, "cwd": "/", "env": start.env, "fence": None}
-        self._guardian.hold(leader.pid, ender)
+            self._enders[leader] = Start(start.if_cut_short, Path(start.cwd.anchor), start.env)
+        self._guardian.hold(leader.pid, self._enders[leader].as_note() if start.if_cut_short else None)
         return leader
+
+    def at_end(self, start: Start) -> None:
+        """Have a command run when the group ends, even if twinhook is killed."""
+        self._last_command = start
+        self._guardian.hold(self._mark, start.as_note())
 
     def run(
         self, start: Start, timeout: float, sink: Sink, how: Spawn = spawn, memory: MemoryWatch | None = None
@@ -157,8 +168,10 @@ class ProcessGroup:
     def _end_work_elsewhere(self) -> None:
         for leader, ender in self._enders.items():
             if (status := leader.poll()) is None or status < 0 or status > _LAST_OWN_STATUS:
-                with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-                    ender.process(subprocess.DEVNULL).wait(_TIME_TO_CLEAN_UP)
+                _clean_up(ender)
+        if self._last_command:
+            _clean_up(self._last_command)
+            self._guardian.release(self._mark)
 
     def _interrupt(self, leader: Child) -> None:
         """Do as Ctrl-C does in a terminal, and wait a while. Test runners then tear their fixtures down."""

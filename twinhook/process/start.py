@@ -2,9 +2,9 @@
 
 import subprocess
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from twinhook.process.fence.fence import Fence
@@ -20,6 +20,11 @@ class Start:
     fence: "Fence | None" = None
     if_cut_short: Sequence[str] = ()
     """A command that ends its work where that is no child of it, as a container is none of the engine's client."""
+
+    def as_note(self) -> dict[str, Any]:
+        """Describe it for the guardian, which may have to run it after twinhook has gone."""
+        rules = asdict(self.fence.rules) if self.fence and self.fence.rules else None
+        return {"argv": self.argv, "cwd": str(self.cwd), "env": self.env, "fence": rules}
 
     def process(self, output: int, inherited: Sequence[int] = ()) -> "subprocess.Popen[bytes]":
         """Start it with no input, as the leader of a new session. So nothing can wait for a password on /dev/tty."""

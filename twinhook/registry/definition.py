@@ -174,10 +174,14 @@ ALLOW = RecordShape(
 CONTAINER = RecordShape(
     "`container`",
     {
-        "image": Key(TextShape("the name of an image", needs=r"^\w\S*$"), "It has to be there already.", required=True),
+        "image": Key(TextShape("the name of an image", needs=r"^\w\S*$"), "It has to be there already."),
+        "service": Key(TextShape("the name of a service", needs=r"^\w[\w.-]*$"), "A compose service, in its place."),
+        "compose": Key(ListOf("a list of files", TextShape("a path")), "The service's files, as for `compose -f`."),
         "path": Key(TextShape("an absolute path", needs=r"^/[^:]+$"), "Where the image expects the project."),
+        "network": Key(Flag(), "`true` lets broken code reach the network, and servers on this machine."),
         "engine": Key(Choice(*ENGINES), "Default: the first of these that is installed."),
     },
+    one_of=("image", "service"),
     make=Container,
 )
 CONTROL = RecordShape(
@@ -249,7 +253,7 @@ REGISTRY = RecordShape(
         ),
         "share": Key(_GLOBS, "Ignored paths that private copies link to. A mutant can change or delete them."),
         "wrap": _WRAP,
-        "container": Key(CONTAINER, "The image in which every command runs, with no network."),
+        "container": Key(CONTAINER, "The image or compose service in which every command runs."),
         "allow": Key(ALLOW, "What every control may reach beyond the fence."),
         "fence": Key(Flag(), "`false` runs broken code with no fence, and so with all your rights. Default `true`."),
     },

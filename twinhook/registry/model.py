@@ -71,13 +71,17 @@ class Allow:
 
 @dataclass(frozen=True)
 class Container:
-    """The image in which a control's commands run."""
+    """The image or the compose service in which a control's commands run."""
 
-    image: str
+    image: str | None = None
     path: str | None = None
     """Where the image expects the project."""
     engine: str | None = None
     """With none, it is the first of the known engines that is installed."""
+    service: str | None = None
+    compose: tuple[str, ...] = ()
+    """The files that define the service, from the control's folder. With none, compose looks for them."""
+    network: bool = False
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ def take_over(root: str, mark: str, notes: bytes) -> None:
     # Whoever else holds the lock has recovered already.
     with contextlib.suppress(TreeError, OSError), tree_lock(state, "restoring", patience=1.0):
         recover_for_killed(state)
-    for teardown in filter(None, held.values()):
+    for teardown in filter(None, reversed(held.values())):  # What was started last ends first.
         with contextlib.suppress(OSError, subprocess.TimeoutExpired, NoFence):
             _tear_down(teardown, mark)
     end(members)

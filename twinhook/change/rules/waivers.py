@@ -83,6 +83,7 @@ def _of_controls(registries: Registries) -> Iterator[Waiver]:
         elif new and old != new:
             yield from _muted(old, new)
             known = replace(top, allow=top.allow | old.allow, fence=top.fence and old.fence) if old else top
+            known = replace(known, container=old.container) if old and _has_network(old) else known
             yield from (Waiver.at(new.position, kind, new.id, why) for kind, why in _opened(known, new))
             if old:
                 yield from (Waiver.at(new.position, "looser-control", new.id, why) for why in _loosened(old, new))
@@ -99,9 +100,15 @@ def _muted(old: Control | None, new: Control) -> Iterator[Waiver]:
             yield Waiver.at(mutation.position, "accepted", f"{new.id}:{mutation.id}", mutation.accepted.why)
 
 
+def _has_network(settings: Registry | Control) -> bool:
+    return settings.container is not None and settings.container.network
+
+
 def _opened(old: Registry, new: Registry | Control) -> Iterator[tuple[WaiverKind, str]]:
     if old.fence and not new.fence:
         yield "no-fence", "broken code runs with no fence"
+    if _has_network(new) and not _has_network(old):
+        yield "allow", "broken code in its container may reach the network"
     for verb, was, now in (
         ("write", old.allow.write, new.allow.write),
         ("connect", old.allow.connect, new.allow.connect),

@@ -12,13 +12,14 @@ from twinhook import globs, locate, tools
 from twinhook.change.change import Change, paths_of
 from twinhook.change.project import Project
 from twinhook.commands.affecting import test_places
-from twinhook.commands.in_container import own_container, what_to_write
+from twinhook.commands.check_names import is_test_name
 from twinhook.commands.resolve import Resolved, resolve
 from twinhook.errors import UsageError
 from twinhook.languages import language_of
 from twinhook.languages.language import among_data
 from twinhook.languages.outline import Wanted
 from twinhook.registry.model import Control, Registry
+from twinhook.registry.yaml_style import YamlStyle
 from twinhook.tools.containers import ContainerCall
 from twinhook.tools.project import ProjectFiles, Task, UsualCommand, join, upwards
 from twinhook.tools.tool import Runner, TypeChecker
@@ -26,7 +27,6 @@ from twinhook.tools.tool import Runner, TypeChecker
 NAME = "check"
 """The id of every control that is made here."""
 HOW_TO_NAME_ONE = "Name the command with --run or `fixes.run`, or give the registry a control that runs the tests."
-_USUAL_NAMES = ("tests", "test")
 
 
 class Unsupported(UsageError):
@@ -112,8 +112,8 @@ class Suites:
         declared = self._declared(file, self._runners_for(file))
         if not declared and (self._registry.container or self._registry.wrap):
             return None
-        own = declared or [*(each for each in self._own_controls() if each.id in _USUAL_NAMES), *self._test_tasks(file)]
-        calls = (own_container(resolve(control, self._files)) for control in own if not control.is_wrapped)
+        own = declared or [*(each for each in self._own_controls() if is_test_name(each.id)), *self._test_tasks(file)]
+        calls = (resolve(control, self._files).own_container for control in own if not control.is_wrapped)
         return next(filter(None, calls), None)
 
     def _test_tasks(self, file: str) -> Iterator[Control]:
@@ -175,7 +175,7 @@ class Suites:
     def _own_controls(self) -> Iterator[Control]:
         if given := self.given():
             yield given
-        usual_names_first = sorted(self._registry.controls, key=lambda control: control.id not in _USUAL_NAMES)
+        usual_names_first = sorted(self._registry.controls, key=lambda control: not is_test_name(control.id))
         yield from (control for control in usual_names_first if control.run and not control.rewrites)
 
     def _runs_only_whole(self, control: Control) -> bool:
@@ -207,7 +207,7 @@ def script_controls(registry: Registry, files: ProjectFiles) -> dict[Control, Re
 def _never_on_the_host(call: ContainerCall) -> NoRunner:
     return NoRunner(
         f"The project runs its tests in a container through {call.words[0]}, so they were not run here.\n"
-        f"  Let twinhook start it. Under `controls` in {locate.NAME}, write:  tests: {what_to_write(call)}\n"
+        f"  Let twinhook start it. Under `controls` in {locate.NAME}, write:  tests: {YamlStyle().flow(call.entry)}\n"
         "  To run them on this machine instead, name the runner with --run or `fixes.run`."
     )
 
