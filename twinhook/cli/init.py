@@ -1,6 +1,7 @@
 """`twinhook init`"""
 
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -8,8 +9,11 @@ import click
 from twinhook.authoring.find_controls import find_controls
 from twinhook.authoring.find_databases import find_databases
 from twinhook.authoring.init import SCHEMA_FILE, write_registry
+from twinhook.authoring.try_controls import not_working
+from twinhook.engine.engine import Engine
 from twinhook.locate import NAME, work_tree
-from twinhook.registry.model import Control
+from twinhook.process.fence.rules import NoFence
+from twinhook.registry.model import Control, Registry
 from twinhook.reports.fence import about_database
 from twinhook.reports.text import command as spelled
 from twinhook.reports.text import count, printable
@@ -44,6 +48,19 @@ def command() -> None:
         lines += [f"  {source:25} {line}" for source, line in ways]
     lines += [f"\n{about_database(database)}" for database in find_databases(registry.root)]
     click.echo(printable("\n".join(lines)))
+    if guessed := [control for control in controls if control.id in found.of_packages]:
+        click.echo(f"\nTrying {count(len(guessed), 'command')} for the tests of the packages, in a private copy.")
+        click.echo(printable("\n".join(_tried(guessed, registry)) or "None of them fails."))
+
+
+def _tried(controls: list[Control], registry: Registry) -> Iterator[str]:
+    try:
+        with Engine(registry.root) as engine:
+            for control, seen in not_working(controls, engine):
+                yield f"  {control.id} does not work yet: {seen.detail or 'a test fails'}. Log: {seen.log}"
+                yield f"    Install what it needs, or change its `run` in {NAME}."
+    except NoFence as error:
+        yield f"They were not tried, since this machine has no fence: {error.cause}."
 
 
 def _what_runs(control: Control) -> str:
