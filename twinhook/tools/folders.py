@@ -18,9 +18,14 @@ def is_environment(path: Path) -> bool:
     return _holds(path, *_MARKS_OF_ENVIRONMENT)
 
 
+def is_vendor(path: Path) -> bool:
+    """Whether this is where Composer has installed packages."""
+    return path.name == "vendor" and _holds(path, "autoload.php")
+
+
 def is_installed(path: Path) -> bool:
     """Whether this folder holds installed packages, which a private copy may link to."""
-    if path.name == PACKAGES:
+    if path.name == PACKAGES or is_vendor(path):
         return True
     if is_environment(path):
         return not _holds(path, *_MARKS_OF_TOX)

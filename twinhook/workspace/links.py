@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from twinhook import globs
-from twinhook.tools import node_packages
+from twinhook.tools import composer, node_packages
 from twinhook.tools.folders import PACKAGES, is_installed
 from twinhook.workspace import files
 from twinhook.workspace.mirror import Mirror
@@ -27,7 +27,8 @@ class Linker:
     def choose_own_packages(self, names: Iterable[str], also: set[str]) -> None:
         """Call with all `names` before linking any, because one package folder links into another."""
         for name in names:
-            self._own |= node_packages.to_copy(Path(self._mirror.source(name)), self._mirror.origin, also)
+            source = Path(self._mirror.source(name))
+            self._own |= node_packages.to_copy(source, self._mirror.origin, also) | composer.to_copy(source)
         self._above_own = {up for package in self._own for up in package.parents}
 
     def link(self, name: str) -> None:
