@@ -1,8 +1,8 @@
-"""The build files of small Maven and CMake projects, which use only Debian's packages."""
+"""The build files of small Maven, Gradle and CMake projects, which download nothing."""
 
 import subprocess
 
-from project import require, require_files
+from project import CHECKOUT, require, require_files
 
 REPOSITORY = "/usr/share/maven-repo"
 PLUGINS = {"resources": "3.3.0", "compiler": "3.10.1", "surefire": "2.22.3"}
@@ -16,6 +16,32 @@ CMAKE = """
     enable_testing()
     include(GoogleTest)
     gtest_discover_tests(shop_test)
+"""
+JARS = [f"junit-jupiter-{name}.jar" for name in ("api", "engine", "params")]
+JARS += [f"junit-platform-{name}.jar" for name in ("commons", "engine", "launcher")]
+JARS += ["opentest4j.jar", "apiguardian-api.jar"]
+GRADLE = """
+    plugins { id "java" }
+    dependencies {
+        testImplementation fileTree("/usr/share/java").matching { include JARS }
+    }
+    test { useJUnitPlatform(); jvmArgs "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC" }
+"""
+# Kotlin's plug-in would have to be downloaded, so this calls the compiler that Gradle has for its own scripts.
+KOTLIN = """
+    def library = fileTree("${gradle.gradleHomeDir}/lib")
+    dependencies { testImplementation library.matching { include "kotlin-stdlib*" } }
+    def classes = layout.buildDirectory.dir("kotlin").get().asFile
+    def compileKotlin = tasks.register("compileKotlin", JavaExec) {
+        inputs.dir "src"
+        outputs.dir classes
+        classpath = library.matching { include "kotlin*", "annotations*" }
+        mainClass = "org.jetbrains.kotlin.cli.jvm.K2JVMCompiler"
+        jvmArgs "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"
+        args "-no-stdlib", "-no-reflect", "-cp", configurations.testCompileClasspath.asPath, "-d", classes, "src"
+        doFirst { classes.deleteDir() }
+    }
+    sourceSets.test.output.classesDirs.from(files(classes).builtBy(compileKotlin))
 """
 
 
@@ -53,3 +79,15 @@ def with_googletest(project):
     require("ctest", "g++")
     require_files("/usr/include/gtest/gtest.h")
     project.write({"CMakeLists.txt": CMAKE})
+
+
+def with_gradle(project, module=".", more=""):
+    require_files(CHECKOUT / ".tools/bin/gradle", *(f"/usr/share/java/{jar}" for jar in JARS))
+    project.env["GRADLE_USER_HOME"] = str(CHECKOUT / ".tools/gradle")
+    project.write(
+        {
+            "settings.gradle": "rootProject.name = 'shop'\n" + (f"include '{module}'\n" if module != "." else ""),
+            "gradle.properties": "org.gradle.jvmargs=-Xmx512m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC\n",
+            f"{module}/build.gradle": GRADLE.replace("JARS", str(JARS)[1:-1]) + more,
+        }
+    )

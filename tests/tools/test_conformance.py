@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 import pytest
-from builds import pom, with_googletest, with_maven
+from builds import pom, with_googletest, with_gradle, with_maven
 
 from twinhook.tools import RUNNERS
 
@@ -113,6 +113,11 @@ JEST = javascript("stock.test.js", 'const stock = require("./stock");', "expect(
 VITEST = javascript(
     "stock.test.mjs",
     'import { describe, it, beforeEach, expect } from "vitest"; import stock from "./stock.js";',
+    "expect({}).toBe({})",
+)
+BUN = javascript(
+    "stock.test.js",
+    'import { describe, it, beforeEach, expect } from "bun:test"; import stock from "./stock.js";',
     "expect({}).toBe({})",
 )
 MOCHA = javascript("test/stock.js", 'const stock = require("../stock");', 'require("assert").equal({}, {})')
@@ -399,6 +404,15 @@ TOOLS = {
         "maven", "mvn -q test", MAVEN, "src/main/java/shop/Stock.java",
         COMPILED_EDITS | {"exception": ("> left", "> left / (left - 1)")},
         "mvn -q test -Dtest=None -DfailIfNoTests=false", "shop.StockTest.oversells", set_up=with_maven,
+    ),
+    "gradle": Tool(
+        "gradle", "gradle test", {name: text for name, text in MAVEN.items() if name != "pom.xml"},
+        "src/main/java/shop/Stock.java", COMPILED_EDITS | {"exception": ("> left", "> left / (left - 1)")},
+        "gradle test --dry-run", "shop.StockTest.oversells", set_up=with_gradle,
+    ),
+    "bun": Tool(
+        "bun-test", "bun test", BUN, "stock.js", JS_EDITS, "bun test -t none", "stock.test.js > stock > oversells",
+        ("bun",),
     ),
     "ctest": Tool(
         "ctest", CTEST, GOOGLETEST, "src/stock.cpp",

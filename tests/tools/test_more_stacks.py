@@ -1,11 +1,17 @@
 """With no registry, each of these stacks gets its fix proved, and its tests and functions judged."""
 
+import json
+import os
 from dataclasses import dataclass, field
 
+import psutil
 import pytest
-from builds import pom, with_googletest, with_maven
+from builds import KOTLIN, pom, with_googletest, with_gradle, with_maven
 
-from project import NODE_PACKAGES, link_node_packages, replace, require, require_files
+from twinhook.languages import language_of
+from twinhook.workspace.sharing import MOST_BYTES_COPIED
+
+from project import NODE_PACKAGES, TWINHOOK, link_node_packages, replace, require, require_files
 
 
 @dataclass
@@ -21,6 +27,11 @@ class Stack:
 
 def with_vue(project):
     require_files(NODE_PACKAGES / "vue", NODE_PACKAGES / "@vitejs/plugin-vue")
+    link_node_packages(project.root)
+
+
+def with_svelte(project):
+    require_files(NODE_PACKAGES / "svelte", NODE_PACKAGES / "@sveltejs/vite-plugin-svelte")
     link_node_packages(project.root)
 
 
@@ -212,7 +223,92 @@ STACKS = {
         },
         with_vue,
     ),
+    "svelte": Stack(
+        ("vitest",),
+        (
+            "src/Fee.svelte",
+            """
+            <script>
+              const { n } = $props(), notes = $state([]), shown = $derived(fee(n));
+              function note(n) { notes.push(n); }
+              function fee(n) { note(n); return n >= 10 ? 5 : 9; }
+            </script>
+            <b>{shown}</b>
+            """,
+        ),
+        (
+            "src/Fee.test.js",
+            """
+            import { expect, test } from "vitest";
+            import { render } from "svelte/server";
+            import Fee from "./Fee.svelte";
+            const shown = (n) => render(Fee, { props: { n } }).body;
+            test("ten", () => { expect(shown(10)).toContain("<b>5</b>"); });
+            test("some", () => { expect(shown(1)).toBeDefined(); });
+            """,
+        ),
+        {
+            "package.json": '{"type": "module", "scripts": {"test": "vitest run"}}',
+            "vite.config.js": 'import { svelte } from "@sveltejs/vite-plugin-svelte";\n'
+            "export default { plugins: [svelte()] };\n",
+        },
+        with_svelte,
+    ),
+    "bun": Stack(
+        ("bun",),
+        (
+            "fee.ts",
+            """
+            const notes: number[] = [];
+            function note(n: number) { notes.push(n); }
+            export function fee(n: number) { note(n); return n >= 10 ? 5 : 9; }
+            """,
+        ),
+        (
+            "fee.test.ts",
+            """
+            import { describe, expect, test } from "bun:test";
+            import { fee } from "./fee";
+            describe("fee", () => {
+              test.each([10, 11])("ten (%i)", (n) => { expect(fee(n)).toBe(5); });
+              test("some", () => { expect(fee(1)).toBeDefined(); });
+            });
+            """,
+        ),
+        {"package.json": "{}", "bun.lock": ""},
+    ),
 }
+JAVA = STACKS["maven, with two modules"]
+UNDER_GRADLE = {}
+UNDER_GRADLE["java"] = Stack(
+    (),
+    (JAVA.source[0], "package shop;\nclass Fee { static int fee(int n) { return n / 2; } }\n"),
+    JAVA.tests,
+    set_up=lambda project: with_gradle(project, "core"),
+)
+UNDER_GRADLE["kotlin"] = Stack(
+    (),
+    (
+        "src/main/kotlin/Fees.kt",
+        """
+        package shop
+        fun fee(n: Int): Int = n / 2
+        """,
+    ),
+    (
+        "src/test/kotlin/FeesTest.kt",
+        """
+        package shop
+        import org.junit.jupiter.api.*
+        import org.junit.jupiter.api.Assertions.*
+        class FeeTest {
+            @Test @DisplayName("Five") fun `is 5 for ten`() = assertEquals(5, fee(10))
+            @Test fun some() { assertNotNull(fee(1)) }
+        }
+        """,
+    ),
+    set_up=lambda project: with_gradle(project, more=KOTLIN),
+)
 
 
 @pytest.fixture(params=STACKS)
@@ -222,7 +318,9 @@ def stack(request, project):
     if stack.set_up:
         stack.set_up(project)
     path, code = stack.source
-    project.commit({".gitignore": "node_modules\ntarget\nbuild\n", **stack.files, path: code.replace(">= 10", "> 10")})
+    project.commit(
+        {".gitignore": "node_modules\ntarget\nbuild\n.gradle\n", **stack.files, path: code.replace(">= 10", "> 10")}
+    )
     project.commit(dict([stack.source, stack.tests]), "Fix the fee for ten")
     return stack
 
@@ -238,6 +336,19 @@ def test_a_fix_is_proved_and_an_audit_judges_tests_and_functions(project, stack)
     assert {each["name"]: each["verdict"] for each in report["functions"]} == {"note": "survived", "fee": "caught"}
     project.twinhook("init", writes=True)
     assert project.json("coverage")["totals"]["controls"] >= 1
+
+
+@pytest.mark.parametrize("language", UNDER_GRADLE)
+def test_added_tests_are_judged_under_gradle_and_no_daemon_is_left(project, language):
+    """Each run takes seconds, so the code is one line."""
+    stack = UNDER_GRADLE[language]
+    stack.set_up(project)
+    project.commit({".gitignore": "build\n.gradle\n", "twinhook.yaml": "version: 1\nfixes: {gaps: 'off'}\n"})
+    project.write(dict([stack.source, stack.tests]))
+    done = project.run(*TWINHOOK, "review", "HEAD", "--json", timeout=600)
+    assert by_last_word(json.loads(done.stdout)["tests"]) == {"ten": "caught", "some": "survived"}, done.text
+    ours = (each for each in psutil.process_iter(["environ"]) if each.info["environ"] and each.pid != os.getpid())
+    assert not [each for each in ours if each.info["environ"].get("OUTSIDE") == str(project.outside)]
 
 
 @pytest.mark.parametrize("stack", ["minitest", "phpunit", "bats"], indirect=True)
@@ -279,7 +390,62 @@ def test_init_gives_each_package_a_control_and_leaves_out_what_deletes(project):
     package = {"pyproject.toml": "[tool.pytest.ini_options]\n", "test_app.py": "def test_it():\n    pass\n"}
     project.commit({f"{folder}/{name}": text for folder in ("api", "worker") for name, text in package.items()})
     project.commit({"scripts/test.sh": "#!/bin/sh\ndocker compose down -v\n"})
-    project.twinhook("init", writes=True)
+    project.commit({"worker/test_app.py": "import no_such_package\n"})
+    said = project.twinhook("init", writes=True).text
+    assert "worker-tests does not work yet" in said and "api-tests does not" not in said
     registry = project.read("twinhook.yaml")
     assert "cwd: api" in registry and "cwd: worker" in registry
     assert "# test is left out, because it runs: docker compose down -v" in registry and "run: scripts" not in registry
+
+
+def test_a_new_row_of_a_data_provider_proves_a_fix_with_composers_own_loader(project):
+    """`vendor` is too large to copy, and its loader finds the project from where it really lies."""
+    require("phpunit")
+    test = """
+        <?php
+        class FeeTest extends \\PHPUnit\\Framework\\TestCase {
+            /** @dataProvider fees */
+            public function testFee(int $n, int $fee): void { $this->assertSame($fee, Shop\\fee($n)); }
+            public static function fees(): array { return [ROWS]; }
+        }
+    """
+    path, code = STACKS["phpunit"].source
+    loader = {"vendor/autoload.php": f"<?php require dirname(__DIR__) . '/{path}';", "vendor/big/package/blob": b""}
+    settings = '<phpunit bootstrap="vendor/autoload.php"><testsuite name="all"><directory>tests</directory></testsuite>'
+    project.write({".gitignore": "vendor\n.phpunit*\n", "phpunit.xml": f"{settings}</phpunit>", **loader})
+    os.truncate(project.root / "vendor/big/package/blob", MOST_BYTES_COPIED + 1)
+    project.commit({path: code.replace(">= 10", "> 10"), "tests/FeeTest.php": test.replace("ROWS", "[1, 9]")})
+    project.commit({path: code, "tests/FeeTest.php": test.replace("ROWS", "[1, 9], [10, 5]")})
+    assert project.run(*TWINHOOK, "check", "HEAD", "--attempts", "1").returncode == 0
+
+
+KOTLIN_FORMS = b"""package shop
+val RATE = 3
+class Cart(val items: List<Int> = listOf(1)) {
+    var seen = 0
+    val isBig: Boolean get() = items.size > 3
+    fun total(extra: Int?): Long {
+        if (extra == null) return 0L
+        for (item in items) { seen += item }
+        val dear = items.filter { it > RATE }.map { price -> price * 2 }
+        return if (isBig && seen >= 10) dear.sum().toLong() else extra.toLong()
+    }
+    fun label(thing: Any) = if (thing is String) thing.trim() else "none"
+    fun find(n: Int): Int? = items.firstOrNull { it == n }
+    inline fun each(action: (Int) -> Unit) { items.forEach(action) }
+    companion object { fun names(): List<String> = listOf("a") }
+}
+"""
+
+
+def test_every_defect_and_mark_of_kotlin_compiles(project):
+    with_gradle(project, more=KOTLIN)
+    suggester = language_of("Cart.kt").suggester("Cart.kt", KOTLIN_FORMS)
+    defects = [*suggester.all_defects, *(each.defect for each in suggester.bodies)]
+    assert {each.kind for each in defects} >= {"return", "condition", "dropped", "boundary", "constant", "body"}
+    assert {each.name for each in suggester.bodies} >= {"Cart.total", "Cart.label", "Cart.isBig", "Cart.names"}
+    marked = suggester.marked(list({each.mark for each in defects if each.mark}), 0, "/a $trace")
+    forms = enumerate([marked, *(each.applied(KOTLIN_FORMS) for each in defects)])
+    project.write({f"src/Cart{n}.kt": code.replace(b"package shop", b"package shop%d" % n) for n, code in forms})
+    done = project.run("gradle", "--no-daemon", "compileKotlin", timeout=600)
+    assert done.returncode == 0, [line for line in done.text.splitlines() if "error" in line]

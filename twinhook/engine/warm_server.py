@@ -5,10 +5,14 @@ import time
 from pathlib import Path
 
 from twinhook.engine.session import Session
+from twinhook.process.daemon import Daemon
 from twinhook.process.fork_server import ForkServer
 from twinhook.process.group import Spawn, spawn
 from twinhook.process.relay_server import RelayServer
 from twinhook.process.start import Start
+from twinhook.workspace import files
+
+Server = ForkServer | RelayServer | Daemon
 
 _CACHE_KEPT = 7 * 24 * 3600
 """Seconds for which a server's unused cache files are kept."""
@@ -20,9 +24,13 @@ class WarmServer:
     def __init__(self, session: Session, cache: Path) -> None:
         self._session = session
         self._cache = cache
-        self._running: ForkServer | RelayServer | None = None
+        self._running: Server | None = None
 
-    def start(self, command: Start, kind: type[ForkServer | RelayServer]) -> None:
+    @property
+    def is_daemon(self) -> bool:
+        return isinstance(self._running, Daemon)
+
+    def start(self, command: Start, kind: type[Server]) -> None:
         """Have this server running, in place of any other. Does not wait for it."""
         if self._running and self._running.server != command:
             self.close()
@@ -43,4 +51,4 @@ class WarmServer:
         with contextlib.suppress(OSError):
             for entry in self._cache.iterdir():
                 if time.time() - entry.stat().st_mtime > _CACHE_KEPT:
-                    entry.unlink()
+                    files.delete(entry)

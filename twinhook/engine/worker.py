@@ -17,9 +17,10 @@ from twinhook.engine.reads import files_read
 from twinhook.engine.session import Session
 from twinhook.engine.warm_server import WarmServer
 from twinhook.engine.world import WHOLE, Strategy, World
-from twinhook.languages.shell.calls import Command
+from twinhook.languages.shell.calls import Command, plain_words
 from twinhook.mutations.changes import Blob
 from twinhook.process.backend import Backend
+from twinhook.process.daemon import Daemon
 from twinhook.process.fence.rules import Attempts, Fetching, NoFence
 from twinhook.process.group import argv
 from twinhook.process.start import Start
@@ -92,11 +93,19 @@ class Worker(Generic[P_co]):
             self.warm_server.wait()
         self.place.prepare(control, world)
         self.resolved(control, world)
+        self._start_daemon(control, world)
         with self.place.watching_originals(world) as opened:
             seen = self._run_noting_reads(control, world, strategy)
         if opened and (seen.exit == 0 or seen.passed):
             return replace(seen, escaped=self._read_by_control(opened, control, world, strategy))
         return seen
+
+    def _start_daemon(self, control: Control, world: World) -> None:
+        """Start the daemon of a runner that has one. A run that started it would take it along as it ends."""
+        runners, words = self.resolved(control, world).runners, plain_words(control.run or ())
+        command = runners[0].daemon_command(words, self.place.warm_cache) if runners and words else []
+        if command and self.resolved(control, world).direct and not self.backend(control).is_container:
+            self.warm_server.start(self.start(control, tuple(command), self.root), Daemon)
 
     def _read_by_control(
         self, opened: Mapping[FileId, str], control: Control, world: World, strategy: Strategy
@@ -172,6 +181,7 @@ class Worker(Generic[P_co]):
                 runner_folders=resolved.runner_folders,
                 has_setup=control.setup is not None,
                 programs=None if backend.is_container else programs,
+                daemon=None if backend.is_container or backend.traces else self.place.warm_cache,
             )
 
         return Execution(self.session, control, resolved, world, strategy, backend, self._scratch, new_launch, cwd, env)

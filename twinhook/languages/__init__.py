@@ -9,7 +9,6 @@ from twinhook.languages.c import C
 from twinhook.languages.go import Go
 from twinhook.languages.java import Java
 from twinhook.languages.javascript import JavaScript
-from twinhook.languages.kotlin import Kotlin
 from twinhook.languages.language import Language
 from twinhook.languages.php import Php
 from twinhook.languages.python import Python
@@ -30,7 +29,7 @@ def __getattr__(name: str) -> object:
 
 @functools.cache
 def _languages() -> tuple[Language, ...]:
-    found = [Python(), JavaScript(), Go(), Rust(), Java(), Kotlin(), Ruby(), Php(), C(), Shell()]
+    found = [Python(), JavaScript(), Go(), Rust(), Java(), Ruby(), Php(), C(), Shell()]
     for point in plugins.entry_points("twinhook.languages"):
         with plugins.loading(point):
             found.append(_checked(point.load(), found))

@@ -128,6 +128,10 @@ class ReadsCrashes:
     throw_in_expression: ClassVar[str] = ""
     """What to write for a function's BODY that is one expression, so that the statement THROW runs before it."""
 
+    def ways_to_throw(self, path: str) -> tuple[str, str]:
+        """Give those two for one file."""
+        return self.throw_statement, self.throw_in_expression
+
 
 class CachesBytecode:
     """Names the caches through which an interpreter might run an old version of a file."""

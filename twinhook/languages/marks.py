@@ -8,7 +8,7 @@ from typing import ClassVar
 from tree_sitter import Node
 
 from twinhook.languages.defect import Mark
-from twinhook.languages.syntax import Grammar, field, text
+from twinhook.languages.syntax import Grammar, body_of, field, text
 
 HITS = 200
 """A mark notes this many hits, and then one in this many, so that a hot loop stays quick."""
@@ -88,7 +88,7 @@ class Marker:
         stack = [self.root]
         while stack:
             node = stack.pop()
-            body = field(node, "body") if node.type in self.functions else None
+            body = body_of(node) if node.type in self.functions else None
             if body and (body.type in self.blocks or not self.blocks) and (name := self._name(node)):
                 yield from [(name, body)] if self.can_hold_marks(node) else []
             stack += reversed(node.named_children)

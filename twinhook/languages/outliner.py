@@ -1,11 +1,12 @@
 """Outline a test file whose tests are methods or blocks inside suites. A language's subclass names those."""
 
+import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
 from twinhook.languages.outline import Code, DeclaredTest, Definition, Names, Outline
-from twinhook.languages.syntax import Grammar, field, parts, start, text, walk
+from twinhook.languages.syntax import Grammar, body_of, field, parts, start, text, walk
 
 _NAMES = ("identifier", "name", "constant", "variable", "word")
 _TEXTS = ("string_fragment", "string_content")
@@ -33,6 +34,10 @@ class Outliner:
         """Name what any other statement defines. One that acts on all tests of its suite, as a set-up, has no name."""
         raise NotImplementedError
 
+    def sources_of_cases(self, test: Node) -> str:
+        """Give the annotations that hold a test's cases, or name the method that makes them."""
+        return ""
+
     def outline(self) -> Outline | None:
         """Syntax that the grammar lacks is stepped over, as long as tests are found beside it."""
         root, found = self.grammar.tree(self.data), Outline()
@@ -54,8 +59,9 @@ class Outliner:
 
     def _code(self, test: Node, names: Names) -> Code:
         """Leave out the test's own name, so that it is known again after it was renamed."""
-        code = self._joined([test])
-        return Code(code.shape.replace(names[-1], "", 1), code.uses - {names[-1]}, code.strings - {names[-1]})
+        code, cases = self._joined([test]), self.sources_of_cases(test)
+        shape = code.shape.replace(names[-1], "", 1) + "".join(cases.split())
+        return Code(shape, code.uses - {names[-1]} | set(re.findall(r"\w+", cases)), code.strings - {names[-1]})
 
     def _joined(self, nodes: Iterator[Node] | list[Node]) -> Code:
         own = list(nodes)
@@ -67,7 +73,7 @@ class Outliner:
 
 def head_of(declaration: Node) -> str:
     """Give a declaration without its body."""
-    return text(declaration).removesuffix(text(field(declaration, "body")))
+    return text(declaration).removesuffix(text(body_of(declaration)))
 
 
 def _around(suite: Node, body: Node | None) -> Iterator[Node]:

@@ -36,11 +36,12 @@ def throwing(language: Language, path: str, code: bytes, mutant: bytes, name: st
 
     If it is not `armed`, the same statements are added, but do nothing.
     """
-    if not language.throw_statement or len(code) > _LARGEST_PARSED:
+    statement, in_expression = language.ways_to_throw(path)
+    if not statement or len(code) > _LARGEST_PARSED:
         return None
-    throw = language.throw_statement.replace("ARMED", str(int(armed))).replace("NAME", name)
+    throw = statement.replace("ARMED", str(int(armed))).replace("NAME", name)
     places = _places(language.grammar_for(path).tree(code), code, mutant)
-    splices = {splice for place in places for splice in _splices(language, place, code, throw)}
+    splices = {splice for place in places for splice in _splices(in_expression, place, code, throw)}
     for start, end, text in sorted(splices, reverse=True):
         code = code[:start] + text + code[end:]
     return code if splices else None
@@ -86,10 +87,10 @@ def _statement_of(node: Node) -> Node | None:
     return None
 
 
-def _splices(language: Language, place: Node, code: bytes, throw: str) -> list[_Splice]:
+def _splices(in_expression: str, place: Node, code: bytes, throw: str) -> list[_Splice]:
     start, end = place.start_byte, place.end_byte
     if place.parent and place.parent.type not in _BLOCKS:
-        before, found, after = language.throw_in_expression.replace("THROW", throw).partition("BODY")
+        before, found, after = in_expression.replace("THROW", throw).partition("BODY")
         return [(start, start, before.encode()), (end, end, after.encode())] if found else []
     indent = code[code.rfind(b"\n", 0, start) + 1 : start]
     if indent.strip():

@@ -9,7 +9,7 @@ from twinhook.languages import assertions
 from twinhook.languages.assertions import AssertionSyntax, Strength
 from twinhook.languages.marks import Marker
 from twinhook.languages.self_contained import Vocabulary, is_self_contained
-from twinhook.languages.syntax import field
+from twinhook.languages.syntax import body_of
 
 
 class SourceOfTests(Marker):
@@ -21,7 +21,7 @@ class SourceOfTests(Marker):
     def body_at(self, point: tuple[int, int]) -> Node | None:
         """Find the body of a function by the row and column at which it starts."""
         node = self.root.descendant_for_point_range(point, (point[0], point[1] + 1))
-        while node and not (node.parent and node.parent.type in self.functions and node == field(node.parent, "body")):
+        while node and not (node.parent and node.parent.type in self.functions and node == body_of(node.parent)):
             node = node.parent
         return node if node and node.start_point == point else None
 

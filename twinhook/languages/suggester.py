@@ -12,7 +12,7 @@ from tree_sitter import Node
 from twinhook.languages import feared
 from twinhook.languages.defect import WRONG, Defect, DefectKind, FunctionBody, Mark, NamedFunction
 from twinhook.languages.source_of_tests import SourceOfTests
-from twinhook.languages.syntax import ancestors, field, parts, text, walk
+from twinhook.languages.syntax import ancestors, body_of, field, parts, text, walk
 
 _BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _OPPOSITES = {"==": "!=", "!=": "==", "===": "!==", "!==": "===", "and": "or", "or": "and", "&&": "||", "||": "&&"}
@@ -130,7 +130,7 @@ class Suggester(SourceOfTests):
                 continue
             place = self._entered(node, place)
             found += (self._defect(edit, place) for edit in self._edits(node, place) if edit.new != text(edit.node))
-            body = field(node, "body") if node.type in self.functions else None
+            body = body_of(node) if node.type in self.functions else None
             inside = replace(place, function=node, named=node if self._name(node) else place.named) if body else place
             stack += ((child, inside if child == body else place) for child in reversed(node.named_children))
         return list({(each.start, each.end, each.new): each for each in reversed(found)}.values())[::-1]
@@ -184,7 +184,7 @@ class Suggester(SourceOfTests):
         """List a node's feared defects. One counts as reached when its function is entered."""
         for kind, start, end, new in feared.feared_in(node, self.feared_syntax):
             function = self._decorated_by(node) if node.type in self.feared_syntax.decorators else place.named
-            body = field(function, "body")
+            body = body_of(function)
             mark = self.first_statement(body) if body and place.can_mark else None
             line, last = (self.data.count(b"\n", 0, at) + 1 for at in (start, end))
             definition, named = place.definition or self._name(function), self._named(function)
@@ -199,7 +199,7 @@ class Suggester(SourceOfTests):
         return node if node and node.type in self.functions else None
 
     def _is_head_of(self, node: Node, function: Node) -> bool:
-        body = field(function, "body") if function.type in self.functions else None
+        body = body_of(function) if function.type in self.functions else None
         return body is not None and node.end_byte <= body.start_byte
 
     def _results(self, node: Node, place: Site) -> Iterator[Edit]:

@@ -105,6 +105,12 @@ def field(node: Node | None, name: str) -> Node | None:
     return node.child_by_field_name(name) if node else None
 
 
+def body_of(node: Node | None) -> Node | None:
+    """Give the body of a function or a class. Kotlin's grammar has no field for it, and puts it last."""
+    last = node.named_children[-1] if node and node.named_child_count else None
+    return last if last and last.type in ("function_body", "class_body") else field(node, "body")
+
+
 def parts(node: Node | None) -> list[Node]:
     """List a node's named children, comments aside."""
     return [child for child in node.named_children if not child.is_extra] if node else []

@@ -41,15 +41,18 @@ class TypedSuggester(Suggester):
     def own_edits(self, node: Node, place: Site) -> Iterator[Edit]:
         inner = next(iter(parts(node)), None)
         if inner and node.type == "return_statement":
-            name = self.result_type(place.function)
-            form = next((form for pattern, form in self.results.items() if re.fullmatch(pattern, name)), None)
-            yield from self.changed_value("return", inner, {(): form} if form else {})
+            yield from self.changed_result(inner, place)
         elif node.type in ("variable_declarator", "init_declarator") and (value := field(node, "value")):
             yield from self.changed_value("value", value, {})
         elif inner and node.type == "expression_statement" and inner.type in self.effects:
             is_in_block = node.parent is not None and node.parent.type in self.blocks
             if is_in_block and place.function and not self.is_left_alone(inner):
                 yield Edit("dropped", node, f"if (1 == 0) {{ {text(node)} }}")
+
+    def changed_result(self, value: Node, place: Site) -> Iterator[Edit]:
+        name = self.result_type(place.function)
+        form = next((form for pattern, form in self.results.items() if re.fullmatch(pattern, name)), None)
+        return self.changed_value("return", value, {(): form} if form else {})
 
     def value_mark(self, node: Node) -> Mark | None:
         statement = next(

@@ -76,6 +76,8 @@ class Launch:
     """The control's `setup` has run in this world, and may have started a server."""
     programs: Callable[[], Path | None] | None = None
     """Gives a folder in which this world's test programs outlive the run, if there is one."""
+    daemon: Path | None = None
+    """The folder that the runner's `daemon_command` was given, if this run may use that daemon."""
 
     def relative(self, path: str) -> str:
         """Spell a file as runners print it: from `cwd`, and so the same in every copy of the tree."""

@@ -195,6 +195,14 @@ class StartsWarm:
         """
         return []
 
+    @classmethod
+    def daemon_command(cls, words: Sequence[str], folder: Path) -> list[str]:
+        """Give a command that leaves the tool's own daemon running, to which any run with `Launch.daemon` hands over.
+
+        Empty if the tool has none.
+        """
+        return []
+
 
 class Runner(Tool, FindsCommands, SelectsTests, StartsWarm):
     """Reads a tool that runs tests."""

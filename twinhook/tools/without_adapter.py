@@ -73,19 +73,7 @@ _OF_GO = (
     ),
     ToolSpec("staticcheck", caches=(Cache(("$XDG_CACHE_HOME/staticcheck",), ("staticcheck",)),)),
 )
-_OF_JAVA = (
-    ToolSpec("java", installations=(Installation("JAVA_HOME"),), shared_temp=r"hsperfdata_[^/]*(/.*)?"),
-    ToolSpec(
-        "gradle",
-        caches=(
-            Cache(("$GRADLE_USER_HOME", "$HOME/.gradle"), ("gradle",), ("gradle.properties", "init.gradle", "init.d")),
-        ),
-        project_caches=(".gradle",),
-        download_variables=("GRADLE_USER_HOME",),
-        fetches="java .*(GradleDaemon|GradleWrapperMain) ",
-        banner="BUILD FAIL|FAILURE: Build failed",
-    ),
-)
+_OF_JAVA = (ToolSpec("java", installations=(Installation("JAVA_HOME"),), shared_temp=r"hsperfdata_[^/]*(/.*)?"),)
 _OF_RUBY = (
     ToolSpec(
         "bundler", caches=(Cache(("$HOME/.bundle/cache",), ("bundle",)),), fetches=r"ruby\S* \S*bundle\S* install "

@@ -49,7 +49,10 @@ def judge_added_tests(
         runs = OldCodeRuns(
             change, fix_policy(change, raises, attempts=1), policy, wanted=sorted(rest, key=repr) or None
         )
-        result = runs.run(engine, even_if_same=False)
+        # Another worker would have to start another daemon, which takes as long as several runs.
+        workers = (bench.suite.trial.worker for bench in benches)
+        with_daemon = next((worker for worker in workers if worker.warm_server.is_daemon), None)
+        result = runs.run(engine, even_if_same=False, worker=with_daemon)
         refused = result.refused_on_fix
         for number, suite in enumerate(runs.suites):
             for each, cases in _added_cases(suite, number, result):

@@ -1,6 +1,7 @@
 """Run the tests of a change on the new code, on the old code, and on the new code again."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 
 from twinhook.change.candidates import changed_tests, named_tests
@@ -14,6 +15,8 @@ from twinhook.change.runs.suites import NoRunner, Suite, Suites, Unsupported
 from twinhook.change.runs.whole_proofs import ScriptProof, TypeProof
 from twinhook.commands.resolve import resolve
 from twinhook.engine.engine import Engine
+from twinhook.engine.place import Place
+from twinhook.engine.worker import Worker
 from twinhook.engine.world import OtherCode
 from twinhook.errors import UsageError
 from twinhook.git import trees
@@ -64,11 +67,11 @@ class OldCodeRuns:
         self._worlds = worlds or Worlds(change.before.tree, change.after.tree)
         self._refusals: list[UsageError] = []
 
-    def run(self, engine: Engine, even_if_same: bool = True) -> FixResult:
-        """Without `even_if_same`, a change of tests alone is run only on the new code."""
+    def run(self, engine: Engine, even_if_same: bool = True, worker: Worker[Place] | None = None) -> FixResult:
+        """Without `even_if_same`, a change of tests alone is run only on the new code. A `worker` has that code."""
         if not (self.wanted or self.change.changed_tests or self._settings.expect):
             return self._judge()
-        with engine.worker(self.change.checkout(self.change.after)) as self._worker:
+        with nullcontext(worker) if worker else engine.worker(self.change.checkout(self.change.after)) as self._worker:
             suites = Suites(self.change, self._worker.root, engine.env)
             self._begin(suites)
             if not (even_if_same or self.change.put_back):

@@ -1,4 +1,4 @@
-"""Java."""
+"""Java and Kotlin. They count as one language, since they share their runners and call each other."""
 
 import re
 from typing import TYPE_CHECKING
@@ -6,43 +6,26 @@ from typing import TYPE_CHECKING
 from tree_sitter import Node
 
 from twinhook.languages.accident import AccidentLine, TracebackReader, Uncaught
+from twinhook.languages.java.outliners import JavaOutliner, KotlinOutliner
 from twinhook.languages.language import Language
-from twinhook.languages.outline import ABSTRACT, Names, Outline
-from twinhook.languages.outliner import Outliner, head_of
-from twinhook.languages.syntax import Grammar, field, parts, text
+from twinhook.languages.outline import Outline
+from twinhook.languages.syntax import Grammar
 
 if TYPE_CHECKING:
     from twinhook.languages.suggester import Suggester
 
-_TEST = re.compile(r"@(\w+\.)*(Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b")
-_SET_UP = re.compile(r"@(\w+\.)*(Before|After|(Class)?Rule|RegisterExtension|Parameters)")
+_CLASS_ON_ONE_LINE = re.compile(rb"(?m)^([^\n\"]*\b(?:class|object|interface)\b.*\{.*[^\s{;]) (?=\}\r?$)")
 
 
-class _JavaOutliner(Outliner):
-    """Finds the tests of JUnit 3, 4 and 5."""
+class _KotlinGrammar(Grammar):
+    """Reads a class that stands on one line too. The grammar wants a line break or a `;` after its last member."""
 
-    def suite(self, node: Node) -> tuple[Names, Node | None] | None:
-        is_class = node.type in ("class_declaration", "interface_declaration")
-        has_tests = is_class and (_TEST.search(text(node)) or "void test" in text(node))
-        is_top = is_class and node.parent is not None and node.parent.type == "program"
-        return ((text(field(node, "name")),), field(node, "body")) if has_tests or is_top else None
+    def tree(self, data: bytes) -> Node:
+        root = super().tree(data)
+        return super().tree(_CLASS_ON_ONE_LINE.sub(rb"\1;", data)) if root.has_error else root
 
-    def bases(self, suite: Node) -> Names:
-        named = re.findall(r"(?:extends|implements|,) +(?:\w+\.)*(\w+)", head_of(suite))
-        return (ABSTRACT, *named) if re.search(r"\b(abstract|interface)\b", head_of(suite)) else tuple(named)
 
-    def test(self, node: Node) -> tuple[Names, Node | None] | None:
-        is_old_style = re.match(r"public void test\w*\(\)", text(node)) and b"TestCase" in self.data
-        is_test = node.type == "method_declaration" and (_TEST.search(head_of(node)) or is_old_style)
-        return ((text(field(node, "name")),), field(node, "body")) if is_test else None
-
-    def defined(self, node: Node) -> Names:
-        if node.type == "import_declaration":
-            return (re.split(r"\W", text(node).rstrip("; \t"))[-1] or text(node),)
-        name = text(field(node, "name"))
-        if _SET_UP.search(head_of(node)) or name in ("setUp", "tearDown") or node.type == "constructor_declaration":
-            return ()
-        return (name,) if name else tuple(text(field(each, "name")) for each in parts(node) if field(each, "name"))
+_KOTLIN = _KotlinGrammar("tree_sitter_kotlin")
 
 
 class _JavaTracebacks(TracebackReader):
@@ -58,15 +41,16 @@ class _JavaTracebacks(TracebackReader):
 
 
 class Java(Language):
-    """Knows Java's files, tests, crashes and compiler errors."""
+    """Knows the files, tests, crashes and compiler errors of Java and Kotlin."""
 
     name = "java"
-    endings = (".java",)
+    endings = (".java", ".kt")
     grammar = Grammar("tree_sitter_java")
-    test_names = r"[^/]*(?:Tests?|TestCase|[a-z]IT)\.java"
+    test_names = r"[^/]*(?:Tests?|TestCase|[a-z]IT)\.(?:java|kt)"
     accident_lines = (
         # The findings of a compiler's plugins start with the rule's name in brackets.
         AccidentLine(".java:", r".*\.java:\d+: error: (?!\[)", "broken"),
+        AccidentLine(".kt", r"e: .*\.kts?:[ (]*\d|.*\.kts?:\d+:\d+: error: ", "broken"),
         AccidentLine("COMPILATION ERROR", r"\[ERROR\] COMPILATION ERROR", "broken"),
     )
     throw_statement = 'if (ARMED > 0) throw new RuntimeException("NAME");'
@@ -74,10 +58,20 @@ class Java(Language):
     project_files = ("pom.xml", "build.gradle", "build.gradle.kts")
     lacks_name = r"NoSuchMethodError|NoClassDefFoundError"
 
+    def grammar_for(self, path: str) -> Grammar:
+        return _KOTLIN if path.endswith(".kt") else self.grammar
+
+    def ways_to_throw(self, path: str) -> tuple[str, str]:
+        in_kotlin = 'if (ARMED > 0) throw RuntimeException("NAME")', "run { THROW; BODY }"
+        return in_kotlin if self.grammar_for(path) is _KOTLIN else super().ways_to_throw(path)
+
     def outline(self, path: str, data: bytes) -> Outline | None:
-        return _JavaOutliner(self.grammar, data).outline()
+        grammar = self.grammar_for(path)
+        return (KotlinOutliner if grammar is _KOTLIN else JavaOutliner)(grammar, data).outline()
 
     def suggester(self, path: str, data: bytes) -> "Suggester":
+        from twinhook.languages.java.kotlin_suggester import KotlinSuggester
         from twinhook.languages.java.suggester import JavaSuggester
 
-        return JavaSuggester(self.grammar, data)
+        grammar = self.grammar_for(path)
+        return (KotlinSuggester if grammar is _KOTLIN else JavaSuggester)(grammar, data)

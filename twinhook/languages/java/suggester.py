@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from typing import ClassVar
 
 from tree_sitter import Node
 
@@ -14,7 +15,7 @@ from twinhook.languages.marks import HITS
 from twinhook.languages.outliner import head_of
 from twinhook.languages.self_contained import Vocabulary
 from twinhook.languages.suggester import Edit, Site
-from twinhook.languages.syntax import field, parts
+from twinhook.languages.syntax import body_of, parts
 from twinhook.languages.typed_suggester import TypedSuggester
 
 _RECORDER = """
@@ -42,19 +43,24 @@ _NUMBERS = "int|long|float|double"
 class JavaSuggester(TypedSuggester):
     """Derives small defects from Java."""
 
-    functions = ("method_declaration", "constructor_declaration", "lambda_expression")
-    blocks = ("block", "constructor_body")
-    open_loops = ("while_statement", "do_statement", "for_statement")
-    left_alone = (
+    functions: ClassVar[tuple[str, ...]] = ("method_declaration", "constructor_declaration", "lambda_expression")
+    blocks: ClassVar[tuple[str, ...]] = ("block", "constructor_body")
+    open_loops: ClassVar[tuple[str, ...]] = ("while_statement", "do_statement", "for_statement")
+    left_alone: ClassVar[tuple[str, ...]] = (
         *("import_declaration", "throw_statement", "assert_statement", "annotation", "marker_annotation"),
         *("string_literal", "switch_label", "explicit_constructor_invocation", "formal_parameters"),
     )
-    calls = ("method_invocation",)
-    effects = ("method_invocation", "assignment_expression", "update_expression")
+    calls: ClassVar[tuple[str, ...]] = ("method_invocation",)
+    effects: ClassVar[tuple[str, ...]] = ("method_invocation", "assignment_expression", "update_expression")
     operations = ("binary_expression",)
-    numbers = ("decimal_integer_literal", "decimal_floating_point_literal")
+    numbers: ClassVar[tuple[str, ...]] = ("decimal_integer_literal", "decimal_floating_point_literal")
     strings = ("string_literal",)
-    not_values = ("array_access", "dimensions_expr", "unary_expression", "parenthesized_expression")
+    not_values: ClassVar[tuple[str, ...]] = (
+        "array_access",
+        "dimensions_expr",
+        "unary_expression",
+        "parenthesized_expression",
+    )
     binds_names = r"instanceof (final )?[\w.<>?]+ \w|[^=!<>]=[^=]"
     results = {  # noqa: RUF012
         "[bB]oolean": "!@",
@@ -102,7 +108,7 @@ class JavaSuggester(TypedSuggester):
         return "exact" if "expected" in self._head(body) else super().strength(body)
 
     def runs_only_by_name(self, function: Node) -> bool:
-        return function.type == "method_declaration" and "@" not in self._head(field(function, "body"))
+        return function.type == "method_declaration" and "@" not in self._head(body_of(function))
 
     def first_statement(self, body: Node) -> Mark:
         first = next(iter(parts(body)), None)
@@ -111,14 +117,14 @@ class JavaSuggester(TypedSuggester):
         return self.start_of(body)
 
     def spelled(self, mark: Mark) -> tuple[str, str]:
-        call = f" {self._recorder_name}.reach({{mark}}, "
+        call = f" {self.recorder_name}.reach({{mark}}, "
         return (call, ")") if mark.form == "condition" else (f"{call}true); ", "")
 
     def recorder(self) -> list[tuple[int, str]]:
-        return [(len(self.data), _RECORDER.replace("NAME", self._recorder_name))]
+        return [(len(self.data), _RECORDER.replace("NAME", self.recorder_name))]
 
     @cached_property
-    def _recorder_name(self) -> str:
+    def recorder_name(self) -> str:
         """Its class file outlives the trace, so no other file may ever use the name."""
         return f"Twinhook{hashlib.sha256(self.data).hexdigest()[:12]}"
 

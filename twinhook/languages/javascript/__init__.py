@@ -16,7 +16,8 @@ from twinhook.languages.syntax import Grammar, field, start, text, walk
 if TYPE_CHECKING:
     from twinhook.languages.suggester import Suggester
 
-_ENDINGS = (".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx", ".vue")
+_COMPONENTS = (".vue", ".svelte")
+_ENDINGS = (".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx", *_COMPONENTS)
 SCRIPT_BLOCK = re.compile(rb"""(?ms)^(<script(?:[^>"']|"[^"]*"|'[^']*')*>)(.*?)(?=</script>)""")
 _SUITE = re.compile(r"(test\.)?[fx]?(describe|suite|context)\b")
 _TEST = re.compile(r"(test|[fx]?it|specify)\b(?!\.(before|after|extend|mock|use))")
@@ -45,7 +46,7 @@ class _ScriptGrammar(Grammar):
 
 
 class _ComponentGrammar(_ScriptGrammar):
-    """Reads the scripts of a Vue component. All around them is made blank, so that every offset stays."""
+    """Reads the scripts of a Vue or Svelte component. All around them is made blank, so that every offset stays."""
 
     def tree(self, data: bytes) -> Node:
         pieces = SCRIPT_BLOCK.split(data)
@@ -139,7 +140,7 @@ class JavaScript(Language):
 
 def _grammar(path: str) -> Grammar:
     """In a .ts file, `<T>x` is a cast. Everywhere else it starts an element."""
-    if path.endswith(".vue"):
+    if path.endswith(_COMPONENTS):
         return _COMPONENT
     return _TYPESCRIPT if path.endswith("ts") else _WITH_ELEMENTS
 

@@ -69,6 +69,7 @@ _WRONG = """
 }
 """
 _TYPE_CHECK = re.compile(r"@ts-expect-error|\bsatisfies\b")
+_RUNE = re.compile(r"\$(state|derived|props|effect|bindable|inspect)\b")
 _NOTHING = "(?:null|undefined)"
 _LOOSE = (
     rf"expect\((?:typeof .*|Array\.isArray\(.*|(?P<one>{OPERAND})\)\.to(?:Be|(?:Strict)?Equal)\((?P=one)\)|[^()]*\)"
@@ -153,7 +154,7 @@ class JavaScriptSuggester(Suggester):
         elif node.type == "assignment_expression":
             yield from self._changed(field(node, "right"), _VALUES)
         elif node.type == "expression_statement" and inner and place.function and self._can_drop(inner):
-            yield from [] if self._gives_first_value(inner) else [Edit("dropped", node, ";", watched=inner)]
+            yield Edit("dropped", node, ";", watched=inner)
 
     def early_return(self, body: Node) -> str:
         return ";return;" if body.type == "statement_block" else "undefined"
@@ -220,7 +221,7 @@ class JavaScriptSuggester(Suggester):
         return next(each for each in self.root.children if each.type not in ("hash_bang_line", "comment")).start_byte
 
     def _changed(self, value: Node | None, forms: dict[tuple[str, ...], str]) -> Iterator[Edit]:
-        if value and value.type not in (*self.functions, "class", "object", "new_expression"):
+        if value and value.type not in (*self.functions, "class", "object", "new_expression") and not _is_rune(value):
             yield from self.changed_value("value", value, forms)
 
     def _gives_first_value(self, expression: Node) -> bool:
@@ -239,15 +240,22 @@ class JavaScriptSuggester(Suggester):
         if expression.type == "await_expression":
             return self._can_drop(parts(expression)[0])
         is_super = text(field(expression, "function")) == "super"
-        return expression.type in _DROPPED and not is_super and not self.is_left_alone(expression)
+        stays = is_super or _is_rune(expression) or self._gives_first_value(expression)
+        return expression.type in _DROPPED and not (stays or self.is_left_alone(expression))
 
 
 class ComponentSuggester(JavaScriptSuggester):
-    """Derives small defects from the scripts of a Vue component."""
+    """Derives small defects from the scripts of a Vue or Svelte component."""
 
     def place_for_helpers(self) -> int:
-        """A `<script setup>` sees what a plain script beside it defines, but not the other way round."""
-        return min(SCRIPT_BLOCK.finditer(self.data), key=lambda block: b"setup" in block[1]).end()
+        """The script of each instance sees what that of the module defines, but not the other way round."""
+        blocks = SCRIPT_BLOCK.finditer(self.data)
+        return min(blocks, key=lambda block: (b"module" not in block[1], b"setup" in block[1])).end()
+
+
+def _is_rune(node: Node) -> bool:
+    """Svelte's compiler has to find these as the whole of a value or a statement."""
+    return _RUNE.match(text(node)) is not None
 
 
 def _is_misread(node: Node) -> bool:

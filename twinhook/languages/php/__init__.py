@@ -37,6 +37,10 @@ class _PhpOutliner(Outliner):
         )
         return ((name,), field(node, "body")) if is_test and not re.search("private|protected", head_of(node)) else None
 
+    def sources_of_cases(self, test: Node) -> str:
+        in_comment = r"@dataProvider +\w+|@testWith[^@]*"
+        return " ".join(re.findall(rf"{in_comment}|DataProvider\([^)]*", _comment_on(test) + head_of(test)))
+
     def defined(self, node: Node) -> Names:
         name = text(field(node, "name"))
         if re.match("setUp|tearDown|__construct", name) or re.search(r"#\[(Before|After)", head_of(node)):
@@ -57,7 +61,7 @@ class Php(Language):
 
     name = "php"
     endings = (".php",)
-    grammar = Grammar("tree_sitter_php", "language_php", directives=r"@[A-Z]")
+    grammar = Grammar("tree_sitter_php", "language_php", directives=r"@([A-Z]|testWith|dataProvider)")
     test_names = r"[^/]*Test\.php"
     project_files = ("composer.json",)
     interpreter = "php"

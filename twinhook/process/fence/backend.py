@@ -18,6 +18,7 @@ class Fenced(Backend):
     def __init__(self, inner: Backend, fence: Fence) -> None:
         super().__init__(inner.env)
         self.isolation = inner.isolation
+        self.traces = fence.traces
         self.is_container = inner.is_container
         self.is_fenced = fence.rules is not None
         self.may_collide_unseen = inner.may_collide_unseen and not self.is_fenced

@@ -88,7 +88,8 @@ class Connections:
             listening = listeners.at_endpoint(caller, to, is_tcp)
             if is_tcp and not listening:  # A firewall rule could still lead it into a container.
                 return errno.ECONNREFUSED
-            if listening <= self._own_sockets:
+            # By a datagram, Gradle asks the user's own daemon to let go of the cache that they share.
+            if listening <= self._own_sockets or (not is_tcp and self._rules.is_fetcher(caller.command_line())):
                 return 0
         if fetching != "refuse" and self._rules.is_fetcher(caller.command_line()):
             if fetching == "allow":

@@ -23,6 +23,7 @@ class Fence:
     def __init__(self, rules: FenceRules | None, traces: bool = False) -> None:
         """With `traces`, it notes every file that is opened, which is slow. With no `rules`, it refuses nothing."""
         self.rules = rules
+        self.traces = traces
         self.has_landlock = False
         self._connections = Connections(rules) if rules else None
         self._attempts = Attempts()

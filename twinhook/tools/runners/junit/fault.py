@@ -24,6 +24,13 @@ _HOOK_AS_TEST = re.compile(r'"(before|after) (each|all)" hook')
 def problem_of_fault(test: TestId, fault: Element, launch: Launch) -> Problem:
     text, declared = (fault.text or "").strip(), fault.get("type", "")
     message = (fault.get("message") or "").strip() or text.partition("\n")[0]
+    return problem_of_text(test, declared, message, text, launch, is_error=fault.tag == "error")
+
+
+def problem_of_text(
+    test: TestId, declared: str, message: str, text: str, launch: Launch, is_error: bool = False
+) -> Problem:
+    """Go by the `declared` type of an exception, its message, and the text that holds its stack trace."""
     first = message.partition("\n")[0]
     if _UNLOADED.search(f"{test} {first}"):
         return Problem(test, "broken", message=message)
@@ -32,7 +39,7 @@ def problem_of_fault(test: TestId, fault: Element, launch: Launch) -> Problem:
     types = _types(declared, message, text)
     trace = StackTrace(text, launch)
     crash = Problem(test, "crash", "test", message, tuple(types), trace.files)
-    if fault.tag == "error" or declared == "hookFailed" or _HOOK_AS_TEST.search(test) or trace.is_in_hook:
+    if is_error or declared == "hookFailed" or _HOOK_AS_TEST.search(test) or trace.is_in_hook:
         return crash
     if first.startswith(_ASSERTS_UNTYPED) or declared.startswith("expect.") or any(map(_ASSERTION.search, types)):
         return replace(crash, outcome="failure", certain=not trace.passes_by(test.names[-1] if test.names else ""))

@@ -18,7 +18,7 @@ _OPENS_HOOK = re.compile(
     r"|\bvoid (\w+::)?(SetUp|TearDown)"
 )
 _STRING = re.compile(r"""(["'`]).*?\1""")
-_JAVA_METHOD = re.compile(r"^\tat .*\.([\w$]+)\(\w+\.java:\d+\)", re.MULTILINE)
+_JAVA_METHOD = re.compile(r"^\tat .*\.([^.(]+)\(\w+\.(?:java|kt):\d+\)", re.MULTILINE)
 
 
 class StackTrace:
