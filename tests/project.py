@@ -17,8 +17,9 @@ import psutil
 import pytest
 
 CHECKOUT = Path(__file__).resolve().parent.parent
+IS_LINUX, IS_WINDOWS = sys.platform == "linux", sys.platform == "win32"
 TWINHOOK = [sys.executable, "-P", "-m", "twinhook"]
-NODE_PACKAGES = CHECKOUT / ".tools/node_modules"
+NODE_PACKAGES = Path(os.environ.get("NODE_PACKAGES", CHECKOUT / ".tools/node_modules"))
 NODE_PROGRAMS = {"ava", "c8", "eslint", "jest", "mocha", "nyc", "playwright", "pnpm", "tape", "tsc", "vitest", "yarn"}
 NODE_PROGRAMS |= {"nx", "turbo"}
 LITTER = {".git", ".twinhook", "__pycache__", ".pytest_cache", ".ruff_cache", ".mypy_cache"}
@@ -83,7 +84,7 @@ def found_below(folder, name):
 
 
 def search_path():
-    tools = [CHECKOUT / ".tools/bin", CHECKOUT / ".tools/node_modules/.bin"]
+    tools = [CHECKOUT / ".tools/bin", NODE_PACKAGES / ".bin"]
     return os.pathsep.join([os.path.dirname(sys.executable), *map(str, tools), os.environ["PATH"]])
 
 
@@ -118,6 +119,8 @@ class Project:
         self._usual_settings = forked.settings_of_interpreter(self.env)
         if git:
             self.git("init", "-q", "-b", "main")
+            if IS_WINDOWS:
+                self.git("config", "twinhook.fence", "false")
             self.write({".gitignore": "__pycache__/\n.*_cache/\n"})
 
     def write(self, files):
@@ -134,7 +137,7 @@ class Project:
                 path.chmod(0o755)
 
     def read(self, name):
-        return (self.root / name).read_text()
+        return (self.root / name).read_text("utf-8")
 
     def registry(self, controls, **top):
         self.write({"twinhook.yaml": json.dumps({"version": 1, **top, "controls": controls}, indent=1).encode()})
@@ -197,7 +200,7 @@ class Project:
     @property
     def _can_fork(self):
         is_usual = forked.settings_of_interpreter(self.env) == self._usual_settings
-        return is_usual and threading.current_thread() is threading.main_thread()
+        return IS_LINUX and is_usual and threading.current_thread() is threading.main_thread()
 
     def _run_forked(self, args, cwd):
         env = {name: str(value) for name, value in self.env.items()}
@@ -224,7 +227,7 @@ class Project:
             text=True,
             start_new_session=True,
             # Under nohup, twinhook would inherit the order to ignore a hang-up, and obey it.
-            preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+            preexec_fn=None if IS_WINDOWS else lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
         )
 
 

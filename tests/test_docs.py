@@ -146,7 +146,7 @@ INTERNAL = {
     f"TWINHOOK_{name}"
     for name in (
         *("AVA", "ESLINT", "JEST", "MOCHA", "NODE_TEST", "PLAYWRIGHT", "PYTEST", "PYTEST_OWNER", "RSPEC", "UNITTEST"),
-        *("VITEST", "COPY", "MAIN_CHECKOUT", "NOTING", "ORIGIN", "RELAY", "RUN_"),
+        *("VITEST", "COMMAND", "COPY", "MAIN_CHECKOUT", "NOTING", "ORIGIN", "RELAY", "RUN_"),
     )
 }
 

@@ -6,9 +6,6 @@ import sys
 
 
 def main() -> None:
-    if sys.platform == "win32":  # Before any import that needs POSIX.
-        print("twinhook does not run on Windows itself. Install and run it inside WSL.", file=sys.stderr)
-        sys.exit(2)
     gc.set_threshold(100_000)  # Importing makes many objects and no garbage.
     _put_own_packages_first()
     if _is_idle_hook(sys.argv[1:]):

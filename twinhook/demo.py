@@ -16,6 +16,9 @@ from twinhook.errors import Exit
 from twinhook.git.command import git
 from twinhook.mutations.edits import Patch
 from twinhook.mutations.plan import plan
+from twinhook.process.fence.native import require_fence
+from twinhook.process.fence.rules import CONSENT, NoFence
+from twinhook.process.system import PIPE_ENCODING
 from twinhook.reports.text import styled
 from twinhook.tools.user_environment import user_environment
 from twinhook.workspace import files
@@ -90,6 +93,10 @@ class _Stage:
         env = {k: v for k, v in user_environment().items() if not k.startswith(("TWINHOOK_", "GITHUB_STEP_"))}
         path = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path(env)])
         self._env = env | {"PATH": path, "TWINHOOK_CACHE": str(folder / "cache")}
+        try:
+            require_fence()
+        except NoFence:  # The defects of these examples are known to harm nothing.
+            self._env["GIT_CONFIG_PARAMETERS"] = f"'{CONSENT}=false'"
 
     def copy(self, example: str, name: str) -> Path:
         source = bundle.folder("examples") / example
@@ -107,7 +114,9 @@ class _Stage:
     def run(self, project: Path, arguments: Sequence[str], *unshown: str) -> subprocess.CompletedProcess[str]:
         self.say(styled(f"$ twinhook {' '.join(arguments)}", "cyan"))
         argv = [sys.executable, "-P", "-m", "twinhook", *arguments, *unshown]
-        done = subprocess.run(argv, cwd=project, env=self._env, capture_output=True, errors="replace", check=False)
+        done = subprocess.run(
+            argv, cwd=project, env=self._env, capture_output=True, encoding=PIPE_ENCODING, errors="replace"
+        )
         # The logs go with the folder.
         lines = [line for line in done.stderr.splitlines() if line and not line.strip().startswith("Log")]
         self.say("".join(f"{line}\n" for line in lines))

@@ -29,8 +29,8 @@ from twinhook.languages.shell.calls import calls, spelled
 from twinhook.locate import git_dir
 from twinhook.mutations.plan import touched
 from twinhook.process.container import InContainer
+from twinhook.process.fence.native import require_fence
 from twinhook.process.fence.rules import NoFence
-from twinhook.process.fence.self_test import require_fence
 from twinhook.registry.model import Control, Registry
 from twinhook.registry.yaml_style import YamlStyle
 from twinhook.reports.fence import about_database

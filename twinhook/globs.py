@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from twinhook import paths
 from twinhook.errors import UsageError
 
 MOST_ALTERNATIVES = 1000
@@ -77,21 +78,16 @@ def expand(root: Path, globs: Iterable[str]) -> list[str]:
     found: set[str] = set()
     for name in glob.iglob(patterns, flags=_flags(), root_dir=root, limit=0):
         path = root / name
-        found.update(files_under(root, path) if _is_real_folder(path) else [os.path.normpath(name)])
+        found.update(files_under(root, path) if paths.is_real_folder(path) else [paths.slashed(os.path.normpath(name))])
     return sorted(name for name in found if _PRIVATE.isdisjoint(name.split("/")))
-
-
-def _is_real_folder(path: Path) -> bool:
-    return os.path.isdir(path) and not os.path.islink(path)
 
 
 def files_under(root: Path, folder: Path) -> list[str]:
     """Root-relative names of the files and links below `folder`. Links are not followed."""
     found = []
-    for parent, folders, files in os.walk(folder):
+    for parent, folders, files in paths.walk(folder):
         folders[:] = [name for name in folders if name not in _PRIVATE]
-        links = [name for name in folders if os.path.islink(os.path.join(parent, name))]
-        found += [os.path.relpath(os.path.join(parent, name), root) for name in files + links]
+        found += [paths.relative(os.path.join(parent, name), root) for name in files]
     return found
 
 

@@ -12,7 +12,7 @@ from twinhook.mutations.diff import place, unified
 from twinhook.mutations.edits import Patch
 from twinhook.mutations.plan import plan, touched
 
-from project import Project
+from project import IS_WINDOWS, Project
 
 PATCH = Patch("p")
 HUNK = "@@ -1,3 +1,3 @@\n a\n-b\n+B\n c\n"
@@ -126,6 +126,7 @@ def test_paths_start_at_the_registry_and_else_at_the_root(named, present, meant)
     assert list(after({"p": patch, **dict.fromkeys(present, "a\nb\nc\n")}, Patch("p", "s"))) == [meant]
 
 
+@pytest.mark.skipif(IS_WINDOWS, reason="needs symbolic links, modes, and a quote in a name")
 @pytest.mark.parametrize("options", [[], ["--no-renames"], ["--no-prefix"], ["-U0"], ["-C", "--find-copies-harder"]])
 def test_all_that_git_can_say_of_a_tree_is_applied_and_written_back(project, options):
     long = "".join(f"line {number}\n" for number in range(30))
@@ -152,6 +153,7 @@ def test_all_that_git_can_say_of_a_tree_is_applied_and_written_back(project, opt
     assert tree(project) == wanted
 
 
+@pytest.mark.skipif(IS_WINDOWS, reason="needs diff")
 def test_diff_of_two_folders_adds_and_deletes(project):
     project.write({"old/gone": "x\n", "old/f": "a\n", "new/f": "b\n", "new/made": "y\n"})
     files = {"gone": "x\n", "f": "a\n", "p": project.run("diff", "-ruN", "old", "new").stdout}

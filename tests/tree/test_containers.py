@@ -78,7 +78,7 @@ COMPOSE = """
 
 
 def test_a_compose_service_runs_the_copy_and_shares_nothing_with_the_users_project(project, engine):
-    require("docker-compose")
+    require(os.environ.get("REAL_ENGINE", "docker-compose"))
     test = "test:\n\tdocker compose run --rm web python -P -m pytest\n"
     guard = "import os\nassert os.environ['PRICE'] == '$5' and not os.access('/data', os.W_OK)\n"
     (project.outside / "data").mkdir()

@@ -19,6 +19,7 @@ from tree.held import MUTANT, ORIGINAL, prepare, unprivileged
 from twinhook.errors import TreeError
 from twinhook.mutations.changes import Blob, FileChange
 from twinhook.workspace import files
+from twinhook.workspace.native import disk
 from twinhook.workspace.recovery import recover
 from twinhook.workspace.state import State
 from twinhook.workspace.tree import NotApplied, Tree
@@ -210,14 +211,14 @@ def test_a_control_that_deletes_the_state_folder_loses_no_source(tmp_path):
 
 
 def test_an_edit_saved_during_the_backup_is_not_overwritten(tmp_path, monkeypatch):
-    scene, flush = Scene(tmp_path), files.flush
+    scene, flush = Scene(tmp_path), disk.flush
 
     def slow(path):
         if path == scene.state.folder:
             files.write(scene.root / "app.conf", Blob(b"typed\n"))
         flush(path)
 
-    monkeypatch.setattr(files, "flush", slow)
+    monkeypatch.setattr(disk, "flush", slow)
     with pytest.raises(NotApplied):
         scene.world()
     assert "typed\n" in scene.saved() and str(scene.state.saved) in scene.tree.attention[0]

@@ -25,6 +25,7 @@ from twinhook.engine.run import Options
 from twinhook.engine.selection import Shard
 from twinhook.engine.worker import Worker
 from twinhook.errors import TreeError, UsageError
+from twinhook.paths import relative
 from twinhook.process.processors import usable_processors
 from twinhook.process.stop import OutOfTime
 from twinhook.registry.model import Registry
@@ -111,7 +112,7 @@ class _Copies:
             raise TreeError(_EDITED)
 
     def _versions_in(self, worker: Worker[PrivateCopy]) -> dict[str, str]:
-        ledger = os.path.relpath(self._engine.state.ledger, self._engine.root)
+        ledger = relative(self._engine.state.ledger, self._engine.root)
         return file_versions(worker.root, worker.root / ledger)
 
 

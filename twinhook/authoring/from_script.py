@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Sequence
 from pathlib import Path
 
+from twinhook import paths
 from twinhook.authoring import edit_form
 from twinhook.authoring.control_entry import script_command
 from twinhook.authoring.mutation_script import MutationScript, ScriptRun
@@ -20,7 +21,7 @@ from twinhook.tools.project import ProjectFiles
 
 def run_script(prover: Prover, target: Target, file: Path) -> tuple[str, ScriptRun]:
     """Give the script's name in the project, and what it did."""
-    control, name = target.control, os.path.relpath(os.path.realpath(file), prover.engine.root)
+    control, name = target.control, paths.relative(os.path.realpath(file), prover.engine.root)
     files = ProjectFiles(prover.engine.root)
     if not files.is_file(name):
         raise UsageError(f"{file} is no file in {prover.engine.root}. Name the script that puts the defects in.")

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from twinhook import globs
+from twinhook import globs, paths
 from twinhook.commands.identity import runs_too
 from twinhook.engine.place import outputs_of
 from twinhook.engine.private_copy import PrivateCopy
@@ -93,9 +93,9 @@ class MutationScript:
         if not note.words:
             return True
         words = tuple(
-            os.path.relpath(word, note.cwd) if word.startswith(f"{note.top}/") else word for word in note.words
+            paths.relative(word, note.cwd) if word.startswith(f"{note.top}/") else word for word in note.words
         )
-        return runs_too(self._resolved, words, os.path.relpath(note.cwd, note.top), self._files)
+        return runs_too(self._resolved, words, paths.relative(note.cwd, note.top), self._files)
 
     def _defects(self, start: str, notes: Sequence[CallNote]) -> Iterator[Changes]:
         root = self._worker.root

@@ -17,6 +17,7 @@ from twinhook.commands.identity import FILE
 from twinhook.commands.resolve import resolve
 from twinhook.engine.selection import control_named
 from twinhook.errors import UsageError
+from twinhook.paths import relative
 from twinhook.registry import writer
 from twinhook.registry.load import load, load_file
 from twinhook.registry.model import Control, Registry
@@ -82,5 +83,5 @@ def target_named(registry: Registry, name: str) -> Target:
 
 
 def _script(name: str, files: ProjectFiles) -> Task | None:
-    paths = (os.path.relpath(os.path.realpath(start / name), files.root) for start in (Path(), files.root))
+    paths = (relative(os.path.realpath(start / name), files.root) for start in (Path(), files.root))
     return next((Task(FILE, path) for path in paths if files.is_file(path)), None) if "\0" not in name else None

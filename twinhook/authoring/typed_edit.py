@@ -10,6 +10,7 @@ from twinhook.git import staged, worktree
 from twinhook.git.commits import Commits
 from twinhook.mutations.changes import Blob, Changes, FileChange, Stale
 from twinhook.mutations.draft import trespass
+from twinhook.paths import relative
 from twinhook.registry.model import Registry
 from twinhook.workspace import files
 from twinhook.workspace.saved_versions import SavedVersions
@@ -50,7 +51,7 @@ def take_back(root: Path, change: FileChange) -> Path | None:
 
 
 def _name(registry: Registry, path: Path) -> str:
-    name = os.path.relpath(os.path.realpath(path), registry.root)
+    name = relative(os.path.realpath(path), registry.root)
     if cause := trespass(name):
         raise UsageError(f"{path} {cause}. Name a file in {registry.root}.")
     if name in registry.files:

@@ -39,7 +39,7 @@ def require_untracked(option: str, path: Path) -> None:
         if real.is_file():
             raise UsageError(f"{option}: cannot tell whether git tracks {path}. Name a new file. {error}") from error
         return
-    name = str(real.relative_to(top))
+    name = real.relative_to(top).as_posix()
     if name in tracked or (real.is_file() and _is_one_of(real, top, tracked)):
         raise UsageError(f"{option}: git tracks {path}, and a report would overwrite it. Name another place.")
 
@@ -48,7 +48,7 @@ def _is_one_of(file: Path, top: Path, names: list[str]) -> bool:
     """Whether a file has one of `names` as a second name: by a hard link, or on a disk that ignores case."""
     status = file.stat()
     if status.st_nlink == 1:
-        folded = str(file.relative_to(top)).casefold()
+        folded = file.relative_to(top).as_posix().casefold()
         names = [name for name in names if name.casefold() == folded]
     for name in names:
         with contextlib.suppress(OSError):

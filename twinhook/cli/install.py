@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from twinhook.cli import consent
 from twinhook.git.staged import work_tree
 from twinhook.hooks.agents.clients import CLIENTS
 from twinhook.hooks.agents.install import AgentSetup
@@ -26,3 +27,4 @@ def command(agent: str | None) -> None:
     root = work_tree(Path.cwd())
     for line in AgentSetup(root, agent).install() if agent else install(root):
         click.echo(printable(line))
+    consent.ask_for_hooks(root)

@@ -13,6 +13,8 @@ import click
 from twinhook import __version__
 from twinhook.cli import workflow_commands
 from twinhook.errors import Exit, TwinhookError
+from twinhook.process.fence.rules import NoFence
+from twinhook.process.system import PIPE_ENCODING
 from twinhook.reports.text import printable
 
 COMMANDS = (
@@ -21,6 +23,8 @@ COMMANDS = (
     *("suggest", "add", "mine", "repair"),
     *("replay", "merge", "schema", "mcp", "demo"),
 )
+_CLOSED_PIPE = 141
+"""As a shell reports SIGPIPE."""
 
 
 class _Commands(click.Group):
@@ -63,10 +67,11 @@ def main(arguments: list[str]) -> int:
 def _status(arguments: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # A control may print what the locale cannot.
+            # A control may print what the locale cannot.
+            stream.reconfigure(encoding=PIPE_ENCODING, errors="backslashreplace")
     workflow_commands.shield_output()
     try:
-        return int(group.main(arguments, "twinhook", standalone_mode=False) or 0)
+        return _with_consent(arguments)
     except click.ClickException as error:
         error.show()
         return Exit.USAGE
@@ -78,11 +83,23 @@ def _status(arguments: list[str]) -> int:
     except SystemExit as error:
         # click exits 1 on a closed pipe, which would read as "rejected".
         if isinstance(error.__context__, BrokenPipeError):
-            return 128 + signal.SIGPIPE
+            return _CLOSED_PIPE
         raise
     except Exception:
         _say(f"{traceback.format_exc()}\nThis is a bug in twinhook. `twinhook recover` checks your files.")
         return Exit.INTERNAL
+
+
+def _with_consent(arguments: list[str]) -> int:
+    """Run a command. Where it finds no fence it has run nothing yet, so it can start again once the user agrees."""
+    try:
+        return int(group.main(arguments, "twinhook", standalone_mode=False) or 0)
+    except NoFence as error:
+        from twinhook.cli import consent
+
+        if not consent.is_given(error):
+            raise
+    return int(group.main(arguments, "twinhook", standalone_mode=False) or 0)
 
 
 def _say(text: str) -> None:

@@ -58,7 +58,7 @@ def complete_twin(context: click.Context, _parameter: click.Parameter, typed: st
 def own_the_process() -> None:
     """Call before running controls: this process is twinhook's alone, so any orphan it inherits is a control's."""
     from twinhook.process.guardian_pipe import GuardianPipe
-    from twinhook.process.termination import adopt_orphans
+    from twinhook.process.native import processes
 
-    adopt_orphans()
+    processes.adopt_orphans()
     GuardianPipe.adopts = True

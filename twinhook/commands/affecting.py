@@ -13,6 +13,7 @@ from twinhook.languages import language_named, language_of
 from twinhook.languages.files import TEST_NAMES, FileKinds, code_in
 from twinhook.mutations.changes import Read
 from twinhook.mutations.plan import touched
+from twinhook.paths import is_link
 from twinhook.registry.model import Control
 from twinhook.tools.project import ProjectFiles, join
 from twinhook.tools.tool import Runner
@@ -94,5 +95,5 @@ def _fixed_start(pattern: str) -> str:
 def _link_targets(names: Iterable[str], root: Path) -> Iterator[str]:
     for name in names:
         path = root / name
-        if os.path.islink(path) and os.path.exists(path) and path.resolve().is_relative_to(root):
+        if is_link(path) and os.path.exists(path) and path.resolve().is_relative_to(root):
             yield path.resolve().relative_to(root).as_posix()

@@ -4,33 +4,31 @@ import os
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from twinhook.engine.place import Place
 from twinhook.engine.session import Session
 from twinhook.errors import UsageError
 from twinhook.git import copy_repository
 from twinhook.locate import git_dir
+from twinhook.process import system
 from twinhook.process.backend import Backend
 from twinhook.process.compose import ComposeProject, InService
 from twinhook.process.container import Access, InContainer, engine_among
+from twinhook.process.fence.native import SystemFences, fences
 from twinhook.process.fence.rules import Attempts, FenceRules, system_folders
-from twinhook.process.fence.self_test import require_fence
 from twinhook.process.sandbox import Sandbox
 from twinhook.process.wrap import Wrap
 from twinhook.registry.model import JOB, Container, Control
 from twinhook.tools import caches, toolchain
+from twinhook.tools.copy_environment import IMPORT_PATHS
 from twinhook.tools.python import ENVIRONMENTS
 from twinhook.verdict.facts import Refused
-
-if TYPE_CHECKING:
-    from twinhook.process.fence.fence import Fence
 
 _MOST_RECORDED = 20
 
 
 class Backends:
-    """The backends of one worker. Controls with the same rules share a fence, and with it their warm servers."""
+    """The backends of one worker."""
 
     def __init__(self, session: Session, place: Place, job: int) -> None:
         """Raises at once if the session asks for a sandbox that cannot be started here."""
@@ -40,11 +38,11 @@ class Backends:
         self._outermost = self._sandbox() if session.sandbox else Backend(session.env)
         self._rules: dict[object, FenceRules] = {}
         self._projects: dict[object, ComposeProject] = {}
-        self._fences: dict[tuple[FenceRules | None, bool], Fence] = {}
+        self._fences: SystemFences | None = None
 
     def close(self) -> None:
-        for fence in self._fences.values():
-            fence.close()
+        if self._fences:
+            self._fences.close()
 
     def of(self, control: Control, traces: bool = False) -> Backend:
         """Give a control's backend. One that `traces` also notes every file that is opened. May raise `NoFence`."""
@@ -58,18 +56,14 @@ class Backends:
             rules = self._rules_for(control, backend)
         if not (rules or traces):
             return backend
-        require_fence()
-        from twinhook.process.fence.backend import Fenced  # Late: the fence can be imported only on Linux.
-        from twinhook.process.fence.fence import Fence
-
-        if (rules, traces) not in self._fences:
-            self._fences[rules, traces] = Fence(rules, traces)
-        return Fenced(backend, self._fences[rules, traces])
+        self._fences = self._fences or fences()
+        return self._fences.around(backend, rules, traces)
 
     def environment(self, control: Control, backend: Backend) -> dict[str, str]:
         """Give the environment of a control's commands."""
-        usual = {**backend.env, **caches.NO_CACHED_RESULTS, "TWINHOOK_JOB": str(self._job)}
+        usual = {**system.CONTROL_ENV, **backend.env, **caches.NO_CACHED_RESULTS, "TWINHOOK_JOB": str(self._job)}
         own = {name: value.replace(JOB, str(self._job)) for name, value in control.env}
+        own |= {name: os.pathsep.join(system.entries(own[name])) for name in own.keys() & IMPORT_PATHS}
         if "PATH" in own:
             own["PATH"] = self._search_path(own["PATH"], usual, control)
         return self._place.environment(usual | own, control, backend)
@@ -82,7 +76,10 @@ class Backends:
     def _search_path(self, written: str, usual: Mapping[str, str], control: Control) -> str:
         """Spell out a control's own PATH. The entry `$PATH` is the user's, and a relative one starts at its `cwd`."""
         users, cwd = usual.get("PATH", os.defpath), self._session.root / control.cwd
-        return os.pathsep.join(users if each == "$PATH" else str(cwd / each) for each in written.split(os.pathsep))
+        folders = (
+            users if each == "$PATH" else system.with_programs(str(cwd / each)) for each in system.entries(written)
+        )
+        return os.pathsep.join(folders)
 
     def _rules_for(self, control: Control, backend: Backend) -> FenceRules:
         key = (control.allow, control.env, control.cwd, tuple(self._place.shared_paths()))

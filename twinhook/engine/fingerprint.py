@@ -18,6 +18,7 @@ from twinhook.git.command import GitError
 from twinhook.languages.files import FileKinds
 from twinhook.locate import git_dir
 from twinhook.mutations.plan import touched
+from twinhook.paths import relative
 from twinhook.registry.model import Control, Registry
 from twinhook.tools.folders import CACHES, is_installed
 from twinhook.tools.project import ProjectFiles
@@ -49,7 +50,7 @@ def file_versions(root: Path, ledger: Path) -> dict[str, str]:
         versions[name] = _version(root / name)
     for folder in (name for name in nested if git_dir(root / name)):
         versions |= {f"{folder}/{name}": version for name, version in file_versions(root / folder, ledger).items()}
-    versions.pop(os.path.relpath(ledger, root), None)
+    versions.pop(relative(ledger, root), None)
     return versions
 
 

@@ -1,10 +1,10 @@
 """Keep the lines of an ignored file, such as .env, out of what is recorded and reported."""
 
 import contextlib
-import os
 from collections.abc import Collection
 from pathlib import Path
 
+from twinhook import paths
 from twinhook.engine import planning
 from twinhook.git import worktree
 from twinhook.git.command import GitError
@@ -52,7 +52,7 @@ class IgnoredFiles:
             folder = (self._root / name).parent
             # git refuses a path through a link. `touched` also names the place that it leads to.
             if is_direct(folder) and (top := work_tree(folder)):
-                by_repository.setdefault(top, {})[os.path.relpath(self._root / name, top)] = name
+                by_repository.setdefault(top, {})[paths.relative(self._root / name, top)] = name
         try:
             return {own[path] for top, own in by_repository.items() for path in worktree.ignored_among(top, own)}
         except GitError:  # Without an answer, any of them may be private.

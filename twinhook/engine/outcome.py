@@ -54,6 +54,6 @@ def _summary(problem: Problem) -> str:
 
 def _signal(exit: int) -> str | None:
     number = -exit if exit < 0 else exit - 128  # A shell reports a child's signal as 128 plus its number.
-    if 0 < number < 32:
-        return signal.Signals(number).name
-    return f"signal {number}" if exit < 0 else None
+    if 0 < number < 32 or exit < 0:
+        return next((each.name for each in signal.Signals if each == number), f"signal {number}")
+    return None

@@ -15,6 +15,7 @@ from twinhook.engine.turns import Turns
 from twinhook.errors import Interrupted, TreeError
 from twinhook.git.command import is_turned_off
 from twinhook.output.masking import Masker
+from twinhook.process.fence.rules import CONSENT
 from twinhook.process.guardian_pipe import GuardianPipe
 from twinhook.process.stop import Stop
 from twinhook.tools.user_environment import user_environment
@@ -76,7 +77,7 @@ class Session:
     @functools.cached_property
     def may_go_unfenced(self) -> bool:
         """The user has agreed to run broken code on this machine with no fence."""
-        return is_turned_off(self.root, "twinhook.fence")
+        return is_turned_off(self.root, CONSENT)
 
     @property
     def attention(self) -> tuple[str, ...]:

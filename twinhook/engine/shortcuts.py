@@ -5,10 +5,10 @@ On later runs it stands for the whole, while nothing has changed that could blin
 """
 
 import functools
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 
+from twinhook import paths
 from twinhook.commands.affecting import judging
 from twinhook.commands.resolve import Resolved
 from twinhook.engine import warm_start
@@ -37,7 +37,7 @@ def shortcuts_for(
     controls: Sequence[Control], worker: Worker[Place], kinds: FileKinds, records: Records
 ) -> dict[Control, "Shortcuts"]:
     """Give the shortcuts of each control whose runner can run parts. Call it before any world runs."""
-    ledger = os.path.relpath(worker.session.state.ledger, worker.session.root)
+    ledger = paths.relative(worker.session.state.ledger, worker.session.root)
     versions = functools.cache(lambda: file_versions(worker.root, worker.root / ledger))
     found = {}
     for control in controls:

@@ -99,7 +99,7 @@ def trace(
     record.write_bytes(b"")
     try:
         seen = trial.untouched(World("traced", changes), strategy)
-        lines = record.read_text(errors="replace").splitlines() if record.exists() else []
+        lines = record.read_text("utf-8", errors="replace").splitlines() if record.exists() else []
     finally:
         record.unlink(missing_ok=True)
     loaded = {tuple(line.split()[:2]) for line in lines}

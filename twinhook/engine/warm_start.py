@@ -35,7 +35,7 @@ def cheapest_spawn(worker: Worker[Place], control: Control, runner: type[Runner]
 
 def _server_command(worker: Worker[Place], control: Control, runner: type[Runner]) -> Start | None:
     # What `setup` builds or starts may be what the runner loads as it starts.
-    if control.setup or worker.backend(control).is_container:
+    if control.setup or not worker.backend(control).starts_warm:
         return None
     if runner.relay_server:  # A warm run needs another amount of memory than the cold one that `memory` is set for.
         return None if control.memory else worker.start(control, runner.relay_server, scratch=worker.root)

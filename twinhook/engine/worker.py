@@ -104,7 +104,7 @@ class Worker(Generic[P_co]):
         """Start the daemon of a runner that has one. A run that started it would take it along as it ends."""
         runners, words = self.resolved(control, world).runners, plain_words(control.run or ())
         command = runners[0].daemon_command(words, self.place.warm_cache) if runners and words else []
-        if command and self.resolved(control, world).direct and not self.backend(control).is_container:
+        if command and self.resolved(control, world).direct and self.backend(control).starts_warm:
             self.warm_server.start(self.start(control, tuple(command), self.root), Daemon)
 
     def _read_by_control(
@@ -181,7 +181,7 @@ class Worker(Generic[P_co]):
                 runner_folders=resolved.runner_folders,
                 has_setup=control.setup is not None,
                 programs=None if backend.is_container else programs,
-                daemon=None if backend.is_container or backend.traces else self.place.warm_cache,
+                daemon=self.place.warm_cache if backend.starts_warm and not backend.traces else None,
             )
 
         return Execution(self.session, control, resolved, world, strategy, backend, self._scratch, new_launch, cwd, env)

@@ -16,6 +16,9 @@ _SAID = frozenset({"message", "detail", "lines", "hint", "attention", "command",
 _SAID |= {"writes", "connections", "cause"}
 _NAMES = frozenset({"id", "names", "case", "selection", "skipped", "mutated_tests", "tests", "base_tests"})
 _ABSOLUTE = re.compile(r"(?:(?<=file://)|(?<![\w.~/:<>)\]}*-])|(?<=:)(?!//))(/[\w.@+-]+)(?:/[\w.@+~=-]+)+")
+_SLASH = r"(?:/|\\+)"
+"""A quoted path has its backslashes doubled."""
+_ON_A_DRIVE = re.compile(r"\b[A-Z]:(?:/|\\+)(?:[^/\\:*?\"<>|\n]+(?:/|\\+))+([\w.@+~=-]+)")
 _is_folder = functools.cache(os.path.isdir)
 
 
@@ -23,12 +26,14 @@ class Portable:
     """Rewrites the paths in texts and facts, so that none names a folder of this machine."""
 
     def __init__(self, root: Path) -> None:
-        copy = rf"{re.escape(str(cache_folder()))}/copies/\w+/[\w-]+/tree/{re.escape(root.name)}"
-        self._project = re.compile(rf"(?:file://|(?<![\w./-]))(?:{copy}|{re.escape(str(root))})(/|(?![\w.-]))")
+        copies, tree = _either_way(cache_folder() / "copies"), _either_way(Path("tree", root.name))
+        copy = _SLASH.join([copies, r"\w+", r"[\w-]+", tree])
+        start = r"(?:file:/{2,3}?|(?<![\w./-]))"
+        self._project = re.compile(rf"{start}(?:{copy}|{_either_way(root)})({_SLASH}|(?![\w.-]))")
 
     def text(self, text: str) -> str:
         """Paths in the project become relative. Of others only the last part stays; `/api/users` is no path here."""
-        return _ABSOLUTE.sub(_shortened, self._relative(text))
+        return _ON_A_DRIVE.sub(r".../\1", _ABSOLUTE.sub(_shortened, self._relative(text)))
 
     def facts(self, facts: T, names: bool = True) -> T:
         """What the user declared, and the diffs, stay as they are. Without `names`, so do the ids of tests."""
@@ -50,6 +55,11 @@ class Portable:
                 return None
             return self.text(whole) if key in _SAID else whole
         return round(value, 3) if isinstance(value, float) else value
+
+
+def _either_way(path: Path) -> str:
+    """Give a regex of a path with either kind of slash."""
+    return _SLASH.join(map(re.escape, path.as_posix().split("/")))
 
 
 def _shortened(path: re.Match[str]) -> str:

@@ -25,7 +25,7 @@ def sign(digest: str, key: Path) -> str:
         done = _ssh_keygen("sign", "-n", NAMESPACE, "-f", key, message)
         if done.returncode:
             raise UsageError(f"Cannot sign with {key}: {_said(done)}. Name a private SSH key, or one in ssh-agent.")
-        return beside(message).read_text()
+        return beside(message).read_text("utf-8")
 
 
 def signer(digest: str, signature: Path, allowed: Path, identity: str | None) -> str:

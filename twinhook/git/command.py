@@ -9,6 +9,7 @@ from pathlib import Path
 
 from twinhook.errors import UsageError
 from twinhook.process.environment import GIT_LOCAL
+from twinhook.process.system import GIT_SETTINGS, OWN_GROUP
 
 OLDEST = (2, 25)
 _FATAL = (128, 129)
@@ -27,19 +28,20 @@ def git(
 
     Paths in `args` are not patterns. `plain` turns off the settings that start other programs or leave files behind.
     """
-    argv = ["git", *(word for setting in _PLAIN if plain for word in ("-c", setting)), *args]
+    settings = (*GIT_SETTINGS, *(_PLAIN if plain else ()))
+    argv = ["git", *(word for setting in settings for word in ("-c", setting)), *args]
     base = {name: value for name, value in os.environ.items() if name not in GIT_LOCAL}
     base |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", **(env or {})}
     try:
         # Its own group, so that Ctrl-C reaches twinhook alone and is not taken for git's failure.
-        done = subprocess.run(argv, cwd=folder, input=input, env=base, capture_output=True, process_group=0)
-    except FileNotFoundError as error:
+        done = subprocess.run(argv, cwd=folder, input=input, env=base, capture_output=True, **OWN_GROUP)
+    except (FileNotFoundError, NotADirectoryError) as error:
         raise GitError(f"Cannot run git in {folder}. Install git, and put it on PATH.") from error
     if done.returncode in _FATAL and args[0] != "version":
         require_supported()
     if done.returncode:
         raise GitError(f"`git {args[0]}` failed in {folder}: {done.stderr.decode(errors='replace').strip()}")
-    return done.stdout
+    return bytes(done.stdout)
 
 
 def is_turned_off(folder: Path, setting: str) -> bool:

@@ -9,6 +9,7 @@ from twinhook.git.command import git, line
 from twinhook.git.copy_settings import CopySettings, without_secrets
 from twinhook.git.staged import git_folder
 from twinhook.locate import git_dir
+from twinhook.paths import is_link, walk
 
 _AS_MADE = "config.twinhook"
 """A second copy of `config`, which shows whether a control has changed it."""
@@ -39,7 +40,7 @@ def is_as_made(copy: Path, origin: Path | None) -> bool:
     own = copy / ".git"
     try:
         return (
-            not own.is_symlink()
+            not is_link(own)
             and (own / "config").read_bytes() == (own / _AS_MADE).read_bytes()
             and _EXPECTED.issuperset(os.listdir(own))
             and _content(own / "objects/info/alternates") == (_alternates(origin) if origin else b"")
@@ -65,7 +66,7 @@ def main_checkout(origin: Path) -> Path | None:
 def lent(common: Path) -> list[Path]:
     """List the object stores that copies read: the repository's, its submodules', and those that they borrow."""
     stores = [common / "objects", common / "lfs/objects"]
-    for parent, folders, _ in os.walk(common / "modules"):
+    for parent, folders, _ in walk(common / "modules"):
         if "objects" in folders:
             stores.append(Path(parent, "objects"))
             folders.remove("objects")

@@ -34,7 +34,7 @@ class History:
         """Say whether a shallow clone lacks some of the commits that lead from `base` to `tip`."""
         if not self.is_shallow:
             return False
-        edges = set(Path(self.repo.common_dir, "shallow").read_text().split())
+        edges = set(Path(self.repo.common_dir, "shallow").read_text("utf-8").split())
         return not edges.isdisjoint(self.repo.git.rev_list(self.commit(tip), f"^{base}", "--").split())
 
     def has(self, revision: str) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from twinhook.git.command import GitError, git, line, listing, names
+from twinhook.paths import folders_above
 
 
 def head(root: Path) -> str | None:
@@ -16,7 +17,7 @@ def ignored(root: Path) -> list[str]:
     listed = names(git(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
     # git also lists a folder that merely holds nothing but ignored files, and then those files.
     entries = {name.rstrip("/") for name in listed}
-    return sorted(entries - {str(up) for name in entries for up in Path(name).parents})
+    return sorted(entries - {up for name in entries for up in folders_above(name)})
 
 
 def ignored_among(root: Path, paths: Iterable[str]) -> set[str]:

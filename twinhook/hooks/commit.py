@@ -61,7 +61,7 @@ def leave_to_message(findings: Sequence[Finding], engine: Engine) -> bool:
 def _held_block(change: Change, message: Message | None, engine: Engine) -> Iterator[Finding]:
     """Take up what `leave_to_message` has left. A note of another tree is of a commit that was given up."""
     note = engine.state.folder / idle_table.HELD_BLOCK
-    is_held = note.exists() and note.read_text() == change.after.tree and not idle.is_off("pre-commit")
+    is_held = note.exists() and note.read_text("utf-8") == change.after.tree and not idle.is_off("pre-commit")
     note.unlink(missing_ok=True)
     if is_held and message and not message.waiver:
         yield HeldBlock(rule="added-tests", exit=Exit.REJECTED)
@@ -93,7 +93,9 @@ def _before_own_edits(root: Path, head: str | None, merged: str) -> str | None:
     note = staged.git_folder(root) / "MERGE_HEAD"
     if not (head and note.exists()):
         return None
-    of_sides = {path for other in note.read_text().split() for path in paths_of(trees.changed(root, head, other))}
+    of_sides = {
+        path for other in note.read_text("utf-8").split() for path in paths_of(trees.changed(root, head, other))
+    }
     own = [each for each in trees.changed(root, head, merged) if of_sides.isdisjoint(paths_of([each]))]
     return trees.edited(root, merged, [each.new for each in own if each.new], [each.old for each in own if each.old])
 
@@ -119,5 +121,6 @@ def _amended_parent(root: Path, head: str | None) -> str | None:
 def _call_of_git() -> list[str]:
     """Read git's command line. It tells its hooks neither of `--amend` nor of `--fixup` in any other way."""
     with contextlib.suppress(psutil.Error):
-        return next((up.cmdline() for up in psutil.Process().parents() if up.name() == "git"), [])
+        calls = (up.cmdline() for up in psutil.Process().parents())
+        return next((call for call in calls if call and Path(call[0]).stem == "git"), [])
     return []

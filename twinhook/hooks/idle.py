@@ -81,7 +81,7 @@ def code_version() -> list[int]:
                 folders += [entry.path] if not entry.name.startswith(("_", "bundled")) else []
             else:
                 status = entry.stat()
-                count, size, time = count + 1, size + status.st_size, time + status.st_ctime_ns
+                count, size, time = count + 1, size + status.st_size, time + status.st_ctime_ns + status.st_mtime_ns
     return [count, size, time]
 
 

@@ -1,10 +1,10 @@
 """Turn the git hooks on and off, through a hook manager's own files where there is one, and say whether they run."""
 
-import os
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from twinhook import paths
 from twinhook.errors import UsageError
 from twinhook.hooks import launcher
 from twinhook.hooks.idle import IDS
@@ -38,7 +38,7 @@ def install(root: Path) -> Iterator[str]:
             manager.activate()
         if manager.is_active():
             script.uninstall()  # An earlier install's, which the manager would drop, or run as well.
-        file = os.path.relpath(manager.file, root)
+        file = paths.relative(manager.file, root)
         done = f"added to {file}; commit that" if settings.is_changed(manager.file) else f"already in {file}"
         fault = _fault_under(manager)
         yield f"{stage}: {done}. " + (f"It does not run yet: {fault}." if fault else f"{manager.name} runs it.")
@@ -49,7 +49,7 @@ def uninstall(root: Path) -> Iterator[str]:
     managers = [kind(root, stage, settings) for stage in IDS for kind in _MANAGERS]
     said: dict[str, list[str]] = {stage: [] for stage in IDS}
     for manager in managers:
-        before, file = settings.text(manager.file), os.path.relpath(manager.file, root)
+        before, file = settings.text(manager.file), paths.relative(manager.file, root)
         if "twinhook" in before:
             manager.remove()
             if settings.text(manager.file) != before:
@@ -91,7 +91,7 @@ def _manager(root: Path, stage: str, settings: SettingsFiles) -> HookManager | N
 def _fault_under(manager: HookManager) -> str | None:
     try:
         if not manager.calls_twinhook():
-            file = os.path.relpath(manager.file, manager.root)
+            file = paths.relative(manager.file, manager.root)
             return f"{file} lacks it or skips it; run `twinhook install`, and lift any `skip`"
     except UsageError as error:
         return str(error).rstrip(".")

@@ -16,6 +16,7 @@ from pathlib import Path
 from twinhook.git import staged
 from twinhook.hooks.settings_files import writing
 from twinhook.mutations.changes import Blob
+from twinhook.paths import slashed
 from twinhook.tools.user_environment import activated, user_environment
 from twinhook.workspace import files
 
@@ -28,7 +29,7 @@ SEARCH = f'PATH="$PATH:$(git rev-parse --git-common-dir)/{FOLDER}"'
 def write(root: Path) -> None:
     """Note this interpreter, and the environment that `install` was run in."""
     folder = staged.common_folder(root) / FOLDER
-    script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m twinhook "$@"\n'
+    script = f'#!/bin/sh\nexec {shlex.quote(slashed(sys.executable))} -P -m twinhook "$@"\n'
     noted = {name: value for name, value in user_environment().items() if name in ("PATH", "VIRTUAL_ENV")}
     with writing(folder):
         files.write(folder / "twinhook", Blob(os.fsencode(script), stat.S_IFREG | 0o755))

@@ -15,6 +15,7 @@ from twinhook.errors import UsageError
 from twinhook.git import staged
 from twinhook.hooks.managers.manager import holds, is_call
 from twinhook.mutations.changes import Blob
+from twinhook.paths import slashed
 from twinhook.workspace import files
 
 MARK = b"# twinhook hook script, format "
@@ -38,7 +39,7 @@ class HookScript:
 
     def install(self) -> str:
         text = (bundle.folder("hooks") / self._stage).read_text(encoding="utf-8")
-        script = text.replace("\npython=\n", f"\npython={shlex.quote(sys.executable)}\n")
+        script = text.replace("\npython=\n", f"\npython={shlex.quote(slashed(sys.executable))}\n")
         with self._writing():
             if foreign := self._is_foreign():
                 self.place.rename(self._kept)
@@ -70,7 +71,7 @@ class HookScript:
         return None
 
     def _text(self) -> str:
-        return self.place.read_text(errors="surrogateescape") if self.place.is_file() else ""
+        return self.place.read_text("utf-8", errors="surrogateescape") if self.place.is_file() else ""
 
     def _is_foreign(self) -> bool:
         return os.path.lexists(self.place) and not holds(self.place, MARK)

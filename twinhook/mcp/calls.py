@@ -59,10 +59,13 @@ async def call(request: ToolCall, hear: Callable[[str], Awaitable[None]]) -> dic
 def accept() -> ToolCall:
     """In the worker: read the request. When the server cancels it, ends or is killed, the pipe closes."""
     request = ToolCall(**json.loads(sys.stdin.buffer.readline()))
+    # On Windows, whatever looks at the standard input would wait for as long as a thread is reading it.
+    pipe = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     def stop_when_abandoned() -> None:
-        os.read(0, 1)
-        os.kill(os.getpid(), signal.SIGTERM)
+        os.read(pipe, 1)
+        signal.raise_signal(signal.SIGTERM)
 
     threading.Thread(target=stop_when_abandoned, daemon=True).start()
     return request

@@ -1,6 +1,7 @@
 """Hold in memory the tree as the edits so far have left it."""
 
 import posixpath
+import re
 
 from twinhook.mutations.changes import Blob, Changes, FileChange, Read, Stale
 from twinhook.mutations.text import decode
@@ -12,7 +13,7 @@ _LONGEST_NAME, _LONGEST_PATH = 255, 3072
 
 def trespass(path: str) -> str | None:
     """Why a normalised, root-relative path is out of bounds, if it is."""
-    parts = path.casefold().split("/")
+    parts = re.split(r"[/\\]", path.casefold())  # Windows takes both, and a path means the same everywhere.
     if "\0" in path:
         return "holds a NUL character"
     spelled = path.encode(errors="replace")
@@ -20,7 +21,7 @@ def trespass(path: str) -> str | None:
         return f"is longer than {_LONGEST_PATH} bytes"
     if any(len(name) > _LONGEST_NAME for name in spelled.split(b"/")):
         return f"has a name that is longer than {_LONGEST_NAME} bytes"
-    if parts[0] in ("", ".."):
+    if not parts[0] or ".." in parts or re.match("[a-z]:$", parts[0]):
         return "leaves the project"
     # Folded, because `.GIT` is `.git` on the usual macOS disk.
     return next((f"enters {name}" for name in (".git", ".twinhook") if name in parts), None)

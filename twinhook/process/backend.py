@@ -7,6 +7,7 @@ from pathlib import Path
 from twinhook.process.fence.rules import Attempts, Fetching
 from twinhook.process.group import ProcessGroup
 from twinhook.process.start import Start
+from twinhook.process.system import STARTS_WARM
 from twinhook.verdict.facts import Isolation
 
 
@@ -30,6 +31,11 @@ class Backend:
     def __init__(self, env: Mapping[str, str]) -> None:
         self.env = env
         """What commands get, before a control adds its own variables."""
+
+    @property
+    def starts_warm(self) -> bool:
+        """A server may do a runner's slow start once for many of its runs."""
+        return STARTS_WARM and not self.is_container
 
     def confine(self, start: Start, scratch: Path) -> Start:
         """Give the way to start a command under this backend. It may write its reports into `scratch`."""

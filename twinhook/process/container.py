@@ -11,6 +11,7 @@ from pathlib import Path
 
 from twinhook.process.backend import Backend
 from twinhook.process.start import Start
+from twinhook.process.system import owner
 from twinhook.process.wrap import PROBES, variables_to_pass_on
 
 ENGINES = ("docker", "podman")
@@ -33,10 +34,6 @@ def _is_rootless(engine: str) -> bool:
         said = subprocess.run(question, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS_TO_ANSWER)
         return b"name=rootless" in said.stdout or b'"rootless":true' in said.stdout
     return False
-
-
-def owner() -> str:
-    return f"{os.getuid()}:{os.getgid()}"
 
 
 @dataclass(frozen=True)
@@ -70,7 +67,7 @@ class InContainer(Backend):
         self.access.build_cache.mkdir(exist_ok=True)  # Or the engine would make it, as root.
         name = f"twinhook-{os.urandom(8).hex()}"
         options = [f"--name={name}", f"--workdir={start.cwd}"]
-        options += [] if _is_rootless(self.engine) else [f"--user={owner()}"]
+        options += [f"--user={owner()}"] if owner() and not _is_rootless(self.engine) else []
         options += [f"--volume={volume}" for volume in self._volumes(scratch)]
         # By name only, since anyone can read a command line.
         options += [f"--env={each}" for each in variables_to_pass_on(start.env, self.env, self.access.variables)]

@@ -1,25 +1,20 @@
 """Run a command, and end everything that it starts."""
 
-import contextlib
 import os
-import select
-import signal
-import subprocess
-import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar, Protocol, Self
+from typing import Protocol, Self
 
 import psutil
 
 from twinhook.errors import Interrupted
 from twinhook.process.guardian_pipe import GuardianPipe
 from twinhook.process.memory import MemoryWatch
+from twinhook.process.native import processes
 from twinhook.process.start import Start
 from twinhook.process.stop import OutOfTime, Stop
-from twinhook.process.termination import end, related
 
 Sink = Callable[[bytes], None]
 
@@ -64,26 +59,14 @@ def spawn(start: Start, output: int) -> Child:
     return start.process(output)
 
 
-def _clean_up(start: Start) -> None:
-    with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-        start.process(subprocess.DEVNULL).wait(_TIME_FOR_AN_ENGINE)
-
-
 class ProcessGroup:
-    """The processes of one command.
-
-    They are known by their session, by a mark in their environment, or as orphans that no other group can own.
-    """
-
-    _open: ClassVar[set["ProcessGroup"]] = set()
-    _registry_lock: ClassVar[threading.Lock] = threading.Lock()
+    """Runs the commands of one step of a world. When it is left, none of their processes is alive."""
 
     def __init__(self, guardian: GuardianPipe, stop: Stop, beside: "ProcessGroup | None" = None) -> None:
         """The output of the group `beside` it is drained meanwhile."""
         self._guardian = guardian
         self.stop = stop
         self._mark = os.urandom(8).hex()
-        self._earlier_pids = set(psutil.pids())
         self._leaders: list[Child] = []
         self._enders: dict[Child, Start] = {}
         self._last_command: Start | None = None
@@ -91,19 +74,16 @@ class ProcessGroup:
         self._drained = [self, beside] if beside else [self]
 
     def __enter__(self) -> Self:
-        with self._registry_lock:
-            self._open.add(self)
+        self._members = processes.Members(self._guardian.mark, self._mark, self._guardian.adopts)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._end_work_elsewhere()
-        ended = end(self._members) if self._leaders else set()
+        self._members.end()
         for leader in self._leaders:
             leader.poll()
             self._guardian.release(leader.pid)
-        for process in ended:
-            with contextlib.suppress(ChildProcessError):
-                os.waitpid(process.pid, os.WNOHANG)
+        self._members.close()
         give_up = time.monotonic() + _OUTPUT_AFTER_EXIT
         try:
             while self._pipes and time.monotonic() < give_up:
@@ -111,12 +91,11 @@ class ProcessGroup:
         finally:  # An interrupt can end the search of the last output.
             for pipe in self._pipes:
                 os.close(pipe)
-            with self._registry_lock:
-                self._open.discard(self)
 
     def start(self, start: Start, output: int, how: Spawn = spawn) -> Child:
         env = start.env | {self._guardian.mark: self._mark, "PWD": str(start.cwd)}
         leader = how(replace(start, env=env), output)
+        self._members.add(leader.pid)
         self._leaders.append(leader)
         if start.if_cut_short:
             self._enders[leader] = Start(start.if_cut_short, Path(start.cwd.anchor), start.env)
@@ -135,7 +114,7 @@ class ProcessGroup:
 
         What it started lives on. Raises `OutOfMemory` if this group and the one beside it pass the `memory` limit.
         """
-        pipe, output = os.pipe()
+        pipe, output = processes.new_pipe()
         self._pipes[pipe] = sink
         try:
             leader = self.start(start, output, how)
@@ -168,16 +147,14 @@ class ProcessGroup:
     def _end_work_elsewhere(self) -> None:
         for leader, ender in self._enders.items():
             if (status := leader.poll()) is None or status < 0 or status > _LAST_OWN_STATUS:
-                _clean_up(ender)
+                ender.run_to_clean_up(_TIME_FOR_AN_ENGINE, self._guardian.mark)
         if self._last_command:
-            _clean_up(self._last_command)
+            self._last_command.run_to_clean_up(_TIME_FOR_AN_ENGINE, self._guardian.mark)
             self._guardian.release(self._mark)
 
     def _interrupt(self, leader: Child) -> None:
         """Do as Ctrl-C does in a terminal, and wait a while. Test runners then tear their fixtures down."""
-        with contextlib.suppress(OSError):
-            os.killpg(leader.pid, signal.SIGINT)
-        give_up = time.monotonic() + _TIME_TO_CLEAN_UP
+        give_up = time.monotonic() + (_TIME_TO_CLEAN_UP if self._members.interrupt(leader.pid) else 0)
         while leader.poll() is None and time.monotonic() < give_up and not self.stop.is_urgent:
             self._read_output(0.01)
 
@@ -186,28 +163,13 @@ class ProcessGroup:
         if not owners:
             time.sleep(wait)
             return
-        poller = select.poll()
-        for pipe in owners:
-            poller.register(pipe, select.POLLIN)
-        for pipe, _ in poller.poll(wait * 1000):
+        for pipe in processes.readable(owners, wait):
             if data := os.read(pipe, 1 << 20):
                 owners[pipe]._pipes[pipe](data)
             else:
                 del owners[pipe]._pipes[pipe]
                 os.close(pipe)
 
-    def _members(self) -> list[psutil.Process]:
-        return related(set(psutil.pids()) - self._earlier_pids, {leader.pid for leader in self._leaders}, self._claims)
-
     def _members_and_neighbours(self) -> list[psutil.Process]:
         servers = [leader.server for leader in self._leaders if isinstance(leader, Served)]
-        return [process for group in [*self._drained, *servers] for process in group._members()]
-
-    def _claims(self, process: psutil.Process) -> bool:
-        with contextlib.suppress(psutil.ZombieProcess, psutil.AccessDenied):  # ssh-agent, for one, hides it.
-            if mark := process.environ().get(self._guardian.mark):
-                return mark == self._mark
-        if not self._guardian.adopts or process.ppid() != os.getpid() or os.getsid(process.pid) == os.getsid(0):
-            return False
-        with self._registry_lock:
-            return all(process.pid in other._earlier_pids for other in self._open if other is not self)
+        return [process for group in [*self._drained, *servers] for process in group._members.find()]

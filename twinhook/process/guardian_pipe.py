@@ -3,11 +3,12 @@
 import contextlib
 import json
 import os
-import subprocess
 import sys
 import threading
 from pathlib import Path
 from typing import Any, Self
+
+from twinhook.process.native import processes
 
 # Until it is needed the guardian is this small, so it starts fast and costs no memory.
 _WAIT = """
@@ -34,14 +35,8 @@ class GuardianPipe:
 
     def __enter__(self) -> Self:
         paths = [str(Path(__file__).parents[2]), *sys.path]
-        self._guardian = subprocess.Popen(
-            [sys.executable, "-I", "-S", "-c", _WAIT, str(self._root), self.mark, *paths],
-            bufsize=0,
-            cwd="/",
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
+        self._guardian = processes.popen_apart(
+            [sys.executable, "-I", "-S", "-c", _WAIT, str(self._root), self.mark, *paths]
         )
         return self
 
@@ -57,5 +52,5 @@ class GuardianPipe:
 
     def _send(self, note: dict[str, Any]) -> None:
         assert self._guardian.stdin
-        with self._lock, contextlib.suppress(BrokenPipeError):  # Without it, the journal still holds.
+        with self._lock, contextlib.suppress(OSError):  # Without it, the journal still holds.
             self._guardian.stdin.write(json.dumps(note).encode() + b"\n")

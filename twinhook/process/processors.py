@@ -17,6 +17,6 @@ def _quotas(groups: Path) -> list[int]:
     found = []
     for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
         with contextlib.suppress(OSError, ValueError):  # "max" is no limit.
-            quota, period = map(int, " ".join((groups / name).read_text() for name in names).split())
+            quota, period = map(int, " ".join((groups / name).read_text("utf-8") for name in names).split())
             found += [math.ceil(quota / period)] if quota > 0 else []
     return found

@@ -1,10 +1,14 @@
 """Say how a process is started."""
 
+import contextlib
+import functools
 import subprocess
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from twinhook.process.native import processes
 
 if TYPE_CHECKING:
     from twinhook.process.fence.fence import Fence
@@ -27,18 +31,14 @@ class Start:
         return {"argv": self.argv, "cwd": str(self.cwd), "env": self.env, "fence": rules}
 
     def process(self, output: int, inherited: Sequence[int] = ()) -> "subprocess.Popen[bytes]":
-        """Start it with no input, as the leader of a new session. So nothing can wait for a password on /dev/tty."""
-
-        def popen() -> "subprocess.Popen[bytes]":
-            return subprocess.Popen(
-                self.argv,
-                cwd=self.cwd,
-                env=self.env,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                pass_fds=inherited,
-                start_new_session=True,
-            )
-
+        """Start it with no input. On Windows it sleeps until it is added to some `Members`."""
+        popen = functools.partial(processes.popen, self.argv, self.cwd, self.env, output, inherited)
         return self.fence.call(popen) if self.fence else popen()
+
+    def run_to_clean_up(self, seconds: float, variable: str) -> None:
+        """Run a command whose result nobody asks for. Its processes get the `variable`, as all of one run do."""
+        members = processes.Members(variable, "clean-up", adopts=False)
+        with contextlib.closing(members), contextlib.suppress(OSError, subprocess.TimeoutExpired):
+            process = replace(self, env=self.env | {variable: "clean-up"}).process(subprocess.DEVNULL)
+            members.add(process.pid)
+            process.wait(seconds)

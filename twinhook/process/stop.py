@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from twinhook import regexes
 from twinhook.errors import Interrupted
+from twinhook.process import system
 
 
 class OutOfTime(Exception):
@@ -64,9 +65,8 @@ class Stop:
     @contextlib.contextmanager
     def on_signals(self) -> Iterator[None]:
         """Turn signals into requests to stop. Only the main thread can; elsewhere the guardian restores."""
-        numbers = [signal.SIGINT, signal.SIGTERM, signal.SIGQUIT]
-        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
-            numbers.append(signal.SIGHUP)
+        heeded = (number for number in system.UNLESS_IGNORED if signal.getsignal(number) != signal.SIG_IGN)
+        numbers = [*system.STOP_SIGNALS, *heeded]
         main = threading.current_thread() is threading.main_thread()
         previous = {number: signal.signal(number, self._on_signal) for number in numbers if main}
         try:

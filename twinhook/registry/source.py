@@ -5,7 +5,7 @@ import posixpath
 import re
 from pathlib import Path
 
-from twinhook import globs
+from twinhook import globs, paths
 from twinhook.errors import RegistryError, UsageError
 from twinhook.mutations.draft import trespass
 from twinhook.mutations.text import Text, excerpt
@@ -138,10 +138,10 @@ class RegistryFile:
             return path
         steps = (self.root / step for step in (Path(path), *Path(path).parents))
         return (
-            self._real(path) if any(os.path.islink(step) and step.readlink().is_absolute() for step in steps) else path
+            self._real(path) if any(paths.is_link(step) and step.readlink().is_absolute() for step in steps) else path
         )
 
     def _real(self, path: str) -> str:
         if path not in self._reals:
-            self._reals[path] = os.path.relpath(os.path.realpath(self.root / path), self.root)
+            self._reals[path] = paths.relative(os.path.realpath(self.root / path), self.root)
         return self._reals[path]

@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 
 import click
 
+from twinhook import paths
+
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _COLOURS = {
     **dict.fromkeys(("verified", "caught"), "green"),
@@ -50,7 +52,7 @@ def duration(seconds: float) -> str:
 
 def path(name: str) -> str:
     """Relative, if it is below the current folder."""
-    relative = os.path.relpath(name)
+    relative = paths.relative(name)
     return name if relative.startswith("..") else relative
 
 

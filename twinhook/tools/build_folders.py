@@ -67,7 +67,7 @@ def _values(path: Path, keys: tuple[str, ...]) -> Iterator[str]:
 def _document(path: Path, keys: tuple[str, ...]) -> Mapping[str, Any]:
     """Parse a settings file. A broken one counts as empty, because its tool will report it."""
     try:
-        text = path.read_text() if path.is_file() else ""
+        text = path.read_text("utf-8") if path.is_file() else ""
     except (OSError, ValueError):
         return {}
     return _parsed(text, path.suffix) if any(key.rpartition(".")[2] in text for key in keys) else {}

@@ -5,6 +5,7 @@ PHP follows a link to its real path. A linked autoloader would therefore load th
 
 from pathlib import Path
 
+from twinhook import paths
 from twinhook.tools.folders import is_vendor
 
 _FIND_THE_PROJECT_FROM_THEIR_PATH = ("autoload.php", "composer", "bin", "phpunit/phpunit", "pestphp/pest")
@@ -15,4 +16,4 @@ def to_copy(folder: Path) -> set[Path]:
     if not is_vendor(folder):
         return set()
     own = (folder / name for name in _FIND_THE_PROJECT_FROM_THEIR_PATH)
-    return {*filter(Path.exists, own), *filter(Path.is_symlink, folder.glob("*/*"))}
+    return {*filter(Path.exists, own), *filter(paths.is_link, folder.glob("*/*"))}

@@ -11,7 +11,8 @@ from twinhook.tools import folders, specs
 from twinhook.tools.build_folders import own_build_folders
 
 _RELOCATION = Path(__file__).resolve().parent / "relocation"
-_SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH")
+IMPORT_PATHS = ("PYTHONPATH", "NODE_PATH")
+_SEARCH_PATHS = ("PATH", *IMPORT_PATHS)
 # CI jobs keep downloads inside the project. They are the same for every tree, and fetching them again needs a network.
 _NEVER_MOVED = {
     *("TMPDIR", "XDG_CACHE_HOME"),

@@ -1,6 +1,5 @@
 """What Maven and Gradle share: the ids of tests, and the source files of classes."""
 
-import os
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from twinhook.languages.files import is_test_file
 from twinhook.languages.outline import Wanted
+from twinhook.paths import walk
 from twinhook.tools.declared_tests import declared_in
 from twinhook.tools.project import ProjectFiles, join
 from twinhook.tools.tool import Runner
@@ -98,7 +98,7 @@ class _Sources:
         return "".join(re.findall(r"(?m)^\s*package +([\w.]+)", self.project.text(path))[:1])
 
     def _all(self) -> Iterator[str]:
-        for parent, folders, names in os.walk(self.project.root):
+        for parent, folders, names in walk(self.project.root):
             folder = Path(parent).relative_to(self.project.root)
             is_source = "src" in folder.parts  # A package may be called `build`.
             folders[:] = [each for each in folders if not each.startswith(".") and (is_source or each not in _BUILT)]

@@ -3,14 +3,15 @@
 import json
 import os
 import shlex
-import shutil
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from twinhook import paths
 from twinhook.languages.outline import Wanted
 from twinhook.languages.shell.calls import Command
+from twinhook.process.native import processes
 from twinhook.verdict.facts import Expect
 from twinhook.verdict.test_id import TestId
 
@@ -81,11 +82,11 @@ class Launch:
 
     def relative(self, path: str) -> str:
         """Spell a file as runners print it: from `cwd`, and so the same in every copy of the tree."""
-        return os.path.relpath(self.cwd / path, self.cwd)
+        return paths.relative(self.cwd / path, self.cwd)
 
     def from_root(self, path: str) -> str:
         """Spell a file that a runner printed as `TestId.file` does."""
-        return os.path.relpath(self.cwd / path, self.root)
+        return paths.relative(self.cwd / path, self.root)
 
     def ask(self, variable: str, request: Mapping[str, Any]) -> None:
         """Leave a request for a probe in a variable. A long one goes in a file, which the variable then names."""
@@ -105,10 +106,12 @@ class Launch:
     def intercept(self, program: str, script: str) -> None:
         """Run shell code whenever the control starts `program` by name. It may change "$@" and the environment."""
         path = self.env.get("PATH", os.defpath)
-        if real := shutil.which(program, path=path):
+        if real := processes.which(program, self.cwd, self.env):
             shim = self.scratch / f"bin-{len(path)}" / program
             shim.parent.mkdir(exist_ok=True)
-            shim.write_text(f'#!/bin/sh\n{script}\nexec {shlex.quote(real)} "$@"\n', encoding="utf-8")
+            shim.write_text(
+                f'#!/bin/sh\n{script}\nexec {shlex.quote(paths.slashed(real))} "$@"\n', encoding="utf-8", newline="\n"
+            )
             shim.chmod(0o755)
             self.env["PATH"] = f"{shim.parent}{os.pathsep}{path}"
 

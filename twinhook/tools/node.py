@@ -31,7 +31,7 @@ RELAY_SERVER = (
 )
 CONFIG_ENDINGS = ("js", "cjs", "mjs", "ts", "cts", "mts", "json")
 _BETWEEN_TITLES = "(?: > | / | \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} )"
-_FRAME = re.compile(r"^\s*at (?:.*?\(|async )?(file://)?(/.*?):\d+:\d+\)?$", re.MULTILINE)
+_FRAME = re.compile(r"^\s*at (?:.*?\(|async )?(file://(?:/(?=\w:))?)?((?:/|\w:[/\\]).*?):\d+:\d+\)?$", re.MULTILINE)
 _MISSING_MODULE = ("MODULE_NOT_FOUND", "ERR_MODULE_NOT_FOUND")
 _NO_PLAIN_RUN = re.compile(r"(-[uw]|watch|dev|bench|--(watch|update|ui|debug|inspect|headed)(?!.*=false).*)$")
 """Words that make a tool wait for a person, or rewrite what its tests expect."""
@@ -230,4 +230,4 @@ def own_files(stack: str, root: Path) -> tuple[str, ...]:
     """List the project's files in a stack, outermost first as in a Python traceback."""
     paths = (Path(unquote(path) if url else path) for url, path in reversed(_FRAME.findall(stack)))
     inside = (path.relative_to(root) for path in paths if path.is_relative_to(root))
-    return tuple(dict.fromkeys(str(path) for path in inside if "node_modules" not in path.parts))
+    return tuple(dict.fromkeys(path.as_posix() for path in inside if "node_modules" not in path.parts))

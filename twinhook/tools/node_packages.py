@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from twinhook import paths
 from twinhook.tools.folders import PACKAGES
 
 _CACHES = frozenset({".cache", ".vite", ".vitest", ".vite-temp", ".tmp"})
@@ -50,7 +51,7 @@ def setup_packages(root: Path, names: Iterable[str]) -> set[str]:
     for name in names:
         if "vite" in name and _VITE_SETTINGS.search(name) and os.path.isfile(root / name):
             with contextlib.suppress(OSError):
-                for listed in _SETUP_FILES.findall((root / name).read_text(errors="replace")):
+                for listed in _SETUP_FILES.findall((root / name).read_text("utf-8", errors="replace")):
                     found.update(_QUOTED_PACKAGE.findall(listed))
     return found
 
@@ -60,8 +61,8 @@ def to_copy(folder: Path, project: Path, also: Iterable[str]) -> set[Path]:
     if folder.name != PACKAGES:
         return set()
     packages = list(_packages(folder))
-    workspaces = {name for name, entry in packages if entry.is_symlink() and is_project_code(_real(entry), project)}
-    installed = [(name, entry.path) for name, entry in packages if not entry.is_symlink()]
+    workspaces = {name for name, entry in packages if paths.is_link(entry) and is_project_code(_real(entry), project)}
+    installed = [(name, entry.path) for name, entry in packages if not paths.is_link(entry)]
     installed += _in_pnpm_store(folder)
     leading_back = workspaces | {name for name, _ in installed if name in _LOAD_GENERATED_CODE}
     wanted = {*_with_dependents(leading_back, installed), *_FIND_THE_PROJECT_FROM_THEIR_PATH, *also}
@@ -69,7 +70,7 @@ def to_copy(folder: Path, project: Path, also: Iterable[str]) -> set[Path]:
 
 
 def _real(entry: os.DirEntry[str]) -> Path:
-    written = os.readlink(entry)
+    written = paths.link_target(entry)
     if PACKAGES in written:  # pnpm links a thousand packages into its store, and resolving each is slow.
         return Path(os.path.dirname(entry), written)
     return Path(os.path.realpath(entry))

@@ -113,4 +113,4 @@ def join(folder: str, name: str) -> str:
 def upwards(folder: str) -> Iterator[str]:
     """List a folder and those above it, up to the root."""
     yield folder
-    yield from map(str, Path(folder).parents)
+    yield from map(Path.as_posix, Path(folder).parents)

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from twinhook.languages.python import INTERPRETER
 from twinhook.languages.shell.calls import spelled
+from twinhook.process.native import processes
+from twinhook.process.system import PROGRAMS
 from twinhook.tools.project import ProjectFiles, UsualCommand, join
 
 ENVIRONMENTS = (".venv", "venv")
@@ -37,9 +39,14 @@ def own_programs_first(program: str, folder: str, files: ProjectFiles) -> tuple[
     active = os.environ.get("VIRTUAL_ENV")
     for name in ENVIRONMENTS:
         is_passed_over = active and Path(active).resolve() != (files.root / folder / name).resolve()
-        if files.is_file(join(folder, f"{name}/bin/{program}")) and not is_passed_over:
-            return (("PATH", f"{name}/bin{os.pathsep}$PATH"),)
+        if _has_program(files, join(folder, name), program) and not is_passed_over:
+            return (("PATH", f"{name}/bin:$PATH"),)
     return ()
+
+
+def _has_program(files: ProjectFiles, environment: str, program: str) -> bool:
+    path = f"{environment}/bin/{program}"
+    return files.is_file(path) or processes.which(path, files.root, {}) is not None
 
 
 def program_command(words: Sequence[str], folder: str, files: ProjectFiles) -> UsualCommand:
@@ -67,9 +74,9 @@ def possible_commands(
     """List the ways to run `python WORDS` here: in the project's own environment, then with whatever is on PATH."""
     src = src_on_path(folder, files, env)
     for path in dict.fromkeys(join(base, name) for base in (folder, ".") for name in ENVIRONMENTS):
-        if files.is_file(f"{path}/bin/python"):
+        if _has_program(files, path, "python"):
             home = (files.root / path).resolve()
-            search_path = os.pathsep.join([str(home / "bin"), *os.get_exec_path(env)])
+            search_path = os.pathsep.join([str(home / PROGRAMS), *os.get_exec_path(env)])
             own = (("PATH", search_path), ("VIRTUAL_ENV", str(home)))
             yield UsualCommand(("python", *words), (*own, *src), declared=True)
     yield UsualCommand(("python", *words), src)

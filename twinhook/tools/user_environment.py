@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from twinhook.process.environment import ACTIVE, GIT_LOCAL
+from twinhook.process.system import PROGRAMS
 from twinhook.tools.python import ENVIRONMENTS
 
 # An outer `make -i` or `make -n` would reach into a control's make.
@@ -16,7 +17,7 @@ LOCAL_PROGRAMS = "node_modules/.bin"
 def user_environment() -> dict[str, str]:
     env = {name: value for name, value in os.environ.items() if name not in GIT_LOCAL | _OUTER_MAKE}
     if _is_pre_commits_own(env.get("VIRTUAL_ENV")):
-        own = os.path.join(env.pop("VIRTUAL_ENV"), "bin")
+        own = os.path.join(env.pop("VIRTUAL_ENV"), PROGRAMS)
         folders = [folder for folder in os.get_exec_path(env) if folder != own]
         env["PATH"] = os.pathsep.join(folders)
         for prefix in (Path(folder).parent for folder in folders):
@@ -37,7 +38,7 @@ def activated(root: Path, at_install: Mapping[str, str]) -> dict[str, str]:
     if not (env.get("VIRTUAL_ENV") or env.get("CONDA_PREFIX") or any(_is_venv(Path(each).parent) for each in folders)):
         homes = [*(root / name for name in ENVIRONMENTS), *map(Path, filter(None, [at_install.get("VIRTUAL_ENV")]))]
         if home := next(filter(_is_venv, homes), None):
-            folders.insert(0, str(home / "bin"))
+            folders.insert(0, str(home / PROGRAMS))
             changes["VIRTUAL_ENV"] = str(home)
     folders += [each for each in at_install.get("PATH", "").split(os.pathsep) if each and each not in folders]
     if changes or folders != os.get_exec_path(env):

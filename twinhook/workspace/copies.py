@@ -13,6 +13,7 @@ from twinhook.git import copy_index, copy_repository, worktree
 from twinhook.git.command import GitError, require_supported
 from twinhook.locate import git_dir
 from twinhook.mutations.changes import Blob
+from twinhook.paths import folders_above, is_link, link_target
 from twinhook.tools.build_folders import build_settings
 from twinhook.workspace import copy_cache, files, kept_programs, links
 from twinhook.workspace.mirror import Mirror, discard, ignored
@@ -171,13 +172,13 @@ class Copy:
         _write_files(root, changed, self.tree.timestamps)
         self._names += [folder + name for name in index.ids] if folder else index.ids
         for name in index.symlinks:
-            if (root / name).is_symlink():
-                mirror.symlinks[folder + name] = os.readlink(root / name)
+            if is_link(root / name):
+                mirror.symlinks[folder + name] = link_target(root / name)
         for name in index.submodules:
             if git_dir(origin / name):
                 self._check_out(f"{folder}{name}/", Snapshot(index.ids[name], index.ids[name]), mirror, set)
         if kept:  # git can replace a kept file by a folder of the snapshot, or the other way round.
-            kept -= {str(up) for name in changed for up in (Path(name), *Path(name).parents)}
+            kept -= {up for name in changed for up in (name, *folders_above(name))}
         return sorted(name for name in ignored() if name in kept or not os.path.lexists(root / name))
 
 
@@ -197,7 +198,7 @@ def _write_files(root: Path, names: list[str], timestamps: Timestamps) -> None:
 
 
 def _remove_with_empty_folders(root: Path, name: str) -> None:
-    path = os.path.join(root, name)
+    path = str(root / name)
     if not os.path.lexists(path) or os.path.realpath(os.path.dirname(path)) != os.path.dirname(path):
         return
     files.delete(Path(path))

@@ -17,7 +17,9 @@ from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from twinhook.errors import UsageError
+from twinhook.paths import is_link, walk
 from twinhook.workspace import files
+from twinhook.workspace.native import disk
 
 MOST_DAYS = 14
 DEFAULT_MEBIBYTES = 10 << 10
@@ -39,7 +41,9 @@ class Cleaned:
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("TWINHOOK_CACHE") or user_cache_path("twinhook")).resolve()
+    return Path(
+        os.environ.get("TWINHOOK_CACHE") or user_cache_path("twinhook", appauthor=False, opinion=False)
+    ).resolve()
 
 
 def size_limit() -> int:
@@ -53,7 +57,7 @@ def size_limit() -> int:
 def no_copy(error: Exception) -> UsageError:
     return UsageError(
         f"Cannot make a private copy in {cache_folder()}: {error}. "
-        "Mend that, or set TWINHOOK_CACHE to a writable folder with enough room."
+        "Mend that, or set TWINHOOK_CACHE to a writable folder with enough room and a short path."
     )
 
 
@@ -166,7 +170,7 @@ def _retire(slot: Path) -> bool:
 
 def _empty_trash(deadline: float) -> None:
     """Delete from the leaves upwards, so that it can stop anywhere. Links are removed, never followed."""
-    for parent, folders, names in os.walk(_trash(), topdown=False):
+    for parent, folders, names in walk(disk.long(_trash()), leaves_first=True):
         for name in (*names, *folders):
             if time.monotonic() > deadline:
                 return
@@ -186,7 +190,7 @@ def _note_size(slot: Path, always: bool) -> None:
 
 def _noted_size(slot: Path) -> int:
     try:
-        return int((slot / "size").read_text())
+        return int((slot / "size").read_text("utf-8"))
     except (OSError, ValueError):
         return 0
 
@@ -195,7 +199,7 @@ def _size(folder: Path | str) -> int:
     size = 0
     with contextlib.suppress(OSError):
         for entry in list(os.scandir(folder)):
-            size += entry.stat(follow_symlinks=False).st_blocks * 512
-            if entry.is_dir(follow_symlinks=False):
+            size += disk.size_on_disk(entry.stat(follow_symlinks=False))
+            if entry.is_dir(follow_symlinks=False) and not is_link(entry):
                 size += _size(entry.path)
     return size

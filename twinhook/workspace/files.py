@@ -2,7 +2,6 @@
 
 import contextlib
 import errno
-import fcntl
 import functools
 import hashlib
 import os
@@ -14,7 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from twinhook import paths
 from twinhook.mutations.changes import Blob, Read, Stale
+from twinhook.workspace.native import disk
 
 LARGEST_MUTATED = 256 << 20
 _NO_SUCH_FILE = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG)
@@ -29,7 +30,7 @@ class FileVersion:
 
     @classmethod
     def of_blob(cls, blob: Blob) -> "FileVersion":
-        return cls(hashlib.sha256(blob.data).hexdigest(), stat.S_IFLNK if blob.is_link else blob.mode)
+        return cls(hashlib.sha256(blob.data).hexdigest(), stat.S_IFLNK if blob.is_link else disk.plain_mode(blob.mode))
 
     @classmethod
     def of_path(cls, path: Path) -> "FileVersion | None":
@@ -44,7 +45,7 @@ class FileVersion:
         if not stat.S_ISREG(mode):
             return cls("", mode)
         with path.open("rb") as file:
-            return cls(hashlib.file_digest(file, "sha256").hexdigest(), mode)
+            return cls(hashlib.file_digest(file, "sha256").hexdigest(), disk.plain_mode(mode))
 
 
 class Stamp(NamedTuple):
@@ -59,7 +60,7 @@ def stamp(path: Path) -> Stamp | None:
         status = os.lstat(path)
     except OSError:
         return None
-    return Stamp(status.st_ino, status.st_ctime_ns)
+    return Stamp(status.st_ino, disk.changed_ns(status))
 
 
 def digest(blob: Blob | None) -> str | None:
@@ -92,7 +93,7 @@ def _read(root: Path, name: str) -> Blob | None:
             raise Stale("missing-file", f"{name} is not a file")
         if status.st_size > LARGEST_MUTATED:
             raise Stale("missing-file", f"{name} is over the limit of {LARGEST_MUTATED >> 20} MiB")
-        return Blob(path.read_bytes(), status.st_mode)
+        return Blob(path.read_bytes(), disk.plain_mode(status.st_mode))
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
@@ -142,48 +143,33 @@ def copy(source: Path, path: Path, durable: bool = False) -> None:
 def _replace(path: Path, fill: Callable[[Path], object], durable: bool) -> None:
     draft = draft_of(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft.unlink(missing_ok=True)
+    with contextlib.suppress(FileNotFoundError):
+        disk.unlink(draft)
     try:
         fill(draft)
-        with contextlib.suppress(OSError):  # Only root can give a file away.
-            owner, mode = path.lstat(), draft.lstat().st_mode
-            if (owner.st_uid, owner.st_gid) != (os.geteuid(), os.getegid()) and not draft.is_symlink():
-                os.chown(draft, owner.st_uid, owner.st_gid)
-                draft.chmod(stat.S_IMODE(mode))
+        disk.keep_owner(path, draft)
         if durable and not draft.is_symlink():
-            flush(draft)
-        draft.replace(path)
+            disk.flush(draft)
+        disk.replace(draft, path)
     except OSError:
         with contextlib.suppress(OSError):
-            draft.unlink()
+            disk.unlink(draft)
         raise
 
 
 def make_folder(path: Path) -> None:
     """Make a folder, and remove whatever else has its name."""
-    if path.is_symlink() or not path.is_dir():
+    if not paths.is_real_folder(path):
         delete(path)
         path.mkdir()
 
 
-def flush(path: Path) -> None:
-    """Put a file, or a folder's list of names, on the disk."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-        # On macOS, fsync leaves the data in the drive's own cache.
-        if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
-            with contextlib.suppress(OSError):  # Not every file system has it.
-                fcntl.fcntl(descriptor, full_sync)
-    finally:
-        os.close(descriptor)
-
-
 def delete(path: Path) -> None:
     """Remove whatever is there, read-only folders too. A link is removed, never followed."""
-    if path.is_symlink() or not path.is_dir():
+    path = disk.long(path)
+    if not paths.is_real_folder(path):
         with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-            path.unlink()
+            disk.unlink(path)
         return
     try:
         shutil.rmtree(path)

@@ -2,17 +2,13 @@
 
 import contextlib
 import json
-import os
-import subprocess
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from twinhook.errors import TreeError
 from twinhook.process.fence.rules import FenceRules, NoFence
+from twinhook.process.native import processes
 from twinhook.process.start import Start
-from twinhook.process.termination import end, related
 from twinhook.workspace.lock import tree_lock
 from twinhook.workspace.recovery import recover_for_killed
 from twinhook.workspace.state import State
@@ -23,22 +19,15 @@ _TEARDOWN_LIMIT = 300
 def take_over(root: str, mark: str, notes: bytes) -> None:
     held = _still_held(notes)
     sessions = {key for key in held if isinstance(key, int)}
-    own = os.getpid()
-
-    def members() -> list[psutil.Process]:
-        return related(
-            (pid for pid in psutil.pids() if pid != own), sessions, lambda process: mark in process.environ()
-        )
-
-    end(members)
+    processes.end_run(mark, sessions)
     state = State.of(Path(root))
     # Whoever else holds the lock has recovered already.
     with contextlib.suppress(TreeError, OSError), tree_lock(state, "restoring", patience=1.0):
         recover_for_killed(state)
     for teardown in filter(None, reversed(held.values())):  # What was started last ends first.
-        with contextlib.suppress(OSError, subprocess.TimeoutExpired, NoFence):
+        with contextlib.suppress(OSError, NoFence):
             _tear_down(teardown, mark)
-    end(members)
+    processes.end_run(mark, sessions)
 
 
 def _tear_down(teardown: dict[str, Any], mark: str) -> None:
@@ -48,8 +37,7 @@ def _tear_down(teardown: dict[str, Any], mark: str) -> None:
         from twinhook.process.fence.fence import Fence  # Late: it can be imported only on Linux.
 
         fence = Fence(FenceRules(**teardown["fence"]))
-    start = Start(teardown["argv"], Path(teardown["cwd"]), teardown["env"] | {mark: "teardown"}, fence)
-    start.process(subprocess.DEVNULL).wait(_TEARDOWN_LIMIT)
+    Start(teardown["argv"], Path(teardown["cwd"]), teardown["env"], fence).run_to_clean_up(_TEARDOWN_LIMIT, mark)
 
 
 def _still_held(notes: bytes) -> dict[int | str, Any]:

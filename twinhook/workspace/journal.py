@@ -14,6 +14,7 @@ from twinhook.errors import TreeError
 from twinhook.mutations.changes import Blob
 from twinhook.workspace import files
 from twinhook.workspace.files import FileVersion
+from twinhook.workspace.native import disk
 from twinhook.workspace.state import State
 
 FORMAT = 1
@@ -80,7 +81,7 @@ def write(state: State, journal: Journal, durable: bool) -> None:
     data = _stored(journal)
     files.write(state.journal, Blob(json.dumps({**data, "sha256": _digest(data)}, indent=1).encode()), durable)
     if durable:
-        files.flush(state.folder)
+        disk.flush(state.folder)
 
 
 def require_no_mutation(state: State) -> None:

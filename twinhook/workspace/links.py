@@ -6,10 +6,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from twinhook import globs
+from twinhook.paths import is_link, link_target
 from twinhook.tools import composer, node_packages
 from twinhook.tools.folders import PACKAGES, is_installed
 from twinhook.workspace import files
 from twinhook.workspace.mirror import Mirror
+from twinhook.workspace.native import disk
 
 
 class Linker:
@@ -23,6 +25,8 @@ class Linker:
         self._above_own: set[Path] = set()
         self.to_copy: list[str] = []
         """What `link` met among the packages that must not be linked. The caller copies it."""
+        self.into_copy: dict[Path, Path] = {}
+        """The links whose targets may be among those. The caller makes them last, as a junction needs its target."""
 
     def choose_own_packages(self, names: Iterable[str], also: set[str]) -> None:
         """Call with all `names` before linking any, because one package folder links into another."""
@@ -37,8 +41,11 @@ class Linker:
         opened = node_packages.holds_packages(source) or source in self._above_own or self._may_hold_outputs(name)
         if self._must_be_own(name, source):
             self.to_copy.append(name)
-        elif source.is_symlink() and source.name != PACKAGES:
-            point(place, self._in_copy(source) or source)
+        elif is_link(source) and source.name != PACKAGES:
+            if own := self._in_copy(source):
+                self.into_copy[place] = own
+            else:
+                point(place, source)
         elif opened and source.is_dir():
             self._link_children(name, source, place)
         else:
@@ -51,7 +58,7 @@ class Linker:
             files.delete(place / extra)
         special = {path.name for path in self._own | self._above_own if path.parent == source}
         for child in children:
-            if self._outputs or child.is_symlink() or child.name[0] in ".@" or child.name in special:
+            if self._outputs or is_link(child) or child.name[0] in ".@" or child.name in special:
                 self.link(f"{name}/{child.name}")
             else:  # The short way, because there are a thousand packages at every commit.
                 point(f"{place}/{child.name}", child.path)
@@ -86,23 +93,23 @@ class Linker:
 
 def point(place: Path | str, target: Path | str) -> None:
     """Make `place` a link to `target`, whatever it is now."""
-    if not os.path.islink(place) or os.readlink(place) != str(target):
+    if not disk.leads_to(place, target):
         files.delete(Path(place))
-        os.symlink(target, place)
+        disk.link(place, target)
 
 
 def unshare(origin: Path, copy: Path, name: str) -> None:
     """Make a path the copy's own, so that writing to it cannot reach the user's tree."""
     for part in (*reversed(Path(name).parents[:-1]), Path(name)):
         source, place = origin / part, copy / part
-        if not os.path.islink(place):  # Unlike Path.is_symlink, it takes a name that is too long.
+        if not is_link(place):
             continue
-        if Path(os.readlink(place)) != source or not place.parent.resolve().is_relative_to(copy):
+        if Path(link_target(place)) != source or not place.parent.resolve().is_relative_to(copy):
             return
         place.unlink()
         if source.is_dir():
             place.mkdir()
             for child in source.iterdir():
-                (place / child.name).symlink_to(child)
+                disk.link(place / child.name, child)
         elif source.exists():
             shutil.copy(source, place)

@@ -46,6 +46,6 @@ def tree_lock(state: State, purpose: Purpose, patience: float = 0.05) -> Iterato
 
 def _read(note: Path) -> str:
     try:
-        return note.read_text(errors="replace")
+        return note.read_text("utf-8", errors="replace")
     except OSError:
         return ""

@@ -11,6 +11,7 @@ from pathlib import Path
 from twinhook.git import worktree
 from twinhook.git.command import GitError
 from twinhook.locate import git_dir
+from twinhook.paths import folders_above, is_link, link_target
 from twinhook.tools.folders import is_cache, is_installed
 from twinhook.workspace import files
 from twinhook.workspace.timestamps import Timestamps, is_cached_by_second
@@ -24,9 +25,9 @@ OUT_OF_REACH = (FileNotFoundError, PermissionError)
 def ignored(repository: Path) -> set[str]:
     """List what git ignores. A venv or a cache that ignores itself from within is named whole, not piece by piece."""
     names = set(worktree.ignored(repository))
-    folders = {str(up) for name in names for up in Path(name).parents[:-1]}
+    folders = {up for name in names for up in folders_above(name)}
     whole = {name for name in folders if is_installed(repository / name) or is_cache(repository / name)}
-    return {name for name in names | whole if whole.isdisjoint(map(str, Path(name).parents))}
+    return {name for name in names | whole if whole.isdisjoint(folders_above(name))}
 
 
 class Mirror:
@@ -54,7 +55,10 @@ class Mirror:
         return os.path.join(self.origin, name)
 
     def place(self, name: str) -> str:
-        return f"{self._outside}{name}" if os.path.isabs(name) else os.path.join(self.copy, name)
+        if not os.path.isabs(name):
+            return os.path.join(self.copy, name)
+        drive, rest = os.path.splitdrive(name)
+        return os.path.join(self._outside, drive.strip(":\\"), rest.lstrip(os.sep))
 
     def work_tree(self, ignored: Collection[str]) -> list[str]:
         """Copy the work tree. Gives what it passed over: the `ignored` things, and installed packages."""
@@ -110,17 +114,17 @@ class Mirror:
 
     def _entry(self, name: str, entry: os.DirEntry[str]) -> bool:
         """Whether the copy has, or is going to get, this entry."""
-        is_folder = entry.is_dir(follow_symlinks=False)
+        is_folder = entry.is_dir(follow_symlinks=False) and not is_link(entry)
         if name in self._ignored or (is_folder and is_installed(Path(entry))):
             self._passed_over.append(name)
             return True
         if is_folder:
             return not (is_cache(Path(entry)) or self.copy.is_relative_to(entry)) and self._folder(name)
         try:
-            if entry.is_symlink():
-                self.symlinks[name] = os.readlink(entry)
+            if is_link(entry):
+                self.symlinks[name] = link_target(entry)
                 return True
-            status = entry.stat()
+            status = os.lstat(entry)  # What a folder's listing says of a file may be old on Windows.
         except OUT_OF_REACH:
             return False
         return stat.S_ISREG(status.st_mode) and self.file(name, status)
@@ -137,7 +141,7 @@ class Mirror:
 
 def discard(place: Path) -> None:
     """Delete something from a copy, unless it is a cache that the copy has grown itself."""
-    if place.is_symlink() or not is_cache(place):
+    if is_link(place) or not is_cache(place):
         files.delete(place)
 
 

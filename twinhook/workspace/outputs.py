@@ -5,7 +5,7 @@ import os
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from twinhook import globs
+from twinhook import globs, paths
 
 
 def real_outputs(root: Path, outputs: Iterable[str]) -> tuple[str, ...]:
@@ -16,15 +16,15 @@ def real_outputs(root: Path, outputs: Iterable[str]) -> tuple[str, ...]:
         folder, rest = Path(os.path.realpath(root / fixed)), Path(pattern).parts[len(fixed.parts) :]
         if folder == root / fixed or root not in folder.parents or not rest:
             return pattern
-        return "/".join([globs.escape(str(folder.relative_to(root))), *rest])
+        return "/".join([globs.escape(folder.relative_to(root).as_posix()), *rest])
 
     return tuple(map(real, outputs))
 
 
 def output_files(root: Path, outputs: Sequence[str]) -> list[str]:
     """The files that the globs cover. What lies behind a link that a control made is not its output."""
-    paths = ((name, root / name) for name in globs.expand(root, outputs))
-    return [name for name, path in paths if is_direct(path.parent) and (path.is_symlink() or path.is_file())]
+    found = ((name, root / name) for name in globs.expand(root, outputs))
+    return [name for name, path in found if is_direct(path.parent) and (paths.is_link(path) or path.is_file())]
 
 
 def is_direct(folder: Path) -> bool:
@@ -36,10 +36,10 @@ def output_folders(root: Path, outputs: Sequence[str]) -> tuple[str, ...]:
     """The folders that exist on the way to each glob's fixed part, and the empty ones below it."""
     found: set[str] = set()
     for fixed in {globs.fixed_part(pattern) for pattern in outputs}:
-        found.update(str(up) for up in (fixed, *fixed.parents) if os.path.isdir(root / up))
-        for parent, folders, names in os.walk(root / fixed) if is_direct(root / fixed) else ():
+        found.update(up.as_posix() for up in (fixed, *fixed.parents) if os.path.isdir(root / up))
+        for parent, folders, names in paths.walk(root / fixed) if is_direct(root / fixed) else ():
             if not folders and not names:
-                found.add(os.path.relpath(parent, root))
+                found.add(paths.relative(parent, root))
             folders[:] = [name for name in folders if name not in (".git", ".twinhook")]
     return tuple(sorted(found))
 

@@ -1,7 +1,6 @@
 """Tell whether a mutant stayed in the user's tree for the whole of its world."""
 
 import contextlib
-import os
 from pathlib import Path
 from typing import Literal, Self
 
@@ -9,6 +8,7 @@ from twinhook.git import worktree
 from twinhook.git.command import GitError
 from twinhook.mutations.changes import Changes, FileChange
 from twinhook.workspace import files
+from twinhook.workspace.native import disk
 
 Disturbance = Literal["gone", "replaced", "touched"]
 """gone: the file is not the mutant now. replaced: it is, but was written anew. touched: only its times moved."""
@@ -27,11 +27,9 @@ class Presence:
         self._index_entries = {change.path: self._index_entry(change) for change in changes if change.after is None}
 
     def __enter__(self) -> Self:
-        # While a file is open, its inode number cannot pass to the file that replaces it.
         for change in self._changes[:_MOST_HELD_OPEN]:
             with contextlib.suppress(OSError):
-                descriptor = os.open(self._root / change.path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-                self._open_files.callback(os.close, descriptor)
+                self._open_files.enter_context(disk.pinned(self._root / change.path))
         return self
 
     def __exit__(self, *_: object) -> None:

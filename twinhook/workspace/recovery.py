@@ -26,7 +26,10 @@ def recover_for_killed(state: State) -> None:
     """Restore for the guardian, moments after the kill. Its notices go to a file, for the next call to print."""
     record = journal.read(state)
     if record and (notices := [*_in_the_index(state, record), *_restorer(state, record).overwriting()]):
-        with contextlib.suppress(OSError), (state.folder / _UNREAD).open("a", errors="surrogateescape") as file:
+        with (
+            contextlib.suppress(OSError),
+            (state.folder / _UNREAD).open("a", encoding="utf-8", errors="surrogateescape") as file,
+        ):
             file.write("\n".join(notices) + "\n")
 
 
@@ -40,7 +43,7 @@ def recover(state: State, choice: RecoveryChoice | None = None) -> list[str]:
         said += taken_out.settle(state, choice)
         unread = state.folder / _UNREAD
         if unread.exists():
-            said.append(unread.read_text(errors="surrogateescape").rstrip())
+            said.append(unread.read_text("utf-8", errors="surrogateescape").rstrip())
             unread.unlink()
     except OSError as error:
         raise TreeError(f"Cannot recover: {error}. The originals are in {state.backups}") from error

@@ -6,12 +6,14 @@ import stat
 from collections.abc import Mapping
 from pathlib import Path
 
+from twinhook import paths
 from twinhook.errors import TreeError
 from twinhook.mutations.changes import Blob
 from twinhook.tools.folders import CACHES
 from twinhook.workspace import displaced, files
 from twinhook.workspace.files import FileVersion
 from twinhook.workspace.journal import Journal, JournalEntry
+from twinhook.workspace.native import disk
 from twinhook.workspace.outputs import is_direct, output_files, restore_folders
 from twinhook.workspace.saved_versions import SavedVersions
 from twinhook.workspace.state import State
@@ -75,7 +77,7 @@ class Restore:
         if self._precious:
             for folder in {(self._state.root / entry.path).parent for entry in self._record.entries}:
                 with contextlib.suppress(OSError):
-                    files.flush(folder)
+                    disk.flush(folder)
         try:
             self._state.journal.unlink(missing_ok=True)
             discard_backups(self._state)
@@ -96,7 +98,7 @@ class Restore:
         if not is_direct(path.parent):
             raise OSError(0, "a folder on its path has become a link")
         with contextlib.suppress(OSError):
-            files.draft_of(path).unlink()
+            disk.unlink(files.draft_of(path))
         foreign = self._is_foreign(entry)
         if foreign or FileVersion.of_path(path) != entry.original:
             source = self._source(number, entry) if entry.original else None
@@ -113,13 +115,13 @@ class Restore:
             self._timestamps.renew(path, entry.original.sha256 if entry.original else None)
 
     def _put_back(self, source: Path | Blob | None, path: Path) -> None:
-        if source is None or (path.is_dir() and not path.is_symlink()):
+        if source is None or paths.is_real_folder(path):
             files.delete(path)
         if isinstance(source, Blob):
             files.write(path, source, self._precious)
         elif source and source.parent == self._state.held:
             path.parent.mkdir(parents=True, exist_ok=True)
-            source.replace(path)
+            disk.replace(source, path)
         elif source:
             files.copy(source, path, self._precious)
 

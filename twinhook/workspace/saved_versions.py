@@ -6,6 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from twinhook import paths
 from twinhook.workspace.state import State
 
 
@@ -23,7 +24,7 @@ class SavedVersions:
     def put(self, path: Path, name: str) -> Path:
         """Move a version into this restore's folder, and give its new place."""
         place = self.folder / name
-        if place.is_symlink() or place.exists():
+        if paths.is_link(place) or place.exists():
             return SavedVersions(self._state).put(path, name)
         place.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(path, place)

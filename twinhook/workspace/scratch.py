@@ -37,7 +37,7 @@ class Scratch:
 
 def _new() -> tuple[Path, files.Stamp | None]:
     try:
-        folder = Path(tempfile.mkdtemp(prefix="twinhook-"))
+        folder = Path(tempfile.mkdtemp(prefix="twinhook-")).resolve()  # On macOS it lies behind a link.
     except OSError as error:
         raise UsageError(f"Cannot make a temporary folder: {error}. Free some space, or set TMPDIR.") from error
     return folder, files.stamp(folder)

@@ -14,6 +14,7 @@ from typing import Literal
 
 from twinhook import globs
 from twinhook.locate import git_dir
+from twinhook.paths import is_link, link_target
 from twinhook.tools import folders, node_packages
 from twinhook.workspace import files
 from twinhook.workspace.links import Linker, point
@@ -90,6 +91,9 @@ class Sharing:
             found, self._symlinks = self._symlinks, {}
             for name, written in found.items():
                 self._make_symlink(name, written)
+        for place, target in self._linker.into_copy.items():
+            with contextlib.suppress(*OUT_OF_REACH):
+                point(place, target)
 
     def _way(self, name: str, is_folder: bool) -> Literal["link", "copy", "absent"]:
         if not os.path.isabs(name):
@@ -102,7 +106,7 @@ class Sharing:
         source = Path(self._mirror.source(name))
         if folders.is_installed(source):
             return "link"
-        if source.is_symlink() and source.resolve().is_relative_to(self._mirror.origin):
+        if is_link(source) and source.resolve().is_relative_to(self._mirror.origin):
             return "copy"
         if folders.is_cache(source) or folders.is_fixed_build(source) or self._mirror.copy.is_relative_to(source):
             return "absent"
@@ -164,8 +168,8 @@ class Sharing:
         source = self._mirror.source(name)
         status = os.lstat(source)
         children = []
-        if stat.S_ISLNK(status.st_mode):
-            listing.symlinks[name] = os.readlink(source)
+        if stat.S_ISLNK(status.st_mode) or (stat.S_ISDIR(status.st_mode) and is_link(source)):
+            listing.symlinks[name] = link_target(source)
         elif stat.S_ISREG(status.st_mode):
             listing.files[name] = status
             listing.size += status.st_size
@@ -220,7 +224,7 @@ class Sharing:
             fixed = globs.fixed_part(pattern)
             if not (fixed.is_relative_to(name) or Path(name).is_relative_to(fixed)):
                 continue
-            parts = [str(fixed)] if fixed == Path(pattern) else globs.expand(self._mirror.origin, [pattern])
+            parts = [fixed.as_posix()] if fixed == Path(pattern) else globs.expand(self._mirror.origin, [pattern])
             for part in parts:
                 wanted = part.startswith(f"{name}/") and os.path.lexists(self._mirror.source(part))
                 if wanted and self._way(part, is_folder=False) == "link" and self._make_parent(part):
@@ -290,7 +294,7 @@ def _fractions(listing: _Listing) -> tuple[float, float]:
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:
-    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
+    return os.path.isdir(entry) if is_link(entry) else entry.is_dir()
 
 
 def _is_no_data(target: Path) -> bool:

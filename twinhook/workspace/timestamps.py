@@ -9,6 +9,7 @@ import os
 import time
 from pathlib import Path
 
+from twinhook import paths
 from twinhook.languages import language_of
 
 _SECOND = 10**9
@@ -35,7 +36,7 @@ class Timestamps:
     def renew(self, path: Path, version: str | None = None) -> None:
         """Call after replacing or removing a file."""
         drop_bytecode(path)
-        if path.is_symlink() or not path.exists():
+        if paths.is_link(path) or not path.exists():
             return
         now, size = time.time_ns(), path.stat().st_size
         while self._taken((path, size, now // _SECOND), version):

@@ -1,7 +1,6 @@
 """Apply a world to a tree, over a backup."""
 
 import contextlib
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +8,11 @@ from pathlib import Path
 from twinhook import globs
 from twinhook.errors import TreeError
 from twinhook.mutations.changes import Changes, FileChange
+from twinhook.paths import folders_above
 from twinhook.workspace import files, journal
 from twinhook.workspace.files import FileVersion
 from twinhook.workspace.journal import Journal, JournalEntry
+from twinhook.workspace.native import disk
 from twinhook.workspace.outputs import output_files, output_folders, real_outputs
 from twinhook.workspace.restore import Restore, discard_backups
 from twinhook.workspace.state import State
@@ -72,7 +73,7 @@ class Tree:
         path = (self.root / name).parent.resolve() / Path(name).name
         if not path.is_relative_to(self.root) or ".git" in path.relative_to(self.root).parts:
             raise NotApplied(f"{name} leads out of the project, to {path}. Mutate a file inside it.")
-        return str(path.relative_to(self.root))
+        return path.relative_to(self.root).as_posix()
 
     def _back_up(self, world: str, changes: Changes, outputs: tuple[str, ...]) -> Journal:
         state = self._state
@@ -86,8 +87,8 @@ class Tree:
         if self._precious:
             backed_up = (Path(entry.path) for entry in entries.values() if entry.original)
             for folder in {folder for path in backed_up for folder in path.parents}:
-                files.flush(state.backups / folder)
-        made = {str(up) for change in changes for up in Path(change.path).parents if not (self.root / up).is_dir()}
+                disk.flush(state.backups / folder)
+        made = {up for change in changes for up in folders_above(change.path) if not (self.root / up).is_dir()}
         record = Journal(
             world, tuple(entries.values()), tuple(sorted(made)), outputs, output_folders(self.root, outputs)
         )
@@ -103,7 +104,7 @@ class Tree:
             # Putting the same inode back keeps its owner, ACL and other links, and needs no free space.
             with contextlib.suppress(OSError):
                 self._state.held.mkdir(mode=0o700, exist_ok=True)
-                os.link(path, self._state.held / str(number), follow_symlinks=False)
+                disk.hold(path, self._state.held / str(number))
         return JournalEntry(change.path, original, mutant, output=globs.matches(change.path, outputs))
 
     def _require_unchanged(self, change: FileChange) -> None:
@@ -117,7 +118,7 @@ class Tree:
         self._require_unchanged(change)  # Again: an editor can save in the time that a backup takes.
         self.timestamps.remember(path, FileVersion.of_blob(change.before).sha256 if change.before else None)
         if change.after is None:
-            path.unlink()
+            disk.unlink(path)
             self.timestamps.renew(path)
         else:
             files.write(path, change.after)

@@ -13,6 +13,7 @@ from twinhook.git.commits import Commits
 from twinhook.languages.files import FileKinds
 from twinhook.mutations import diff
 from twinhook.mutations.changes import Read
+from twinhook.paths import relative
 from twinhook.registry.model import Control, Registry
 
 
@@ -48,7 +49,7 @@ def scope_of(registry: Registry, control: Control, paths: Sequence[Path], since:
 
 
 def _files_at(path: Path, names: Sequence[str], root: Path) -> list[str]:
-    place = os.path.relpath(os.path.realpath(path), root)
+    place = relative(os.path.realpath(path), root)
     if found := [name for name in names if place in (".", name) or name.startswith(posixpath.join(place, ""))]:
         return found
     if not os.path.exists(path):

@@ -12,8 +12,10 @@ from twinhook.hooks import launcher
 from twinhook.hooks.agents.clients import CLIENTS, TIME_LIMIT
 from twinhook.hooks.managers.manager import is_call
 from twinhook.hooks.settings_files import SettingsFiles, table_at, tables_in, unreadable
+from twinhook.process.system import HAS_SH
 
-_SERVER: dict[str, Any] = {"command": "sh", "args": ["-c", f"{launcher.SEARCH}; exec twinhook mcp"]}
+_IN_SH = {"command": "sh", "args": ["-c", f"{launcher.SEARCH}; exec twinhook mcp"]}
+_SERVER: dict[str, Any] = _IN_SH if HAS_SH else {"command": "twinhook", "args": ["mcp"]}
 _OWN_VARIABLES = ("TWINHOOK_CACHE", "TWINHOOK_CACHE_MB", "TWINHOOK_LEDGER", "TWINHOOK_SANDBOX_READ")
 _CODEX_SERVER = _SERVER | {
     "tool_timeout_sec": TIME_LIMIT,
@@ -138,7 +140,7 @@ class AgentSetup:
 
 def has_gate(root: Path, name: str) -> bool:
     path = root / CLIENTS[name].hooks
-    return path.is_file() and is_call(path.read_text(errors="replace"), "agent")
+    return path.is_file() and is_call(path.read_text("utf-8", errors="replace"), "agent")
 
 
 def _as_toml(server: dict[str, Any]) -> str:

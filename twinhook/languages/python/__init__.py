@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from twinhook import paths
 from twinhook.languages.accident import AccidentLine
 from twinhook.languages.added_names import with_added_names
 from twinhook.languages.language import Language
@@ -71,7 +72,7 @@ class Python(Language):
         found: list[Path] = []
         for folder in folders:
             with contextlib.suppress(OSError):
-                found += () if folder.is_symlink() else folder.glob(f"{glob.escape(source.stem)}.*.pyc")
+                found += () if paths.is_link(folder) else folder.glob(f"{glob.escape(source.stem)}.*.pyc")
         return found
 
     def source_of(self, compiled: str) -> str | None:

@@ -37,7 +37,7 @@ def _twinhook_reach(mark, value, builtins=dict(__import__("builtins").__dict__),
             hits.clear()
         hits["runs"], hits["test"], hits[FILE, mark, kind] = runs, (FILE, mark), 0
     outer = caller(1).f_back
-    is_given = outer and mark >= STARTS and "test" in outer.f_code.co_filename.rpartition("/")[2]
+    is_given = outer and mark >= STARTS and "test" in outer.f_code.co_filename.replace("\\\\", "/").rpartition("/")[2]
     for kind in (kind, "given") if is_given else (kind,):
         count = hits[FILE, mark, kind] = hits.get((FILE, mark, kind), 0) + 1
         if count & (count - 1):
@@ -60,7 +60,7 @@ _WRONG = """\
 def twinhook_wrong(value, depth=0, only_for_tests=False):
     from builtins import bool, bytes, chr, dict, isinstance, len, list, map, ord, set, str, tuple, type, vars
     import collections.abc, copy, datetime, enum, functools, inspect, numbers, pathlib, sys
-    if only_for_tests and "test" not in sys._getframe(2).f_code.co_filename.rpartition("/")[2]:
+    if only_for_tests and "test" not in sys._getframe(2).f_code.co_filename.replace("\\\\", "/").rpartition("/")[2]:
         return value
     def inner(part):
         return twinhook_wrong(part, depth + 1)

@@ -13,6 +13,7 @@ _SIGNALS_ON_MACOS = ("Killed: 9", "Abort trap: 6", "Bus error: 10", "Illegal ins
 
 ACCIDENT_LINES = (
     AccidentLine("command not found", _SHELL + r".*: command not found$", "crash"),
+    AccidentLine("not recognized", r".* is not recognized as an internal or external command", "crash"),
     AccidentLine("not found", _NOT_FOUND, "crash"),
     AccidentLine(": failed to ", r"\S+: failed to (run command|execute) .*: (No such file|Permission denied)", "crash"),
     AccidentLine("error token is", _SHELL + r"(?!.*syntax error).*\(error token is ", "crash"),

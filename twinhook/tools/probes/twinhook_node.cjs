@@ -2,7 +2,7 @@
 "use strict";
 
 const { closeSync, openSync, readFileSync, writeSync } = require("node:fs");
-const { relative } = require("node:path");
+const { isAbsolute, relative, sep } = require("node:path");
 const { inspect } = require("node:util");
 const { isMainThread } = require("node:worker_threads");
 
@@ -12,12 +12,17 @@ const folder = process.cwd();
 const variables = new Set(["TWINHOOK_PYTEST"]);
 const LONGEST = 20000;
 
+/** A path with `/` between its names, on Windows too. */
+function slashed(path) {
+  return path.replaceAll(sep, "/");
+}
+
 /** What the adapter asks of a probe; null once that probe has left. */
 function requestIn(variable) {
   variables.add(variable);
   const given = process.env[variable];
   if (!given) return null;
-  const isLong = given.startsWith("/"); // Then it is in a file.
+  const isLong = isAbsolute(given); // Then it is in a file.
   const request = JSON.parse(isLong ? readFileSync(given) : Buffer.from(given, "hex"));
   if (request.files && (isProgram("c8") || isProgram("nyc"))) liftCoverageFloor();
   return request;
@@ -50,14 +55,14 @@ function append(file, line) {
     closeSync(descriptor);
   } catch {
     // A test has replaced the whole file system, as mock-fs does. Another process still sees the real one.
-    require("node:child_process").spawnSync("/bin/sh", ["-c", 'cat >>"$0"', file], { input: line, env: { PATH } });
+    require("node:child_process").spawnSync("sh", ["-c", 'cat >>"$0"', file], { input: line, env: { PATH } });
   }
 }
 
 /** Whether this process is the named program of a package. */
 function isProgram(name) {
   const program = new RegExp(`/(\\.?bin/${name}|${name}/(bin/${name}|${name}|entrypoints/cli))(\\.[cm]?js)?$`);
-  return isMainThread && program.test(process.argv[1] ?? "");
+  return isMainThread && program.test(slashed(process.argv[1] ?? ""));
 }
 
 /** Call `loaded` with each CommonJS module whose path matches, as soon as it has loaded. */
@@ -66,7 +71,7 @@ function afterLoading(pattern, loaded) {
   const { load } = prototype;
   prototype.load = function (file) {
     load.call(this, file);
-    if (pattern.test(file)) loaded(this);
+    if (pattern.test(slashed(file))) loaded(this);
   };
 }
 
@@ -94,7 +99,7 @@ function addArguments(...words) {
 
 /** Make a regex that matches just the end of a path, for a runner that takes regexes of files. */
 function pathPattern(file) {
-  return `${file.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
+  return `${slashed(file).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
 }
 
 /** Put other file filters in place of the user's. A word after an unknown option may be its value, so it stays. */
@@ -126,13 +131,13 @@ function describe(error) {
 
 /** supertest throws a plain Error, also when it cannot connect. */
 function isSupertests({ message, stack }) {
-  return /^expected /.test(message) && /\/node_modules\/supertest\//.test(stack);
+  return /^expected /.test(message) && /\/node_modules\/supertest\//.test(slashed(String(stack)));
 }
 
 /** Whether the run may end at this failure. It is only a guess: twinhook runs everything if it was wrong. */
 function stopsAt({ stop }, { file, names }, { types, matcher, code }, inBody) {
   if (!stop || !file) return false;
-  const id = relative(stop.folder, file) + stop.afterFile + names.join(stop.separator);
+  const id = slashed(relative(stop.folder, file)) + stop.afterFile + names.join(stop.separator);
   const asserts = inBody && (matcher || code === "ERR_ASSERTION" || types.some((type) => stop.assertions.includes(type)));
   return id.includes(stop.test ?? "") && Boolean(stop.raises ? types.includes(stop.raises) : asserts);
 }
@@ -158,6 +163,7 @@ module.exports = {
   pathPattern,
   replaceFilters,
   requestIn,
+  slashed,
   stopsAt,
   takeOption,
 };

@@ -11,7 +11,7 @@ from typing import Any
 def request_in(variable: str, environment: Mapping[str, str] = os.environ) -> Any:
     """The variable holds the request's JSON in hexadecimal, or if that is long, the path of a file with it."""
     given = environment[variable]
-    if not given.startswith("/"):
+    if given.isalnum():
         return loads(bytes.fromhex(given))
     with open(given, encoding="utf-8") as file:
         return load(file)

@@ -4,18 +4,19 @@
 
 const { realpathSync } = require("node:fs");
 const Module = require("node:module");
+const { sep } = require("node:path");
 
 const { TWINHOOK_ORIGIN: origin, TWINHOOK_COPY: copy } = process.env;
 
 /** The copy's counterpart of a file in the user's tree. That of a linked package is the same file. */
 function moved(file) {
-  if (!file.startsWith(`${origin}/`) || file.startsWith(`${copy}/`)) return file;
+  if (!file.startsWith(origin + sep) || file.startsWith(copy + sep)) return file;
   const inside = file.slice(origin.length);
   try {
     return realpathSync.native(copy + inside);
   } catch {
     // Project code that this world lacks has to be missing, and not come from the user's tree.
-    return inside.includes("/node_modules/") ? file : copy + inside;
+    return inside.split(sep).includes("node_modules") ? file : copy + inside;
   }
 }
 

@@ -29,9 +29,9 @@ class PythonProblems:
     def _find_own_file(self, name: str) -> str | None:
         """Give a traceback's file from the root, if it is the project's or an installed copy of one, as under tox."""
         root, path = self._launch.root, (self._launch.cwd / name).resolve()
-        _, is_installed, inside = str(path).rpartition("/site-packages/")
+        _, is_installed, inside = path.as_posix().rpartition("/site-packages/")
         if not is_installed:
-            return str(path.relative_to(root)) if path.is_relative_to(root) else None
+            return path.relative_to(root).as_posix() if path.is_relative_to(root) else None
         for home, layout in itertools.product((self._launch.cwd, root), _LAYOUTS):
             with contextlib.suppress(OSError):
                 if (home / layout / inside).read_bytes() == path.read_bytes():

@@ -58,7 +58,7 @@ def named_modules(words: Sequence[str]) -> list[str]:
 def _bare(program: str) -> str:
     """Give `jest` for `node_modules/jest/bin/jest.js` and for `jest@30`, but not for the project's own `jest.js`."""
     ending = r"(@|==).*|\.[cm]?js$" if "node_modules" in program else r"(@|==).*"
-    return re.sub(ending, "", os.path.basename(program))
+    return re.sub(rf"{ending}|\.(exe|cmd|bat)$", "", os.path.basename(program))
 
 
 def _wrapper_length(words: Sequence[str]) -> int:

@@ -53,7 +53,7 @@ def problem_of_panic(test: TestId, panic: Panic, launch: Launch) -> Problem:
 def _place(panic: Panic, launch: Launch) -> _Place | None:
     for folder in (launch.cwd, *launch.cwd.parents):
         if (path := Path(folder, panic.file)).is_relative_to(launch.root) and path.is_file():
-            file, data = str(path.relative_to(launch.root)), path.read_bytes()
+            file, data = path.relative_to(launch.root).as_posix(), path.read_bytes()
             lines = data.decode("utf-8-sig", errors="replace").split("\n")
             code = "".join(lines[panic.line - 1 : panic.line])[panic.column - 1 :]
             return _Place(file, code, FileKinds().is_test(file) or is_inline_test_line(data, panic.line))

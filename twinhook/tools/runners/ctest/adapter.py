@@ -58,9 +58,6 @@ class Ctest(Junit):
     def reports(self) -> list[Path]:
         return [*sorted(self.launch.scratch.glob("googletest/*.xml")), *filter(Path.is_file, [self._own_report])]
 
-    def without_report(self, exit: int | None) -> Reading | None:
-        return Reading(executed=0) if exit == 0 else None
-
     def read(self, exit: int | None) -> Reading | None:
         """The build lists the tests, in files of the same form, so those alone do not show that ctest ran."""
         return super().read(exit) if self._own_report.is_file() else self.without_report(exit)

@@ -112,7 +112,7 @@ if (request) {
     emit("session", {});
     process.on("exit", (code) => end(process.exitCode ?? code));
   });
-  const isJest = shared.isProgram("jest") || /\/react-scripts\/scripts\/test/.test(process.argv[1]);
+  const isJest = shared.isProgram("jest") || /\/react-scripts\/scripts\/test/.test(shared.slashed(process.argv[1] ?? ""));
   if (isJest && request.files) choose(shared.filesToRun(request));
   if (shared.isProgram("jest")) handOver(`${__dirname}/twinhook_jest_warm.cjs`, request);
 }

@@ -35,6 +35,8 @@ class Junit(Runner):
         return results(TestId("::".join(names), names=names), case, self.launch)
 
     def without_report(self, exit: int | None) -> Reading | None:
+        if self.language:  # The tool is known, and writes none where it has no test to run.
+            return Reading(executed=0) if exit == 0 else None
         return Reading(not_understood=f"this run did not write {self.launch.report or 'a file that `report` names'}")
 
     def read(self, exit: int | None) -> Reading | None:
@@ -51,7 +53,7 @@ class Junit(Runner):
     def _files(self) -> dict[Path, tuple[int, ...]]:
         """The reports, each with what changes when it is written."""
         stats = {file: os.stat(file) for file in self.reports()}
-        return {file: (stat.st_ino, stat.st_size, stat.st_ctime_ns) for file, stat in stats.items()}
+        return {file: (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file, stat in stats.items()}
 
 
 def _named(root: Path, report: str) -> list[Path]:

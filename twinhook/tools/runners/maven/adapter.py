@@ -11,7 +11,6 @@ from twinhook.languages.shell.calls import without
 from twinhook.tools.jvm import JvmRunner
 from twinhook.tools.launch import Launch
 from twinhook.tools.project import ProjectFiles, UsualCommand, join, upwards
-from twinhook.tools.reading import Reading
 from twinhook.tools.runners.junit.adapter import Junit, results
 from twinhook.verdict.facts import Passed, Problem
 
@@ -58,9 +57,6 @@ class Maven(JvmRunner, Junit):
     def reports(self) -> list[Path]:
         modules = ("*/" * depth for depth in range(4))
         return [file for each in modules for file in self.launch.cwd.glob(f"{each}target/*-reports/TEST-*.xml")]
-
-    def without_report(self, exit: int | None) -> Reading | None:
-        return Reading(executed=0) if exit == 0 else None
 
     def results_of(self, case: Element, report: Path) -> Iterator[Passed | Problem]:
         module = self.launch.from_root(str(report.parents[2]))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from twinhook.paths import slashed
 from twinhook.tools.events import events
 from twinhook.tools.launch import Launch
 from twinhook.tools.node import NodeRunner, any_of, preload, thrown
@@ -30,7 +31,7 @@ class _Node:
 
     @property
     def is_file(self) -> bool:
-        return not self.children and f"/{self.file}".endswith(f"/{self.name}")
+        return not self.children and slashed(f"/{self.file}").endswith(slashed(f"/{self.name}"))
 
 
 class NodeTest(NodeRunner):

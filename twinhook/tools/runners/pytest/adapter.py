@@ -4,7 +4,6 @@ import json
 import os
 import posixpath
 import shlex
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any
 from twinhook import globs
 from twinhook.languages.outline import Wanted
 from twinhook.languages.python import INTERPRETER
+from twinhook.process.native import processes
 from twinhook.tools import python
 from twinhook.tools.events import events
 from twinhook.tools.launch import Launch, ServerSettings
@@ -85,7 +85,8 @@ class Pytest(Runner):
     ) -> list[str]:
         if tuple(words[1:3]) == ("-m", "pytest"):
             interpreter, first_on_path, arguments = words[0], cwd, words[3:]
-        elif os.path.basename(words[0]) == "pytest" and (script := _which(words[0], cwd, env)):
+        elif os.path.basename(words[0]) == "pytest" and (found := processes.which(words[0], cwd, env)):
+            script = Path(found)
             interpreter, first_on_path, arguments = python.first_line_of(script), script.resolve().parent, words[1:]
         else:
             return []
@@ -207,8 +208,3 @@ def _is_set_up(folder: str, tests: Sequence[str], files: ProjectFiles) -> bool:
     own_files = (join(folder, name) for name in ("pytest.ini", "conftest.py", "tests/conftest.py"))
     settings = [join(folder, name) for name in globs.expand(files.root / folder, _MAY_NAME_IT)]
     return any(map(files.is_file, own_files)) or any("pytest" in files.text(path) for path in (*settings, *tests))
-
-
-def _which(program: str, cwd: Path, env: Mapping[str, str]) -> Path | None:
-    found = shutil.which(str(cwd / program) if "/" in program else program, path=env.get("PATH"))
-    return Path(found) if found else None

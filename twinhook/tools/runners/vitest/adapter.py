@@ -20,7 +20,7 @@ _TIMEOUT = re.compile(r"(Test|Hook) timed out in \d+")
 _COUNTED = re.compile(r"expected (number of assertions|any number of assertion)")
 _FIXTURE = re.compile(r"at (async )?(resolveFixture|callFixtureCleanup|callCleanupHooks|callTestHooks)")
 # Nobody awaits a fixture, so after its first `await` the stack ends with its name. A named callback looks the same.
-_MAYBE_FIXTURE = re.compile(r"at (async )?\w+ \(/[^\n]*\)(\n[^\n]*\(node:[^\n]*)*$")
+_MAYBE_FIXTURE = re.compile(r"at (async )?\w+ \((\w:)?[/\\][^\n]*\)(\n[^\n]*\(node:[^\n]*)*$")
 
 
 class Vitest(NodeRunner):

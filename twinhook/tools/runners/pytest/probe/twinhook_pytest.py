@@ -107,6 +107,12 @@ class Annotator:
             item.config.option.tbstyle = "value"  # The exception alone. Hundreds of tracebacks outlast the tests.
 
 
+def printed_id(config: Any, nodeid: str) -> str:
+    """Give a test's id as pytest prints it, but with `/` in its path on Windows too."""
+    file, mark, rest = str(config.cwd_relative_nodeid(nodeid)).partition("::")
+    return file.replace(os.sep, "/") + mark + rest
+
+
 def _without(entry: str, name: str, separator: str) -> str | None:
     return separator.join(part for part in os.environ.get(name, "").split(separator) if part != entry) or None
 
@@ -146,9 +152,8 @@ class PytestReporter:
         """Give the id as pytest prints it, and the absolute path of its file."""
         if not nodeid:
             return {}
-        config = self._session.config
         file = os.path.join(self._rootdir, nodeid.partition("::")[0])
-        return {"id": str(config.cwd_relative_nodeid(nodeid)), "file": file}
+        return {"id": printed_id(self._session.config, nodeid), "file": file}
 
     def _problem(self, nodeid: str, outcome: str, message: str, certain: bool = True) -> None:
         self._emit(

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from twinhook_pytest import printed_id
 
 _ORDER_MATTERS = ("maxfail", "stepwise", "lf")
 """With these options the whole control may never come to a test that would catch the mutation."""
@@ -54,7 +55,7 @@ class Choosing:
         if request["stop"] and request["only"] and any(getattr(config.option, name, None) for name in _ORDER_MATTERS):
             items[:] = []
         elif request["only"]:
-            selected = {config.cwd_relative_nodeid(item.nodeid): item for item in items}
+            selected = {printed_id(config, item.nodeid): item for item in items}
             items[:] = [selected[test] for test in request["only"] if test in selected]
 
 
