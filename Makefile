@@ -2,11 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
+# What one system alone imports is left out for the others.
+MYPY_FOR := $(BIN)/mypy --follow-imports silent --platform
+ONLY_LINUX := process/fence/(?!native|rules|macos)
+ONLY_POSIX := /(posix|macos|fork_server|relay_server|twinhook_(channel|swap|pytest_collected)).py
+ON_WINDOWS ?= tests/systems tests/mutations
 
 # Many images set this. Then every start of twinhook compiles it again, and every worker of pytest all the tests.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test quick lint hooks review twins bench soak
+.PHONY: demo test quick lint hooks review twins bench soak windows
 
 demo: $(VENV)/ready
 	$(BIN)/twinhook demo
@@ -22,6 +27,8 @@ lint: $(VENV)/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(MYPY_FOR) darwin --exclude '$(ONLY_LINUX)'
+	$(MYPY_FOR) win32 --exclude '$(ONLY_LINUX)|$(ONLY_POSIX)'
 	$(BIN)/lint-imports --no-cache
 
 hooks: $(VENV)/ready
@@ -39,6 +46,9 @@ bench: $(VENV)/ready
 
 soak: $(VENV)/ready
 	$(BIN)/python tests/tree/soak.py
+
+windows: $(VENV)/ready
+	KILLS=$${KILLS:-50} .ci/wine $(ON_WINDOWS)
 
 $(VENV)/ready: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
