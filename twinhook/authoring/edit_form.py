@@ -16,6 +16,8 @@ from twinhook.registry.model import Control, Registry
 
 _MOST_LINES = 8
 """On each side of a `replace`. A longer edit reads better as a patch."""
+_LONG_LINE = 120
+"""Of a longer one, such as a whole template, any other change would make the edit stale."""
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 
@@ -64,8 +66,18 @@ def _replacements(before: list[str], after: list[str]) -> Iterator[tuple[str, st
         start, rest = max(head - (extra + 1) // 2, 0), max(tail - extra // 2, 0)
         old, new = "".join(before[start : len(before) - rest]), "".join(after[start : len(after) - rest])
         if old.count("\n") <= 1 and new.count("\n") <= 1 and old.strip() and new.strip():
+            yield from _few_words(old.strip(), new.strip()) if len(old.strip()) > _LONG_LINE else ()
             yield old.strip(), new.strip()  # Without its indentation, a line still matches when that changes.
         yield old, new
+
+
+def _few_words(old: str, new: str) -> Iterator[tuple[str, str]]:
+    """The words of a line that differ, with more and more of those around them."""
+    before, after = (re.findall(r"\w+|\W+", line) for line in (old, new))
+    head, tail = shared_ends(before, after)
+    for extra in (4, 8, 16, 32, 64):
+        start, rest = max(head - extra, 0), max(tail - extra, 0)
+        yield "".join(before[start : len(before) - rest]), "".join(after[start : len(after) - rest])
 
 
 def effect(changes: Changes) -> frozenset[tuple[str, bytes | None, int]]:

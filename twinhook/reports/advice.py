@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 
+from twinhook.mutations.text import shared_ends
 from twinhook.regexes import too_slow
 from twinhook.reports import fence
 from twinhook.reports.text import command
@@ -12,6 +13,7 @@ from twinhook.verdict.facts import Expect, MutationFacts, Observation
 from twinhook.verdict.learning import exceptions
 from twinhook.verdict.twin import MutationResult, NeutralResult, TwinResult, first_red
 
+_LINE_SHOWN = 160
 _SHOWN = 6
 
 
@@ -132,7 +134,10 @@ def changed_lines(file: str | None, line: int | None, diff: str) -> tuple[str, .
     place = f"{file}:{line}"
     _, *hunks = re.split(r"^@@ .*\n", diff, flags=re.MULTILINE)
     first = hunks[0].partition("\ndiff --git")[0].splitlines() if hunks else []
-    changed = [f"{line[0]} {line[1:].strip()[:160]}" for line in first if line.startswith(("+", "-"))]
+    rows = [(line[0], line[1:].strip()) for line in first if line.startswith(("+", "-"))]
+    same = shared_ends(rows[0][1], rows[1][1])[0] if rows[1:] else 0
+    start = same - _LINE_SHOWN // 4 if same > _LINE_SHOWN * 3 // 4 else 0  # Or the difference would be cut off.
+    changed = [f"{sign} {'...' * bool(start)}{code[start : start + _LINE_SHOWN]}" for sign, code in rows]
     shown = changed[:4] + (["..."] if changed[4:] or hunks[1:] else [])
     return tuple(f"{' ' * len(place) if number else place}  {line}" for number, line in enumerate(shown)) or (place,)
 
