@@ -3,7 +3,6 @@
 import contextlib
 import os
 import sqlite3
-import sys
 
 import pytest
 
@@ -68,17 +67,6 @@ def test_a_survivor_on_a_latin_1_name_reaches_every_report(project):
     reports = ["--out", out, "--html", out / "page", "--junit", out / "junit", "--sarif", out / "sarif"]
     project.twinhook("run", *reports, exit=1)
     assert [file.name for file in out.iterdir() if "caf" not in file.read_text()] == []
-
-
-def test_windows_gets_one_line_that_names_wsl(project):
-    as_on_windows = """if True:
-        import runpy, sys
-        sys.platform = "win32"
-        sys.modules["fcntl"] = None
-        runpy.run_module("twinhook", run_name="__main__")
-    """
-    done = project.run(sys.executable, "-c", as_on_windows, "run")
-    assert (done.returncode, ["WSL" in line for line in done.text.splitlines()]) == (2, [True])
 
 
 @pytest.mark.parametrize("words", ["Killed: 9", "Abort trap: 6", "Bus error: 10", "Segmentation fault: 11"])

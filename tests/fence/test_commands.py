@@ -1,6 +1,7 @@
 """Under default settings, no command lets broken code reach what is the user's."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -254,6 +255,21 @@ def test_with_no_fence_nothing_runs_until_the_user_consents(project):
     assert "judged nothing" in done.text and not (project.outside / "ran").exists()
     project.git("config", "twinhook.fence", "false")
     assert json.loads(without_fence(project, "run", "--json").stdout)["twins"][0]["fenced"] is False
+
+
+@pytest.mark.parametrize(("command", "answer", "exit"), [("run", "y", 0), ("run", "n", 2), ("install", "y", 0)])
+def test_a_person_at_a_terminal_is_asked_for_consent(project, command, answer, exit):
+    project.control(CHECK, RAISED)
+    project.commit(LIMIT)
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, f"{answer}\n".encode())
+    argv = [sys.executable, "-c", UNDER_A_LISTENER, *TWINHOOK, command]
+    done = subprocess.run(argv, cwd=project.root, env=project.env, stdin=terminal, stderr=terminal, timeout=120)
+    said = os.read(keyboard, 1 << 16)
+    os.close(keyboard)
+    os.close(terminal)
+    assert done.returncode == exit and b"Run it all the same" in said, said
+    assert project.run("git", "config", "twinhook.fence").stdout == ("false\n" if answer == "y" else "")
 
 
 def test_the_registry_can_consent_and_the_evidence_says_what_held(project):

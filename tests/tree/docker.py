@@ -48,7 +48,9 @@ def compose(arguments):
         settings = json.loads(subprocess.check_output(["docker-compose", *arguments[:verb], "config", "--format=json"]))
         at = next(at for at, word in enumerate(arguments) if at > verb and not word.startswith("-"))
         service = settings["services"][arguments[at]]
-        os.environ.update({name: value.replace("$$", "$") for name, value in service["environment"].items()})
+        ours = {word.removeprefix("--env=") for word in arguments[verb:at]}
+        for name in service["environment"].keys() - ours:
+            os.environ[name] = service["environment"][name].replace("$$", "$")
         own = [f"--env={name}" for name in service["environment"]]
         for each in (each for each in service["volumes"] if each["type"] == "bind"):
             own += [f"--volume={each['source']}:{each['target']}:{'ro' if each.get('read_only') else 'rw'}"]

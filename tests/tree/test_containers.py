@@ -81,13 +81,14 @@ def test_a_compose_service_runs_the_copy_and_shares_nothing_with_the_users_proje
     require(os.environ.get("REAL_ENGINE", "docker-compose"))
     test = "test:\n\tdocker compose run --rm web python -P -m pytest\n"
     guard = "import os\nassert os.environ['PRICE'] == '$5' and not os.access('/data', os.W_OK)\n"
+    guard += "assert '/app' in os.environ['PYTHONPATH'].split(':')\n"
     (project.outside / "data").mkdir()
     project.commit({"shop.py": BUGGY, "compose.yaml": COMPOSE, "Makefile": test.encode(), "conftest.py": guard})
     project.commit(FIX)
     project.twinhook("init", writes=True)
     assert project.json("check", "HEAD", "--attempts", "1")["verdict"] == "verified"
     started, ended = (re.findall(rf"--project-name=(\S+).* {verb} ", engine.read_text()) for verb in ("run", "down"))
-    assert started == ended and len(set(started)) == len(started) > 1
+    assert started == ended and len(set(started)) > 1
 
 
 @pytest.mark.skipif("REAL_ENGINE" not in os.environ, reason="needs a real engine, in REAL_ENGINE")

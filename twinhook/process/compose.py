@@ -12,7 +12,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -140,6 +140,13 @@ class InService(InContainer):
         self._name = f"twinhook-{os.urandom(8).hex()}"
         # No command can write to it, or it could mount what it likes for the next.
         self._file = Path(tempfile.gettempdir(), self._name, "compose.json")
+
+    def confine(self, start: Start, scratch: Path) -> Start:
+        """Keep the service's own search paths, such as PYTHONPATH, behind those that lead to a probe."""
+        own = self._settings["services"][self._service].get("environment", {})
+        lists = (name for name in own if name.endswith("PATH") and name != "PATH" and own[name] and name in start.env)
+        joined = {name: f"{start.env[name]}:{own[name].replace('$$', '$')}" for name in lists}
+        return super().confine(replace(start, env=start.env | joined), scratch)
 
     def run_command(self, options: Sequence[str]) -> list[str]:
         return [*self._compose, f"--file={self._file}", "run", "--no-TTY", *options, self._service]
