@@ -277,6 +277,7 @@ def test_the_registry_can_consent_and_the_evidence_says_what_held(project):
     twin = {"twin": {"raised": RAISED}}
     project.registry({"open": {"run": CHECK, **twin}, "closed": {"run": CHECK, "fence": True, **twin}}, fence=False)
     assert without_fence(project, "run", "open").returncode == 0
+    assert "until you agree" not in without_fence(project, "install").text
     project.twinhook("run", "--out", project.outside / "out")
     twins = json.loads((project.outside / "out/manifest.json").read_text())["twins"]
     assert [twin["facts"]["fenced"] for twin in twins] == [False, True]

@@ -351,6 +351,22 @@ def test_added_tests_are_judged_under_gradle_and_no_daemon_is_left(project, lang
     assert not [each for each in ours if each.info["environ"].get("OUTSIDE") == str(project.outside)]
 
 
+def test_a_gradle_that_a_script_starts_is_read_beside_the_users_own_daemon(project):
+    """That daemon keeps the lock of the cache until it is asked for it."""
+    stack = UNDER_GRADLE["java"]
+    stack.set_up(project)
+    project.env["GRADLE_USER_HOME"] = str(project.outside / "gradle")
+    project.write({**dict([stack.source, stack.tests]), ".gitignore": "build\n.gradle\n"})
+    project.write({"check.sh": "#!/bin/sh\ngradle test\n"})
+    project.control("./check.sh", replace(stack.source[0], "n / 2", "n"))
+    try:
+        assert project.run("gradle", "--daemon", "help", timeout=600).returncode == 0
+        done = project.run(*TWINHOOK, "run", "--json", timeout=600)
+    finally:
+        project.run("gradle", "--stop")
+    assert json.loads(done.stdout)["twins"][0]["mutations"][0]["by"] == ["shop.FeeTest.ten"], done.text
+
+
 @pytest.mark.parametrize("stack", ["minitest", "phpunit", "bats"], indirect=True)
 def test_a_test_that_is_deleted_is_missed(project, stack):
     path = stack.tests[0]

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import click
 
+from twinhook.errors import TwinhookError
 from twinhook.git.command import git, is_turned_off
 from twinhook.locate import work_tree
 from twinhook.process.fence.native import require_fence
 from twinhook.process.fence.rules import CONSENT, RISK, NoFence
+from twinhook.registry.load import load
 
 
 def is_given(error: NoFence) -> bool:
@@ -27,5 +29,12 @@ def ask_for_hooks(root: Path) -> None:
     try:
         require_fence()
     except NoFence as error:
-        if not (is_turned_off(root, CONSENT) or is_given(error)):
+        if not (is_turned_off(root, CONSENT) or _registry_agrees() or is_given(error)):
             click.echo(f"The hooks will judge nothing until you agree. {error}", err=True)
+
+
+def _registry_agrees() -> bool:
+    try:
+        return not load().fence
+    except TwinhookError:  # There may be none. If it is faulty, the hooks will say so.
+        return False
