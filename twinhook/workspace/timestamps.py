@@ -40,7 +40,7 @@ class Timestamps:
             return
         now, size = time.time_ns(), path.stat().st_size
         while self._taken((path, size, now // _SECOND), version):
-            now = (now // _SECOND + 1) * _SECOND
+            now += _SECOND  # It keeps its fraction, or a version of another size could get the very same time.
         try:
             os.utime(path, ns=(now, now))
         except PermissionError:  # Only the owner may choose the time.
