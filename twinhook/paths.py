@@ -45,7 +45,8 @@ def link_target(path: AnyPath) -> str:
 
 
 def is_real_folder(path: AnyPath) -> bool:
-    return os.path.isdir(path) and not is_link(path)
+    is_folder = path.is_dir(follow_symlinks=False) if isinstance(path, os.DirEntry) else os.path.isdir(path)
+    return is_folder and not is_link(path)
 
 
 def walk(top: AnyPath, leaves_first: bool = False) -> Iterator[tuple[str, list[str], list[str]]]:
@@ -54,7 +55,7 @@ def walk(top: AnyPath, leaves_first: bool = False) -> Iterator[tuple[str, list[s
         entries = list(os.scandir(top))
     except OSError:
         return
-    is_folder = {entry.name: entry.is_dir(follow_symlinks=False) and not is_link(entry) for entry in entries}
+    is_folder = {entry.name: is_real_folder(entry) for entry in entries}
     folders = [name for name in is_folder if is_folder[name]]
     found = os.fspath(top), folders, [name for name in is_folder if not is_folder[name]]
     yield from () if leaves_first else [found]

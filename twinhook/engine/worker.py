@@ -17,7 +17,7 @@ from twinhook.engine.reads import files_read
 from twinhook.engine.session import Session
 from twinhook.engine.warm_server import WarmServer
 from twinhook.engine.world import WHOLE, Strategy, World
-from twinhook.languages.shell.calls import Command, plain_words
+from twinhook.languages.shell.calls import Command
 from twinhook.mutations.changes import Blob
 from twinhook.process.backend import Backend
 from twinhook.process.daemon import Daemon
@@ -92,20 +92,19 @@ class Worker(Generic[P_co]):
         if world.changes:  # A server that is still starting must not read a mutant as its settings.
             self.warm_server.wait()
         self.place.prepare(control, world)
-        self.resolved(control, world)
-        self._start_daemon(control, world)
+        self._start_daemon(control, self.resolved(control, world))
         with self.place.watching_originals(world) as opened:
             seen = self._run_noting_reads(control, world, strategy)
         if opened and (seen.exit == 0 or seen.passed):
             return replace(seen, escaped=self._read_by_control(opened, control, world, strategy))
         return seen
 
-    def _start_daemon(self, control: Control, world: World) -> None:
+    def _start_daemon(self, control: Control, resolved: Resolved) -> None:
         """Start the daemon of a runner that has one. A run that started it would take it along as it ends."""
-        runners, words = self.resolved(control, world).runners, plain_words(control.run or ())
-        command = runners[0].daemon_command(words, self.place.warm_cache) if runners and words else []
-        if command and self.resolved(control, world).direct and self.backend(control).starts_warm:
-            self.warm_server.start(self.start(control, tuple(command), self.root), Daemon)
+        runners = resolved.runners if resolved.direct else []
+        command = runners[0].daemon_command(control.run or (), self.place.warm_cache) if runners else ()
+        if command and self.backend(control).starts_warm:
+            self.warm_server.start(self.start(control, command, self.root), Daemon)
 
     def _read_by_control(
         self, opened: Mapping[FileId, str], control: Control, world: World, strategy: Strategy

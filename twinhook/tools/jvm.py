@@ -59,12 +59,13 @@ class JvmRunner(Runner):
         is_of_hook = problem.outcome == "failure" and not is_in_body
         return replace(problem, certain=True, outcome="crash" if is_of_hook else problem.outcome)
 
-    def classes_asked_for(self) -> list[str]:
-        """List the outermost classes of the files that this run is asked for."""
+    def class_patterns(self) -> list[str]:
+        """Give patterns for the classes of the files that this run is asked for, and for those inside them."""
         project = self._sources.project
         declared = ([test.names[0] for test in declared_in(project, file)] for file in self.part.files)
         stems = (Path(file).stem for file in self.part.files)
-        return list(dict.fromkeys([*stems, *(name for names in declared for name in names)]))
+        classes = dict.fromkeys([*stems, *(name for names in declared for name in names)])
+        return [pattern for name in classes for pattern in (name, f"{name}$*")]
 
     @cached_property
     def _sources(self) -> "_Sources":

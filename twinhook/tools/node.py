@@ -159,6 +159,18 @@ class NodeRunner(Runner):
         return bool(owners) and type(self) not in owners
 
 
+class NodeSubcommand(NodeRunner):
+    """A runner that is the `test` command of a program which has others too."""
+
+    @classmethod
+    def recognises(cls, words: Sequence[str]) -> bool:
+        return tuple(words[1:2]) == ("test",)
+
+    @classmethod
+    def test_places(cls, words: Sequence[str]) -> list[str]:
+        return super().test_places(words[1:])
+
+
 def programs_on_path(folder: str, files: ProjectFiles, env: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
     """Put the programs of the installed packages first on PATH, as a package script has them."""
     programs = [str(files.root / home / "node_modules/.bin") for home in upwards(folder)]

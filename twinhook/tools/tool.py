@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from twinhook.languages.outline import ANY, Wanted
-from twinhook.languages.shell.calls import calls, replaced
+from twinhook.languages.shell.calls import Command, calls, replaced
 from twinhook.tools.launch import Launch, Part, ServerSettings
 from twinhook.tools.project import ProjectFiles, Started, Task, UsualCommand
 from twinhook.tools.reading import Reading
@@ -196,12 +196,12 @@ class StartsWarm:
         return []
 
     @classmethod
-    def daemon_command(cls, words: Sequence[str], folder: Path) -> list[str]:
+    def daemon_command(cls, command: Command, folder: Path) -> tuple[str, ...]:
         """Give a command that leaves the tool's own daemon running, to which any run with `Launch.daemon` hands over.
 
         Empty if the tool has none.
         """
-        return []
+        return ()
 
 
 class Runner(Tool, FindsCommands, SelectsTests, StartsWarm):

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from twinhook.errors import UsageError
-from twinhook.paths import is_link, walk
+from twinhook.paths import is_real_folder, walk
 from twinhook.workspace import files
 from twinhook.workspace.native import disk
 
@@ -200,6 +200,6 @@ def _size(folder: Path | str) -> int:
     with contextlib.suppress(OSError):
         for entry in list(os.scandir(folder)):
             size += disk.size_on_disk(entry.stat(follow_symlinks=False))
-            if entry.is_dir(follow_symlinks=False) and not is_link(entry):
+            if is_real_folder(entry):
                 size += _size(entry.path)
     return size

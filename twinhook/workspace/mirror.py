@@ -11,7 +11,7 @@ from pathlib import Path
 from twinhook.git import worktree
 from twinhook.git.command import GitError
 from twinhook.locate import git_dir
-from twinhook.paths import folders_above, is_link, link_target
+from twinhook.paths import folders_above, is_link, is_real_folder, link_target
 from twinhook.tools.folders import is_cache, is_installed
 from twinhook.workspace import files
 from twinhook.workspace.timestamps import Timestamps, is_cached_by_second
@@ -114,7 +114,7 @@ class Mirror:
 
     def _entry(self, name: str, entry: os.DirEntry[str]) -> bool:
         """Whether the copy has, or is going to get, this entry."""
-        is_folder = entry.is_dir(follow_symlinks=False) and not is_link(entry)
+        is_folder = is_real_folder(entry)
         if name in self._ignored or (is_folder and is_installed(Path(entry))):
             self._passed_over.append(name)
             return True

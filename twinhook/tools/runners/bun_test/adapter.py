@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from xml.etree.ElementTree import Element, ParseError, parse
 
@@ -10,7 +10,7 @@ from twinhook.languages.outline import Names
 from twinhook.languages.shell.calls import without
 from twinhook.output.quoted_source import plain
 from twinhook.tools.launch import Launch
-from twinhook.tools.node import NodeRunner, any_of, thrown
+from twinhook.tools.node import NodeSubcommand, any_of, thrown
 from twinhook.tools.project import ProjectFiles
 from twinhook.tools.reading import Reading
 from twinhook.tools.runners.junit.stack_trace import StackTrace
@@ -24,7 +24,7 @@ _MATCHER = re.compile(r"expect[(.]|\n\nExpected |(?s:.*)\n\nExpected promise")
 _MOST_KEPT = 20_000
 
 
-class BunTest(NodeRunner):
+class BunTest(NodeSubcommand):
     """Needs bun 1.2 or later."""
 
     name = "bun-test"
@@ -35,14 +35,6 @@ class BunTest(NodeRunner):
     last_lines = r"Ran \d+ tests? across .*"
     reshapes = True
     valued_options = ("-t", "--test-name-pattern", "--timeout", "--preload", "--reporter", "--reporter-outfile")
-
-    @classmethod
-    def recognises(cls, words: Sequence[str]) -> bool:
-        return tuple(words[1:2]) == ("test",)
-
-    @classmethod
-    def test_places(cls, words: Sequence[str]) -> list[str]:
-        return super().test_places(words[1:])
 
     @classmethod
     def _is_set_up(cls, folder: str, files: ProjectFiles) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from twinhook.languages.shell.calls import option_values, without
+from twinhook.languages.shell.calls import Command, option_values, plain_words, without
 from twinhook.tools.events import RunEvents
 from twinhook.tools.jvm import JvmRunner
 from twinhook.tools.launch import Launch
@@ -56,8 +56,9 @@ class Gradle(JvmRunner):
             yield replace(usual, run=(*usual.run, *module))
 
     @classmethod
-    def daemon_command(cls, words: Sequence[str], folder: Path) -> list[str]:
-        return [*words[:1], "--quiet", "--offline", "help", *_daemon_options(folder)]
+    def daemon_command(cls, command: Command, folder: Path) -> tuple[str, ...]:
+        words = plain_words(command)
+        return (words[0], "--quiet", "--offline", "help", *_daemon_options(folder)) if words else ()
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
@@ -90,8 +91,7 @@ class Gradle(JvmRunner):
 
     def _patterns(self) -> list[str]:
         chosen = [f"{'$'.join(test.names[:-1])}.{test.names[-1]}" for test in self.part.tests]
-        whole_classes = (pattern for name in self.classes_asked_for() for pattern in (name, f"{name}$*"))
-        return list(dict.fromkeys(chosen or whole_classes))
+        return list(dict.fromkeys(chosen or self.class_patterns()))
 
 
 def _daemon_options(folder: Path | None) -> list[str]:

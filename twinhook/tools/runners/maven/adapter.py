@@ -66,8 +66,7 @@ class Maven(JvmRunner, Junit):
 
     def _with_selection(self, arguments: list[str]) -> list[str]:
         chosen = [f"{'$'.join(test.names[:-1])}#{test.names[-1]}+{test.names[-1]}[*]" for test in self.part.tests]
-        whole_classes = (pattern for name in self.classes_asked_for() for pattern in (name, f"{name}$*"))
-        patterns = dict.fromkeys(chosen or whole_classes)
+        patterns = dict.fromkeys(chosen or self.class_patterns())
         lenient = ("-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false")
         skipped = (f"-D{plugin}.skip=true" for plugin in _NOT_FOR_A_PART)
         return [*without(arguments, valued=("-Dtest",)), f"-Dtest={','.join(patterns)}", *lenient, *skipped]

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from twinhook.output.quoted_source import plain
 from twinhook.tools.events import RunEvents
 from twinhook.tools.launch import Launch
-from twinhook.tools.node import CONFIG_ENDINGS, NodeRunner, escaped, main_problem, preload, thrown
+from twinhook.tools.node import CONFIG_ENDINGS, NodeSubcommand, escaped, main_problem, preload, thrown
 from twinhook.tools.project import ProjectFiles, join
 from twinhook.tools.reading import Reading
 from twinhook.verdict.facts import Passed, Problem
@@ -25,7 +24,7 @@ _NO_ERROR = re.compile("No tests found|Testing stopped early after")
 _RETRYING = "while waiting on the predicate"
 
 
-class Playwright(NodeRunner):
+class Playwright(NodeSubcommand):
     """Reads Playwright's results from its reporter."""
 
     name = "playwright"
@@ -37,14 +36,6 @@ class Playwright(NodeRunner):
     settings = ("package.json", *(f"playwright.config.{ending}" for ending in CONFIG_ENDINGS))
     valued_options = ("--config", "-c", "--project", "--reporter", "--output")
     passes_over_files = True
-
-    @classmethod
-    def recognises(cls, words: Sequence[str]) -> bool:
-        return tuple(words[1:2]) == ("test",)
-
-    @classmethod
-    def test_places(cls, words: Sequence[str]) -> list[str]:
-        return super().test_places(words[1:])
 
     @classmethod
     def is_imported_by(cls, file: str, files: ProjectFiles) -> bool:
