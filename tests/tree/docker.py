@@ -9,8 +9,11 @@ import json
 import os
 import subprocess
 import sys
+import sysconfig
 
-IMAGE = ["/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache", sys.prefix, sys.base_prefix]
+# A virtual environment links to the program that made it, which may itself be a link in a third folder.
+PYTHON = [sys.prefix, sys.base_prefix, sysconfig.get_config_var("projectbase")]
+IMAGE = ["/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache", *PYTHON]
 
 
 def require_image(name):
