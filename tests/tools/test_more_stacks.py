@@ -383,6 +383,43 @@ def test_an_accident_under_run_is_no_catch(project, accident):
     assert project.verdicts(exit=1)[0].startswith("unattributed")
 
 
+FEE = "export const fee = (n) => (n >= 10 ? 5 : 9);\n"
+FEE_TESTS = """
+    import { appendFileSync } from "node:fs";
+    import { expect, test } from "vitest";
+    import { fee } from "./fee.js";
+    test("older", () => { appendFileSync(`${process.env.OUTSIDE}/older`, "."); });
+"""
+TEN = '    test.each([10])("ten (%i) > nine", (n) => { expect(fee(n)).toBe(5); });\n'
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"package.json": '{"scripts": {"test": "bun test"}}'},
+        {"package.json": "{}", ".github/workflows/ci.yml": "jobs: {test: {steps: [{run: bun test}]}}\n"},
+    ],
+    ids=["script", "ci"],
+)
+def test_tests_that_import_vitest_run_under_bun_where_the_project_runs_them_so(project, files):
+    require("bun")
+    project.commit({**files, "fee.js": FEE, "fee.test.js": FEE_TESTS})
+    project.write({"fee.test.js": FEE_TESTS + TEN})
+    assert [each["verdict"] for each in project.json("review", "HEAD")["tests"]] == ["caught"]
+    assert not (project.outside / "older").exists()
+
+
+@pytest.mark.parametrize(("options", "verdict"), [("", "caught"), (" -t older", "untried")])
+def test_the_trace_of_an_added_test_spares_the_others_but_keeps_the_projects_own_filter(project, options, verdict):
+    require("vitest")
+    link_node_packages(project.root)
+    package = json.dumps({"type": "module", "scripts": {"test": f"vitest run{options}"}})
+    project.commit({".gitignore": "node_modules\n", "package.json": package, "fee.js": FEE, "fee.test.js": FEE_TESTS})
+    project.write({"fee.test.js": FEE_TESTS + TEN})
+    assert [each["verdict"] for each in project.json("review", "HEAD")["tests"]] == [verdict]
+    assert (project.outside / "older").exists() == bool(options)
+
+
 def test_vitest_projects_are_run_from_the_folder_that_lists_them(project):
     require("vitest")
     link_node_packages(project.root)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 # The folders that declare a `TOOL`. Where several fit a project, the first is tried first.
 _BUILT_IN = {
-    "runners": "pytest unittest node_test vitest jest mocha playwright bun_test go_test cargo_test rspec minitest"
+    "runners": "pytest unittest node_test bun_test vitest jest mocha playwright go_test cargo_test rspec minitest"
     " maven gradle phpunit ctest bats tap junit",
     "linters": "ruff mypy eslint tsc shellcheck",
     "wrappers": "pre_commit npm turbo nx make tox nox",

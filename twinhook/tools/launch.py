@@ -29,6 +29,8 @@ class Part:
     """Run only these tests, by the ids of an earlier run."""
     wanted: tuple[Wanted, ...] = ()
     """Run at least these tests, which are known only from their source."""
+    spares_others: bool = False
+    """A runner that would run the whole file of a `wanted` test may leave the others out."""
     stop_at: Expect | None = None
     """End the run at the first failure that meets this."""
     language: str | None = None

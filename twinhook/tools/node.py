@@ -35,6 +35,9 @@ _FRAME = re.compile(r"^\s*at (?:.*?\(|async )?(file://(?:/(?=\w:))?)?((?:/|\w:[/
 _MISSING_MODULE = ("MODULE_NOT_FOUND", "ERR_MODULE_NOT_FOUND")
 _NO_PLAIN_RUN = re.compile(r"(-[uw]|watch|dev|bench|--(watch|update|ui|debug|inspect|headed)(?!.*=false).*)$")
 """Words that make a tool wait for a person, or rewrite what its tests expect."""
+_OWN_FILTER = re.compile(r"(?i)test-?name-?pattern|\s-t\b")
+_LONGEST_PATTERN = 4000
+"""It goes on a command line, which Windows limits."""
 _ASSERTION_TYPES = {"AssertionError", "TestingLibraryElementError", "AssertError", "ExpectationError"}
 """Those of node:assert, chai and should.js; of Testing Library's queries; and of sinon's assertions and mocks."""
 _WRONG_KIND_OF_VALUE = re.compile(r"expect\(.*\n\n(Matcher error: )?received (value |promise )?must ")
@@ -144,6 +147,19 @@ class NodeRunner(Runner):
         for folder in self.folders:
             request["filesIn"][str(root / folder)] = [str(root / f) for f in files if homes[f] in (folder, None)]
         return request
+
+    def wanted_titles(self) -> str | None:
+        """Give a JavaScript regex that at least the wanted tests match, unless it might replace the project's own."""
+        part, launch = self.part, self.launch
+        if not (part.spares_others and launch.direct and all(wanted.names for wanted in part.wanted)):
+            return None
+        files = ProjectFiles(launch.root)
+        settings = (files.nearest(launch.from_root("."), name) or "" for name in self.settings)
+        if any(map(_OWN_FILTER.search, (spelled(launch.command), *map(files.text, settings)))):
+            return None
+        titles = (re.split(f"{ANY}|{_BETWEEN_TITLES}", wanted.names[-1]) for wanted in part.wanted)
+        either = "|".join(dict.fromkeys(r"[\s\S]*".join(map(escaped, pieces)) for pieces in titles))
+        return f"(?:{either})" if 0 < len(either) <= _LONGEST_PATTERN else None
 
     @property
     def folders(self) -> list[str]:

@@ -1,5 +1,6 @@
 """`bun test`. Its JUnit file calls every exception an assertion, so the causes are read from what it prints."""
 
+import posixpath
 import re
 import shlex
 from collections.abc import Iterator
@@ -9,11 +10,13 @@ from xml.etree.ElementTree import Element, ParseError, parse
 from twinhook.languages.outline import Names
 from twinhook.languages.shell.calls import without
 from twinhook.output.quoted_source import plain
+from twinhook.tools.ci import ci_code
 from twinhook.tools.launch import Launch
 from twinhook.tools.node import NodeSubcommand, any_of, thrown
 from twinhook.tools.project import ProjectFiles
 from twinhook.tools.reading import Reading
 from twinhook.tools.runners.junit.stack_trace import StackTrace
+from twinhook.tools.wrappers.npm.adapter import Package
 from twinhook.verdict.facts import Passed, Problem
 from twinhook.verdict.test_id import TestId
 
@@ -21,6 +24,7 @@ _RESULT = re.compile(r"(\(fail\)|✗|\(pass\)|✓) (.*?)(?: \[[\d.]+m?s\])?$")
 _UNHANDLED = "# Unhandled error between tests"
 _ERROR = re.compile(r"(?ms)^(error|\w*Error|\w*Exception): (.*?)(?=^ +at |^-{10}|\Z)")
 _MATCHER = re.compile(r"expect[(.]|\n\nExpected |(?s:.*)\n\nExpected promise")
+_STANDS_IN_FOR = re.compile(r"""["'](vitest|@jest/globals)["']""")
 _MOST_KEPT = 20_000
 
 
@@ -37,8 +41,14 @@ class BunTest(NodeSubcommand):
     valued_options = ("-t", "--test-name-pattern", "--timeout", "--preload", "--reporter", "--reporter-outfile")
 
     @classmethod
+    def is_imported_by(cls, file: str, files: ProjectFiles) -> bool:
+        """bun answers to the imports of vitest and jest too, where it is the one that runs the tests."""
+        is_for_another = _STANDS_IN_FOR.search(files.text(file)) is not None
+        return super().is_imported_by(file, files) or (is_for_another and _runs_tests(posixpath.dirname(file), files))
+
+    @classmethod
     def _is_set_up(cls, folder: str, files: ProjectFiles) -> bool:
-        return "[test]" in files.text(files.nearest(folder, "bunfig.toml") or "")
+        return "[test]" in files.text(files.nearest(folder, "bunfig.toml") or "") or _runs_tests(folder, files)
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
@@ -84,8 +94,9 @@ class BunTest(NodeSubcommand):
             kept = [kept[0], *(word for word in kept[1:] if word not in places)]
             kept += [str(self.launch.root / file) for file in self.part.files]
         # Some versions put a space before the titles.
-        pattern = any_of([" ".join(test.names) for test in self.part.tests])
-        return [*without(kept, valued=self.valued_options[:2]), "-t", f"^ ?{pattern[1:]}"] if pattern else kept
+        titles = any_of([" ".join(test.names) for test in self.part.tests])
+        pattern = f"^ ?{titles[1:]}" if titles else self.wanted_titles()
+        return [*without(kept, valued=self.valued_options[:2]), "-t", pattern] if pattern else kept
 
     def _results(self, suite: Element, file: str, around: Names) -> Iterator[Passed | Problem]:
         for child in suite:
@@ -112,3 +123,10 @@ class BunTest(NodeSubcommand):
         in_body = bool(trace.files) and not trace.is_in_hook and test.names[-1:] != ("(unnamed)",)
         error = {"types": [kind.replace("error", "Error")], "code": None, "message": message.strip(), "stack": stack}
         return thrown(test, error | {"matcher": bool(_MATCHER.match(message))}, self.launch.root, in_body)
+
+
+def _runs_tests(folder: str, files: ProjectFiles) -> bool:
+    """Say whether bun is the only runner in the `test` script, or else in the CI of a package with no such script."""
+    package = Package.nearest(files, folder or ".")
+    code = package.scripts["test"] if "test" in package.real_scripts else ci_code(files)
+    return set(re.findall(r"\b(?:bun test|vitest|jest)\b", code)) == {"bun test"}

@@ -1,11 +1,9 @@
 """Find the build tags under which a project runs its Go tests. Without them, go leaves some files out."""
 
-import contextlib
 import re
 from collections.abc import Sequence
 
-from twinhook.errors import RegistryError
-from twinhook.tools.ci import ci_steps
+from twinhook.tools.ci import ci_code
 from twinhook.tools.project import ProjectFiles, join, upwards
 
 _CONSTRAINT = re.compile(r"^//go:build (.*)$", re.MULTILINE)
@@ -34,7 +32,6 @@ def _needed_by(source: str) -> list[str]:
 
 def _of_own_commands(folder: str, files: ProjectFiles) -> list[list[str]]:
     texts = [files.text(join(home, name)) for home in upwards(folder) for name in _RECIPES]
-    with contextlib.suppress(RegistryError):  # The CI service will say what is wrong with its file.
-        texts += [step.code for step in ci_steps(files)]
+    texts.append(ci_code(files))
     calls = ("".join(found) for text in texts for found in _GO_TEST.findall(text.replace("\\\n", " ")))
     return [re.findall(r"[\w.]+", " ".join(map("".join, _TAGS.findall(call)))) for call in calls]

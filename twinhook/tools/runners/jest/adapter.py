@@ -40,7 +40,7 @@ class Jest(NodeRunner):
         self._report = launch.scratch / "jest.jsonl"
         self._explained = False
         request = self.request(self._report)
-        request["pattern"] = any_of([" ".join(test.names) for test in self.part.tests])
+        request["pattern"] = any_of([" ".join(test.names) for test in self.part.tests]) or self.wanted_titles()
         preload(launch, Path(__file__).with_name("twinhook_jest.cjs"), request)
 
     def hear(self, line: str) -> str:

@@ -59,7 +59,7 @@ class Vitest(NodeRunner):
         # Versions differ in what they put between the titles that a pattern is matched against.
         titles = ["(?: | > )".join(map(escaped, test.names)) for test in self.part.tests]
         request = self.request(self._report)
-        request["pattern"] = f"^(?:{'|'.join(titles)})$" if titles else None
+        request["pattern"] = f"^(?:{'|'.join(titles)})$" if titles else self.wanted_titles()
         preload(launch, _HERE / "twinhook_vitest.cjs", request)
 
     def read(self, exit: int | None) -> Reading | None:
