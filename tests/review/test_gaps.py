@@ -50,6 +50,31 @@ def test_with_a_map_only_the_older_tests_that_execute_the_change_are_run(shop):
     assert gaps(shop) == first and not (shop.outside / "apart").exists()
 
 
+TIPS = "RATE = %d\n\ndef tip(total):\n    return %s\n\ndef tax(total):\n    return %s\n"
+
+
+@pytest.mark.parametrize(
+    ("later", "is_run"),
+    [((1, "total + 2", "total"), False), ((1, "total + 2", "+total"), True), ((2, "total + 2", "total"), True)],
+    ids=["another function", "its own function", "outside the functions"],
+)
+def test_the_map_spares_the_tests_of_a_files_other_functions_while_those_are_unchanged(shop, later, is_run):
+    taxed = COUNTED + "    from tips import tax\n    assert tax(1) == 1\n"
+    shop.commit({"tips.py": TIPS % (1, "total", "total"), "test_apart.py": taxed})
+    shop.write({"tips.py": TIPS % (1, "total + 1", "total")})
+    gaps(shop)
+    (shop.outside / "apart").unlink()
+    shop.write({"tips.py": TIPS % later})
+    assert ("unreached", "tips.py", 4, "test_apart.py::test_apart" if is_run else None) in gaps(shop)
+    assert (shop.outside / "apart").exists() == is_run
+
+
+def test_no_older_test_is_run_for_a_constant_that_has_no_defect(shop):
+    shop.commit({"test_apart.py": COUNTED, "words.py": "import re\nWORD = re.compile('a b')\n"})
+    shop.write({"words.py": "import re\nWORD = re.compile('a c')\n"})
+    assert gaps(shop) == [] and not (shop.outside / "apart").exists()
+
+
 def test_the_hook_runs_no_older_test_without_a_map_and_says_so(shop):
     shop.commit({"test_apart.py": COUNTED})
     shop.stage({"prices.py": PRICES.replace("count * 9", "9 * count")})

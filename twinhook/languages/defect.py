@@ -70,6 +70,11 @@ class Defect:
         """It can be tried although no mark has seen a value."""
         return self.is_forced_condition or not self.needs
 
+    @property
+    def can_be_met(self) -> bool:
+        """One that needs a type has to have a mark, which shows the type."""
+        return self.mark is not None or self.needs_no_type
+
     def fits(self, values: Set[str]) -> bool:
         """Say whether it changes anything in a run whose mark saw these kinds of value, without a type error."""
         if self.is_forced_condition:

@@ -52,7 +52,7 @@ class Benches(contextlib.ExitStack):
             plans.append((suite, marking, Part.of_source(() if as_configured else files, suite.language)))
         benches = self._benches(plans)
         for bench in (each for each in benches if each.tests):
-            self.map.note({each.file for each in bench.suite.suite.wanted}, bench.tests)
+            self.map.note(bench.suite)
         return benches
 
     def test_files(self, beside: Collection[str]) -> list[str]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
+from twinhook.change.candidates.tested_source import naming
 from twinhook.change.runs.bench import RED, Bench
 from twinhook.change.runs.benches import Benches
 from twinhook.change.runs.traced_tests import TracedTest
@@ -45,9 +46,12 @@ class Defence:
     def search(self, suggestions: Sequence[Suggestion], effort: Effort) -> None:
         for bench in list(self.benches.all):
             self._search_on(bench, suggestions, effort)
-        if left := [each for each in suggestions if self.survived(each) or self.is_unreached(each)]:
-            for bench in self._older(sorted({each.file for each in left}), effort):
-                self._search_on(bench, left, effort)
+        # What a test has stopped catching is mostly caught by a test near it. A gap mostly needs them all.
+        for only_near in (True, False) if effort.is_exact else (False,):
+            is_left = (each for each in suggestions if self.survived(each) or self.is_unreached(each))
+            if left := [each for each in is_left if each.defect.can_be_met]:
+                for bench in self._older(left, effort, only_near):
+                    self._search_on(bench, left, effort)
 
     def is_noticed(self, suggestion: Suggestion) -> bool:
         reactions = ((test, own.get(suggestion)) for bench in self.benches.all for test, own in bench.reactions.items())
@@ -118,9 +122,10 @@ class Defence:
             )
         bench.confirm()
 
-    def _older(self, source: Sequence[str], effort: Effort) -> list[Bench]:
-        benches = self.benches
-        needed = [each for each in benches.map.may_execute(benches.test_files(source), source) if self._is_new(each)]
+    def _older(self, defects: Sequence[Suggestion], effort: Effort, only_near: bool) -> list[Bench]:
+        benches, source = self.benches, {each.file for each in defects}
+        files = [path for path in benches.test_files(source) if self._is_new(path)]
+        needed = benches.map.may_reach(naming(benches.change, files, source) if only_near else files, defects)
         chosen = needed if effort.older_seconds is None else benches.map.quickest(needed, effort.older_seconds)
         self.consulted = "all" if len(chosen) == len(needed) else "some" if chosen or benches.whole_files else "own"
         added = benches.add_files(chosen, self._source)
