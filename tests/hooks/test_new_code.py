@@ -171,6 +171,35 @@ def test_another_exception_on_the_old_code_is_left_to_the_fix_hook(shop):
     assert "ends in an exception" in adds(shop, {"ship.py": new, "test_ship.py": test}, lands=True)
 
 
+@pytest.mark.parametrize(("looks_it_up", "lands"), [("test_ship.py", False), ("ship.py", True)])
+def test_a_missing_key_is_a_name_that_the_old_code_lacks_only_if_the_test_looks_it_up(shop, looks_it_up, lands):
+    code = {
+        "ship.py": "RATES = {'post': 5%s}\n\ndef rates(way):\n    return dict(RATES)\n",
+        "test_ship.py": "from ship import rates\n\ndef test_air():\n    assert rates('air') is not None\n",
+    }
+    code[looks_it_up] = code[looks_it_up].replace("dict(RATES)", "RATES[way]").replace("('air')", "('air')['air']")
+    shop.commit({"ship.py": code["ship.py"] % ""})
+    said = adds(shop, code | {"ship.py": code["ship.py"] % ", 'air': 9"}, lands=lands)
+    assert ("ends in an exception" in said) == lands
+
+
+def test_a_hollow_test_is_not_excused_by_crashing_on_what_stands_in_for_an_empty_list(shop):
+    source = "def faults(total):\n    found = []\n    if total < 0:\n        found.append(1j)\n    return found\n"
+    source += "\ndef check(total):\n    return faults(total + 1 if total > 9 else total)\n"
+    test = "from ship import check\n\ndef test_none():\n    assert [each.imag for each in check(10)] is not None\n"
+    assert "survived" in adds(shop, {"ship.py": source, "test_ship.py": test}, lands=False)
+
+
+def test_the_defects_on_the_changed_lines_are_tried_first(shop):
+    steps = "".join(f"    seen.append(total + {number})\n" for number in range(30))
+    source = "def ship(total, notes, seen):\n%s" + steps
+    shop.commit({"ship.py": source % ""})
+    test = "from ship import ship\n\ndef test_notes():\n    ship(1, notes := [], [])\n    assert notes == [1]\n"
+    shop.write({"ship.py": source % "    notes.append(total)\n", "test_ship.py": test})
+    (judged,) = shop.json("review", "HEAD")["tests"]
+    assert (judged["reason"], judged["defect"]["line"]) == ("suggestion", 2)
+
+
 def test_a_benchmark_need_assert_nothing(shop):
     shop.commit({"conftest.py": "import pytest\n\n@pytest.fixture\ndef benchmark():\n    return lambda work: work()\n"})
     test = "def test_speed(benchmark):\n    benchmark(lambda: shipping(51))\n"

@@ -83,3 +83,22 @@ def test_a_mutation_that_is_marked_accepted_is_the_one_waiver_for_its_lost_witne
     tested.control(PYTEST, NO_DISCOUNT | {"accepted": {"why": "the discount ends"}})
     tested.write(WAYS["deleted"][0])
     assert [waiver["why"] for waiver in tested.json("review", "main")["waivers"]] == ["the discount ends"]
+
+
+def test_a_hollowed_test_is_tried_until_the_one_defect_is_found_that_no_other_file_covers(project):
+    source = "def rows():\n    found = []\n" + "".join(f"    found.append({n})\n" for n in range(9))
+    test = "from rows import rows\n\ndef test_%s():\n    assert %s\n"
+    whole, end = "rows() == list(range(9))", "rows()[2:] == list(range(2, 9))"
+    files = {"test_whole.py": test % ("whole", whole), "test_end.py": test % ("end", end)}
+    project.commit({"rows.py": source + "    return found\n", **files})
+    project.write({"test_whole.py": test % ("whole", "rows() is not None")})
+    assert [each["id"] for each in project.json("review", "HEAD", exit=1)["weakened_tests"]] == [
+        "test_whole.py::test_whole"
+    ]
+
+
+def test_far_tests_are_not_run_if_one_named_after_the_module_covers_what_is_lost(shop):
+    far = "import os\n\ndef test_far():\n    print(file=open(os.environ['OUTSIDE'] + '/far', 'a'))\n"
+    shop.commit({"test_far.py": far, "test_again.py": PRICE_TESTS})
+    shop.write({"test_again.py": None})
+    assert shop.json("review", "HEAD")["weakened_tests"] == [] and not (shop.outside / "far").exists()

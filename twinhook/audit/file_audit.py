@@ -62,7 +62,7 @@ class FileAudit:
         for key in due.difference(key_of(test.wanted.names) for test in tests):
             record.tests[key] = replace(record.tests[key], obstacle="trace-failed", log=bench.suite.trace.seen.log)
         for share, some in _batches(tests, _TESTS_AT_ONCE):
-            found = test_facts.find(bench, some, _MOST_TRIES)
+            found = test_facts.find(bench, some, _MOST_TRIES, changed={})
             record.tests |= {key_of(test.wanted.names): facts for test, facts in found.items()}
             yield share
 

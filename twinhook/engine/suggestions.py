@@ -52,6 +52,10 @@ class Suggestion:
             self.file == other.file and self.defect.start <= other.defect.end and other.defect.start <= self.defect.end
         )
 
+    def is_on(self, lines: ChangedLines) -> bool:
+        own = lines.get(self.file, ())
+        return any(line in own for line in range(self.line, self.defect.last_line + 1))
+
     def is_hit(self, hits: Hits) -> bool:
         """Say whether a run came to it, with a value for which it makes a difference."""
         return self.defect.mark is not None and self.defect.fits(hits.get((self.file, self.defect.mark), frozenset()))

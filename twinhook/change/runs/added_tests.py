@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from twinhook.change.candidates.never_run import UnrunTest
+from twinhook.change.candidates.tested_source import new_source_lines
 from twinhook.change.change import Change
 from twinhook.change.policy import Policy
 from twinhook.change.runs import test_facts
@@ -22,6 +23,9 @@ from twinhook.verdict.new_code import FactsOfTest, NewCodeResult, judge_test
 
 _MOST_TRIES = 12
 """For one test. An audit tries more, but here someone is waiting."""
+_LACKS_FIELD = re.compile(
+    r"^KeyError: ['\"]|no such (table|column)|has no column named|(relation|column) \S+ does not exist|Unknown column"
+)
 
 
 def judge_added_tests(
@@ -34,9 +38,10 @@ def judge_added_tests(
 ) -> NewCodeResult:
     """Judge the `wanted` tests that are new. The `benches` hold those of them that could be traced."""
     found: dict[Wanted, FactsOfTest] = {}
+    changed = new_source_lines(change)
     for bench in benches:
         added = [test for test in bench.tests if test.wanted.added]
-        found |= {test.wanted: facts for test, facts in test_facts.find(bench, added, _MOST_TRIES).items()}
+        found |= {test.wanted: facts for test, facts in test_facts.find(bench, added, _MOST_TRIES, changed).items()}
     has_old_code = bool(change.put_back)
     settled = {each for each, facts in found.items() if facts.caught_by or not has_old_code}
     traced = {each for bench in benches for each in bench.suite.suite.wanted if not bench.suite.is_idle}
@@ -100,11 +105,17 @@ def _on_old_code(facts: FactsOfTest, cases: Sequence[CandidateResult], result: F
         log = cases[0].on_fix.run.observation.log if cases[0].on_fix else None
         return replace(facts, obstacle="unstable" if facts.missed else obstacle, cause=cause, log=log)
     thrown = [problem for test in green for attempt in test.on_old for problem in attempt.problems]
+    crashes = (each for each in thrown if each.outcome == "crash" and not _asks_for_new_field(each, result))
     return replace(
         facts,
         caught_on_old=any(_is_caught(test, result) for test in green),
-        exception_on_old=any(each.outcome == "crash" and not _lacks_name(each, facts.file) for each in thrown),
+        exception_on_old=any(not _lacks_name(each, facts.file) for each in crashes),
     )
+
+
+def _asks_for_new_field(problem: Problem, result: FixResult) -> bool:
+    """A key or a column that the test itself looks up is a name too. One that the source misses may be the bug."""
+    return _LACKS_FIELD.search(problem.message) is not None and set(problem.frames).isdisjoint(result.facts.source)
 
 
 def _is_caught(test: CandidateResult, result: FixResult) -> bool:

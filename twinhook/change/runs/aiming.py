@@ -11,7 +11,7 @@ from itertools import zip_longest
 
 from twinhook.change.runs.bench import Bench
 from twinhook.change.runs.traced_tests import TracedTest
-from twinhook.engine.suggestions import Suggestion
+from twinhook.engine.suggestions import ChangedLines, Suggestion
 from twinhook.languages.defect import Mark
 
 MOST_TRIES = 8
@@ -20,14 +20,17 @@ RESULTS = ("result", "return")
 
 
 def aimed(
-    bench: Bench, tests: Iterable[TracedTest], may_use: Callable[[Suggestion], bool]
+    bench: Bench, tests: Iterable[TracedTest], may_use: Callable[[Suggestion], bool], changed: ChangedLines
 ) -> dict[TracedTest, list[Suggestion]]:
-    """List for each test all defects that it reaches, the one that it is likeliest to catch first."""
+    """List for each test all defects that it reaches, the one that it is likeliest to catch first.
+
+    A test that comes with `changed` lines was written for them.
+    """
     by_mark: defaultdict[tuple[str, Mark | None], list[Suggestion]] = defaultdict(list)
     for each in filter(may_use, bench.suite.suggestions):
         by_mark[each.file, each.defect.mark].append(each)
     at_loading = [each for (_, mark), found in by_mark.items() if mark is None for each in found]
-    return {test: list(_aimed_at(test, by_mark, at_loading)) for test in tests}
+    return {test: list(_aimed_at(test, by_mark, at_loading, changed)) for test in tests}
 
 
 def with_results_for_tests(bench: Bench, test: TracedTest, defects: Sequence[Suggestion]) -> list[Suggestion]:
@@ -70,7 +73,10 @@ def catches(bench: Bench, test: TracedTest) -> list[Suggestion]:
 
 
 def _aimed_at(
-    test: TracedTest, by_mark: Mapping[tuple[str, Mark | None], Sequence[Suggestion]], at_loading: Sequence[Suggestion]
+    test: TracedTest,
+    by_mark: Mapping[tuple[str, Mark | None], Sequence[Suggestion]],
+    at_loading: Sequence[Suggestion],
+    changed: ChangedLines,
 ) -> Iterator[Suggestion]:
     """List the defects that a test reaches: results and other code in turns, the latest first."""
     reached = [each for place in reversed(test.hits) for each in by_mark.get(place, ()) if each.is_hit(test.hits)]
@@ -78,10 +84,11 @@ def _aimed_at(
     # The typed forms of a result are milder than its `result`, so they wait with the rest.
     results = _first_of_each_line(sorted(results, key=lambda each: each.kind != "result"), order=reached)
     results.sort(key=lambda each: not _is_called_by(test, each))
+    results[1:] = sorted(results[1:], key=lambda each: not each.is_on(changed))
     chosen = set(results)
     others = [each for each in reached if each not in chosen]
     others = [*_first_of_each_line(others, order=others), *others]
-    others.sort(key=lambda each: each.defect.may_hang)
+    others.sort(key=lambda each: (each.defect.may_hang, not each.is_on(changed)))
     named = [each for each in at_loading if each.defect.definition in test.names and each.defect.needs_no_type]
     in_turns = (each for group in zip_longest(results, _spread(named), others) for each in group if each)
     yield from dict.fromkeys(in_turns)

@@ -20,18 +20,22 @@ from twinhook.verdict.test_id import TestId
 
 Reaction = Literal["passed", "caught", "raised", "objected", "crashed", "hung", "unknown"]
 """`caught` is by an assertion of the test, and `raised` by an exception that the code raises on purpose. Any other
-exception is `crashed` if it came through the source, and else `objected`."""
+exception is `crashed` if it came through the source or is about a type, and else `objected`."""
 FAILED: tuple[Reaction, ...] = ("caught", "raised", "objected", "crashed")
 RED: tuple[Reaction, ...] = (*FAILED, "hung")
 Plan = Mapping[Suggestion, Sequence[TracedTest]]
 """The defects of one world, each with the tests that are to meet it."""
 
+_WRONG_TYPE = frozenset({"TypeError", "AttributeError"})
+"""A wrong result may hold a value of another type, as in place of an empty list. Any use of that fails."""
 _TIMES_THE_TRACE, _MARGIN, _MARGIN_ONCE_MEASURED = 4, 5.0, 1.5
 """The time limit is tight, because a hang proves nothing and someone is waiting."""
 _FIRST_CASES = 6
 """A test with many cases meets a defect with a sample of them first, since one red case is enough."""
 _START = 3.0
 """Seconds that are taken to be the start of the runner, which no part is spared."""
+_MOST_FILES_LOADED = 6
+"""With more, loading them all takes longer than it saves, since most runs need one or two."""
 _SLOW_STARTS = 3
 """After so many in a row, the warm server has evidently not kept the test files loaded."""
 
@@ -68,7 +72,8 @@ class Bench:
         """The tests that were red, and whether only a sample of their cases was run."""
         self._expects_red = True
         self._last_seconds = suite.trace.seen.seconds
-        self._loads_all = shortcuts and suite.runner.keeps_files_loaded
+        has_few_files = len({test.wanted.file for test in self.tests}) <= _MOST_FILES_LOADED
+        self._loads_all = shortcuts and suite.runner.keeps_files_loaded and has_few_files
         """Each run names all test files, so that the warm server can keep them loaded."""
         self._is_first_run = True
         """Of one search. What the server loads in it must hold no defect."""
@@ -293,7 +298,7 @@ class Bench:
         kind = re.escape(problem.raises[0].encode()) if problem.raises else b"(?!)"
         if any(re.search(rb"\b(raise|throw|assert)\b.*" + kind, data) for data in source):
             return "raised"
-        return "crashed" if source else "objected"
+        return "objected" if not source and _WRONG_TYPE.isdisjoint(problem.raises) else "crashed"
 
 
 def _start_of(seen: Observation) -> float:

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from twinhook.change.accepted import acceptance
 from twinhook.change.change import Change
 from twinhook.change.runs.defence import Defence, Effort
-from twinhook.engine.suggestions import Suggestion, suggestions_in
+from twinhook.engine.suggestions import ChangedLines, Suggestion, suggestions_in
 from twinhook.languages.defect import FEARED
 from twinhook.verdict.defence import Gap
 
@@ -18,12 +18,10 @@ _WORTH = (*FEARED, "result", "return", "condition", "dropped", "operator", "boun
 _GIVES_WORDS = re.compile(r"(?i)^(get_?)?(description|help|usage|display_?name)$|^__repr__$")
 
 
-def find_gaps(
-    change: Change, changed: Mapping[str, Collection[int]], defence: Defence, effort: Effort
-) -> tuple[list[Gap], int]:
+def find_gaps(change: Change, changed: ChangedLines, defence: Defence, effort: Effort) -> tuple[list[Gap], int]:
     """Give the gaps, the one that matters most first, and the number of defects that there was no time for."""
     every = [each for path in changed for each in suggestions_in(path, change.blob(path)) if not _is_wording(each)]
-    on_changed = [each for each in every if _is_on(each, changed[each.file])]
+    on_changed = [each for each in every if each.is_on(changed)]
     chosen = sorted(_chosen(every, set(on_changed)), key=lambda each: (each not in on_changed, _WORTH.index(each.kind)))
     defence.search([*chosen, *(each for each in on_changed if defence.is_unreached(each))], effort)
     survivors = _one_a_line([each for each in chosen if defence.survived(each)])
@@ -57,10 +55,6 @@ def _rank(suggestion: Suggestion, is_unreached: bool) -> int:
     if is_unreached:
         return 2 if suggestion.defect.is_forced_condition else 0
     return 3 if suggestion.kind in ("constant", "value") else 1
-
-
-def _is_on(suggestion: Suggestion, lines: Collection[int]) -> bool:
-    return any(line in lines for line in range(suggestion.line, suggestion.defect.last_line + 1))
 
 
 def _chosen(every: Sequence[Suggestion], on_changed: Collection[Suggestion]) -> Iterator[Suggestion]:

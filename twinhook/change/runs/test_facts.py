@@ -12,7 +12,7 @@ from twinhook.change.project import Project
 from twinhook.change.runs import aiming
 from twinhook.change.runs.bench import Bench
 from twinhook.change.runs.traced_tests import TracedTest, declaration
-from twinhook.engine.suggestions import Suggestion
+from twinhook.engine.suggestions import ChangedLines, Suggestion
 from twinhook.languages.defect import GIVEN
 from twinhook.languages.outline import Wanted
 from twinhook.verdict.fix import TestOutcome
@@ -26,9 +26,11 @@ _NEEDS_NO_PROJECT = (source_of_tests.only_asks_for_names, source_of_tests.calls_
 """A test that executes nothing may still read a constant or a file, unless its source shows one of these."""
 
 
-def find(bench: Bench, tests: Sequence[TracedTest], most_tries: int) -> dict[TracedTest, FactsOfTest]:
+def find(
+    bench: Bench, tests: Sequence[TracedTest], most_tries: int, changed: ChangedLines
+) -> dict[TracedTest, FactsOfTest]:
     """Try tests under the defects that they reach. One that the first few leave undecided gets up to `most_tries`."""
-    aimed = aiming.aimed(bench, tests, lambda _: True)
+    aimed = aiming.aimed(bench, tests, lambda _: True, changed)
     found = _tried(bench, aimed, aiming.MOST_TRIES)
     open_tests = (test for test in tests if judge_test(found[test]).reason in _UNDECIDED)
     further = {test: aiming.with_results_for_tests(bench, test, aimed[test]) for test in open_tests}

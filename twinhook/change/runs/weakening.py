@@ -25,6 +25,8 @@ from twinhook.verdict.fix import FixRun, outcome_of
 
 _IF_ASSERTIONS_GO = 3
 """So many of its catches are looked for if a test loses an assertion. One is enough to show that it still works."""
+_IF_HOLLOWED = 24
+"""So many defects are tried on a test that pins no value any more. Other tests may cover all but one of them."""
 _NEIGHBOURS = 10
 """On each side of a test. A whole file may take minutes."""
 
@@ -69,9 +71,11 @@ def catches_on_base(
             with_their_code, changed = _on_new_code(change, bench, tests)
             expectations += changed
             depths = {test: _depth(change, test) for test in tests if test not in with_their_code}
-            defects = aiming.aimed(bench, depths, lambda each: moved.now(each) is not None)
-            defects |= _rarest_first(bench, {test: own for test, own in defects.items() if depths[test] > 1})
-            cut_short = aiming.find_catches(bench, defects, depths.__getitem__, worlds)
+            defects = aiming.aimed(bench, depths, lambda each: moved.now(each) is not None, changed={})
+            tries = {test: max(depth, aiming.MOST_TRIES) for test, depth in depths.items()}
+            defects |= _rarest_first(bench, {test: own for test, own in defects.items() if depths[test] > 1}, tries)
+            defects = {test: own[: tries[test]] for test, own in defects.items()}
+            cut_short = aiming.find_catches(bench, defects, depths.__getitem__, worlds, _IF_HOLLOWED)
             caught |= {test: list(filter(None, map(moved.now, aiming.catches(bench, test)))) for test in depths}
             unjudged += sum(not caught[test] for test in cut_short)
         unjudged += len(touched) if benches.refusals or any(map(_cannot_run, benches.all)) else 0
@@ -153,7 +157,7 @@ def _cannot_run(bench: Bench) -> bool:
 
 
 def _rarest_first(
-    bench: Bench, defects: Mapping[TracedTest, Sequence[Suggestion]]
+    bench: Bench, defects: Mapping[TracedTest, Sequence[Suggestion]], tries: Mapping[TracedTest, int]
 ) -> dict[TracedTest, list[Suggestion]]:
     """Start with the defects that few other tests come to, since those are the ones that a test alone may stop."""
 
@@ -162,7 +166,7 @@ def _rarest_first(
         reaching = [test for test in bench.tests if test.reaches(suggestion)]
         return sum(test not in defects for test in reaching), len(reaching)
 
-    rarest = {test: sorted(own, key=commonness)[: aiming.MOST_TRIES - 2] for test, own in defects.items()}
+    rarest = {test: sorted(own, key=commonness)[: tries[test] - 2] for test, own in defects.items()}
     return {test: list(dict.fromkeys([*rarest[test], *own])) for test, own in defects.items()}
 
 
@@ -170,7 +174,10 @@ def _depth(change: Change, test: TracedTest) -> int:
     old, new = (each.test_code.get(test.wanted.file) for each in (change.reversed, change))
     before = test.home.assertions_of(test.declared) if old and test.home is old else []
     now = new.assertions_of(new.tests_by_name.get(test.wanted.names)) if new else []
-    return 1 if before and set(before) <= set(now) else _IF_ASSERTIONS_GO
+    if before and set(before) <= set(now):
+        return 1
+    is_hollowed = bool(before) and _line_now(change, test) is not None and test.id in hollowed(change, [test])
+    return _IF_HOLLOWED if is_hollowed else _IF_ASSERTIONS_GO
 
 
 def _line_now(change: Change, test: TracedTest) -> int | None:
