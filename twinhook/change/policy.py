@@ -19,6 +19,8 @@ class Policy:
     """What cannot be judged here blocks the change. Otherwise it only warns."""
     finds_gaps_after_block: bool = False
     """Gaps are looked for even if the tests are rejected. Who will mend those and ask again is spared the wait."""
+    tries: int = 20
+    """How many defects an added test gets, if the first few decide nothing."""
     worlds: int = 40
     """How many worlds one suite gets in the search for gaps, and in that for what the base's tests caught."""
     older_seconds: float | None = None
@@ -34,7 +36,9 @@ REVIEW = Policy(finds_gaps_after_block=True)
 
 def for_hook(budget: float) -> Policy:
     """A person is waiting, and a hook that blocks innocent commits gets uninstalled."""
-    return Policy(budget, runs_slow_controls=False, blocks_unjudged=False, worlds=12, older_seconds=budget / 12)
+    return Policy(
+        budget, runs_slow_controls=False, blocks_unjudged=False, tries=12, worlds=12, older_seconds=budget / 12
+    )
 
 
 def for_agent(seconds: float) -> Policy:

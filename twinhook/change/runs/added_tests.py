@@ -21,8 +21,6 @@ from twinhook.verdict.facts import Problem, Refused
 from twinhook.verdict.fix import CandidateResult, FixResult
 from twinhook.verdict.new_code import FactsOfTest, NewCodeResult, judge_test
 
-_MOST_TRIES = 12
-"""For one test. An audit tries more, but here someone is waiting."""
 _LACKS_FIELD = re.compile(
     r"^KeyError: ['\"]|no such (table|column)|has no column named|(relation|column) \S+ does not exist|Unknown column"
 )
@@ -41,7 +39,7 @@ def judge_added_tests(
     changed = new_source_lines(change)
     for bench in benches:
         added = [test for test in bench.tests if test.wanted.added]
-        found |= {test.wanted: facts for test, facts in test_facts.find(bench, added, _MOST_TRIES, changed).items()}
+        found |= {test.wanted: facts for test, facts in test_facts.find(bench, added, policy.tries, changed).items()}
     has_old_code = bool(change.put_back)
     settled = {each for each, facts in found.items() if facts.caught_by or not has_old_code}
     traced = {each for bench in benches for each in bench.suite.suite.wanted if not bench.suite.is_idle}
@@ -57,7 +55,7 @@ def judge_added_tests(
         # Another worker would have to start another daemon, which takes as long as several runs.
         workers = (bench.suite.trial.worker for bench in benches)
         with_daemon = next((worker for worker in workers if worker.warm_server.is_daemon), None)
-        result = runs.run(engine, even_if_same=False, worker=with_daemon)
+        result = runs.run(engine, as_fix=False, worker=with_daemon)
         refused = result.refused_on_fix
         for number, suite in enumerate(runs.suites):
             for each, cases in _added_cases(suite, number, result):

@@ -67,18 +67,22 @@ class OldCodeRuns:
         self._worlds = worlds or Worlds(change.before.tree, change.after.tree)
         self._refusals: list[UsageError] = []
 
-    def run(self, engine: Engine, even_if_same: bool = True, worker: Worker[Place] | None = None) -> FixResult:
-        """Without `even_if_same`, a change of tests alone is run only on the new code. A `worker` has that code."""
+    def run(self, engine: Engine, as_fix: bool = True, worker: Worker[Place] | None = None) -> FixResult:
+        """Only `as_fix` are there further runs: for a change of tests alone, with its new names, and of the types.
+
+        A `worker` has the new code.
+        """
         if not (self.wanted or self.change.changed_tests or self._settings.expect):
             return self._judge()
         with nullcontext(worker) if worker else engine.worker(self.change.checkout(self.change.after)) as self._worker:
             suites = Suites(self.change, self._worker.root, engine.env)
             self._begin(suites)
-            if not (even_if_same or self.change.put_back):
+            if not (as_fix or self.change.put_back):
                 return self._judge()
             result = self._run_other_worlds(self.suites)
-            result = self._without_idle_credit(result, may_run_again=even_if_same)
-            return self._try_types(suites, result) if result.weak and result.reason == "not-caught" else result
+            result = self._without_idle_credit(result, may_run_again=as_fix)
+            has_second_chance = as_fix and result.weak and result.reason == "not-caught"
+            return self._try_types(suites, result) if has_second_chance else result
 
     def _begin(self, suites: Suites) -> None:
         """Make the first runs, on the fix. Tests that cannot be run are only a note as long as others can."""
