@@ -138,7 +138,7 @@ class Bench:
         self, defects: Sequence[Suggestion], tests: Sequence[TracedTest], credited: Sequence[Reaction]
     ) -> Observation | None:
         self._asked, self.worlds = tests, self.worlds + 1
-        began, limit = time.monotonic(), self._time_limit(tests)
+        began, limit = time.monotonic(), self.time_limit(tests)
         world = World(f"{defects[0].kind}-{defects[0].line}", self._changes(defects), most_seconds=limit)
         strategy = self._strategy(tests, world.changes)
 
@@ -169,7 +169,7 @@ class Bench:
         self._last_seconds = self._last_seconds if seen.exit is None else time.monotonic() - began
         return seen
 
-    def _time_limit(self, tests: Sequence[TracedTest]) -> float:
+    def time_limit(self, tests: Sequence[TracedTest]) -> float:
         """Go by how long these tests have taken, and by the starts of this bench's runs, or else the trace's."""
         trace, every, run = self.suite.trace, self.suite.tests, self._with_company(tests)
         own, files = (

@@ -126,7 +126,8 @@ class Defence:
         benches, source = self.benches, {each.file for each in defects}
         files = [path for path in benches.test_files(source) if self._is_new(path)]
         needed = benches.map.may_reach(naming(benches.change, files, source) if only_near else files, defects)
-        chosen = needed if effort.older_seconds is None else benches.map.quickest(needed, effort.older_seconds)
+        seconds = effort.older_seconds
+        chosen = needed if seconds is None else benches.map.likeliest(needed, defects, seconds)
         self.consulted = "all" if len(chosen) == len(needed) else "some" if chosen or benches.whole_files else "own"
         added = benches.add_files(chosen, self._source)
         self.consulted = "some" if benches.refusals and self.consulted == "all" else self.consulted

@@ -27,7 +27,7 @@ Digests = dict[str, str]
 
 
 class _Row(msgspec.Struct):
-    """What one test file executed when it was last traced, and how long its tests took."""
+    """What one test file executed when it was last traced, and its share of the time."""
 
     seconds: float
     versions: dict[str, str]
@@ -54,26 +54,26 @@ class TestMap:
         # A new file is reached only through a changed one.
         if not executed.union(added).issuperset(each.file for each in defects):
             return list(test_files)
-        places = {(each.file, _part_around(each)) for each in defects}
-        return [path for path in test_files if not self._is_apart(path, places)]
+        return [path for path in test_files if self._has_reached(path, defects) or not self._holds(path)]
 
-    def quickest(self, test_files: Sequence[str], seconds: float) -> list[str]:
-        """Choose as many of the test files as are known to fit in this time."""
-        chosen = []
-        for path in sorted(filter(self._rows.__contains__, test_files), key=lambda each: self._rows[each].seconds):
+    def likeliest(self, test_files: Sequence[str], defects: Collection[Suggestion], seconds: float) -> list[str]:
+        """Choose as many test files as are known to fit in this time, first those that have come to the `defects`."""
+        chosen, known = [], filter(self._rows.__contains__, test_files)
+        for path in sorted(known, key=lambda each: (not self._has_reached(each, defects), self._rows[each].seconds)):
             seconds -= self._rows[path].seconds
             chosen += [path] if seconds >= 0 else []
         return sorted(chosen)
 
     def note(self, suite: TracedTests) -> None:
         """Keep what a trace of whole files has shown."""
-        entries = self._change.entries
-        for path in {each.file for each in suite.suite.wanted}:
+        entries, paths = self._change.entries, {each.file for each in suite.suite.wanted}
+        loading = max(suite.trace.seen.seconds - sum(test.seconds for test in suite.tests), 0) / len(paths)
+        for path in paths:
             tests = [test for test in suite.tests if test.wanted.file == path]
             ran = {place for test in tests for place in test.hits}
             parts = {file: dict(_executed_parts(suite.trace, file, ran)) for file in {file for file, _ in ran}}
             versions = {file: entries[file].id for file in (path, *parts)}
-            self._rows[path] = _Row(sum(test.seconds for test in tests), versions, parts)
+            self._rows[path] = _Row(loading + sum(test.seconds for test in tests), versions, parts)
         present = {path: row for path, row in self._rows.items() if path in entries}
         with contextlib.suppress(OSError):  # Without it, the next review is only slower.
             files.write(self._path, Blob(msgspec.json.encode(present)))
@@ -84,11 +84,13 @@ class TestMap:
             return msgspec.json.decode(self._path.read_bytes(), type=dict[str, _Row])
         return {}
 
-    def _is_apart(self, test_file: str, places: Collection[tuple[str, str]]) -> bool:
+    def _has_reached(self, test_file: str, defects: Collection[Suggestion]) -> bool:
+        parts = self._rows[test_file].parts if test_file in self._rows else {}
+        return any(_part_around(each) in parts[each.file] for each in defects if each.file in parts)
+
+    def _holds(self, test_file: str) -> bool:
         row = self._rows.get(test_file)
-        if row is None or any(name in row.parts.get(path, ()) for path, name in places):
-            return False
-        return all(self._is_as_noted(row, path) for path in row.versions)
+        return row is not None and all(self._is_as_noted(row, path) for path in row.versions)
 
     def _is_as_noted(self, row: _Row, path: str) -> bool:
         entry = self._change.entries.get(path)

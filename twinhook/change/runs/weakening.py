@@ -126,7 +126,7 @@ def _on_new_code(
         return set(), []
     files = tuple(dict.fromkeys(test.wanted.file for test in tests))
     part = Part(files, tuple(case for test in tests for case in test.cases), language=bench.suite.suite.language)
-    world = World("new-code", other_code=base.reverting(base.put_back))
+    world = World("new-code", other_code=base.reverting(base.put_back), most_seconds=bench.time_limit(tests))
     run = FixRun("after", 1, bench.suite.trial.explore(world, Strategy(part)))
     gone, changed = set(), []
     for test in tests:
