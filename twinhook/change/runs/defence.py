@@ -138,6 +138,8 @@ class Defence:
         if test_file in self.benches.whole_files:
             return False
         own = {each.names for bench in self.benches.all for each in bench.suite.suite.wanted if each.file == test_file}
+        if not own:  # Most files are such, and need not be parsed.
+            return True
         declared = self.benches.change.test_code[test_file].tests_by_name
         return () not in own and not (declared and own.issuperset(declared))
 
@@ -184,7 +186,7 @@ def _may_notice(bench: Bench, suggestion: Suggestion, is_exact: bool) -> list[Tr
 
     A shared fixture runs for only one test of a file. A guard keeps the very test that needs it out of its function.
     """
-    files = {test.wanted.file for test in bench.tests if test.reaches(suggestion)}
+    files = {test.wanted.file for test in bench.suite.tests if test.reaches(suggestion)}
     is_anywhere = not files or suggestion.kind == "guard" or (is_exact and suggestion.defect.mark is None)
     nearby = (test for test in bench.tests if is_anywhere or test.wanted.file in files)
     return [test for test in nearby if suggestion not in bench.reactions[test]]
