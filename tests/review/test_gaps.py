@@ -50,6 +50,35 @@ def test_with_a_map_only_the_older_tests_that_execute_the_change_are_run(shop):
     assert gaps(shop) == first and not (shop.outside / "apart").exists()
 
 
+@pytest.mark.parametrize(
+    ("code", "call", "lines"),
+    [
+        (
+            "def big(items):\n    if not items:\n        return False\n    return any(items)\n",
+            "not big([]) and big([1])",
+            [],
+        ),
+        (
+            "def big(items):\n    if not items:\n        return 0\n    return sum(items)\n",
+            "not big([]) and big([1]) == 1",
+            [2],
+        ),
+        (
+            "class Box:\n    def kind(self):\n        return 'box'\n\ndef big():\n    return Box()\n",
+            "type(big()) is Box",
+            [],
+        ),
+        ("class Box:\n    def size(self):\n        return 3\n\ndef big():\n    return 1\n", "big() == 1", [3]),
+    ],
+    ids=["a short cut", "another early result", "a label and a new object", "a number"],
+)
+def test_what_changes_nothing_or_only_labels_an_object_is_no_gap(shop, code, call, lines):
+    shop.registry({}, fixes={"weak": "off"})
+    shop.commit()
+    shop.write({"box.py": code, "test_box.py": f"from box import *\n\ndef test_big():\n    assert {call}\n"})
+    assert [gap[2] for gap in gaps(shop)] == lines
+
+
 TIPS = "RATE = %d\n\ndef tip(total):\n    return %s\n\ndef tax(total):\n    return %s\n"
 
 

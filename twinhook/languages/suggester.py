@@ -23,6 +23,7 @@ _NOT_WORTH_PINNING = re.compile(
 )
 _PROSE_OR_TUNING = re.compile(
     r"(?i)^__\w+__$|(^|_|\b)(help|description|message|msg|timeout|stacklevel|version|type_checking)$"
+    r"|^(indent|encoding|keepends|exist_ok|flush)$"
 )
 _DOES_NOTHING = re.compile(
     r"(?is)(pass|\.\.\.|(return)? ?(none|nil|null|undefined)?;?|(raise|throw)[^;]*"

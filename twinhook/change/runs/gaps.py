@@ -1,12 +1,12 @@
 """Find the changed code that no test defends."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from twinhook.change.accepted import acceptance
 from twinhook.change.change import Change
 from twinhook.change.runs.defence import Defence, Effort
+from twinhook.change.runs.trivia import is_trivial
 from twinhook.engine.suggestions import ChangedLines, Suggestion, suggestions_in
 from twinhook.languages.defect import FEARED
 from twinhook.verdict.defence import Gap
@@ -15,12 +15,11 @@ _ON_CHANGED_LINES, _IN_ALL = 8, 4
 """A function gets defects at so many places on its changed lines. Its other lines fill up to the second number."""
 _WORTH = (*FEARED, "result", "return", "condition", "dropped", "operator", "boundary", "constant", "value")
 """The kinds of defect, by how much it matters that no test notices one."""
-_GIVES_WORDS = re.compile(r"(?i)^(get_?)?(description|help|usage|display_?name)$|^__repr__$")
 
 
 def find_gaps(change: Change, changed: ChangedLines, defence: Defence, effort: Effort) -> tuple[list[Gap], int]:
     """Give the gaps, the one that matters most first, and the number of defects that there was no time for."""
-    every = [each for path in changed for each in suggestions_in(path, change.blob(path)) if not _is_wording(each)]
+    every = [each for path in changed for each in suggestions_in(path, change.blob(path)) if not is_trivial(each)]
     on_changed = [each for each in every if each.is_on(changed)]
     chosen = sorted(_chosen(every, set(on_changed)), key=lambda each: (each not in on_changed, _WORTH.index(each.kind)))
     defence.search([*chosen, *(each for each in on_changed if defence.is_unreached(each))], effort)
@@ -40,11 +39,6 @@ def find_gaps(change: Change, changed: ChangedLines, defence: Defence, effort: E
         for each in found
     ]
     return gaps, sum(map(defence.is_untried, chosen))
-
-
-def _is_wording(suggestion: Suggestion) -> bool:
-    function = suggestion.defect.function
-    return function is not None and _GIVES_WORDS.search(function.name) is not None
 
 
 def _rank(suggestion: Suggestion, is_unreached: bool) -> int:
