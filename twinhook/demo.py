@@ -12,12 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from twinhook import bundle
-from twinhook.errors import Exit
+from twinhook.errors import CONSENT, Exit, NoFence
 from twinhook.git.command import git
 from twinhook.mutations.edits import Patch
 from twinhook.mutations.plan import plan
 from twinhook.process.fence.native import require_fence
-from twinhook.process.fence.rules import CONSENT, NoFence
 from twinhook.process.system import PIPE_ENCODING
 from twinhook.reports.text import styled
 from twinhook.tools.user_environment import user_environment

@@ -19,7 +19,7 @@ from twinhook.engine.progress import Progress
 from twinhook.engine.trial import Trial
 from twinhook.engine.worker import Worker
 from twinhook.engine.world import World
-from twinhook.errors import UsageError
+from twinhook.errors import NoFence, UsageError
 from twinhook.hooks import launcher
 from twinhook.hooks.agents.clients import CLIENTS
 from twinhook.hooks.agents.install import has_gate
@@ -30,7 +30,6 @@ from twinhook.locate import git_dir
 from twinhook.mutations.plan import touched
 from twinhook.process.container import InContainer
 from twinhook.process.fence.native import require_fence
-from twinhook.process.fence.rules import NoFence
 from twinhook.registry.model import Control, Registry
 from twinhook.registry.yaml_style import YamlStyle
 from twinhook.reports.fence import about_database

@@ -2,6 +2,10 @@
 
 from enum import IntEnum
 
+CONSENT = "twinhook.fence"
+"""The setting of git that is `false` once the user has agreed to do without a fence."""
+RISK = "Without the fence, a mutant can change or delete whatever you can, in your files and your databases."
+
 
 class Exit(IntEnum):
     """The exit codes of all commands."""
@@ -39,6 +43,19 @@ class TreeError(TwinhookError):
     """The tree needs attention: it is locked, or a file could not be changed or put back."""
 
     exit = Exit.ATTENTION
+
+
+class NoFence(TwinhookError):
+    """This machine cannot fence code in, and the user has not agreed to run broken code without a fence."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"Broken code cannot be fenced in on this machine, so none was run: {cause}.\n"
+            f"  {RISK}\n"
+            f"  To accept that on this machine:  git config {CONSENT} false\n"
+            "  For everyone on the project, put this in twinhook.yaml:  fence: false"
+        )
+        self.cause = cause
 
 
 class Interrupted(TwinhookError):

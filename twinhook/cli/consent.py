@@ -5,11 +5,10 @@ from pathlib import Path
 
 import click
 
-from twinhook.errors import TwinhookError
+from twinhook.errors import CONSENT, RISK, NoFence, TwinhookError
 from twinhook.git.command import git, is_turned_off
 from twinhook.locate import work_tree
 from twinhook.process.fence.native import require_fence
-from twinhook.process.fence.rules import CONSENT, RISK, NoFence
 from twinhook.registry.load import load
 
 

@@ -11,13 +11,12 @@ from twinhook.change.findings import AddedTests, ClaimedFix, Finding, Gaps, exit
 from twinhook.cli import options
 from twinhook.cli.progress import Console
 from twinhook.engine.engine import Engine
-from twinhook.errors import Exit, TwinhookError
+from twinhook.errors import Exit, NoFence, TwinhookError
 from twinhook.git.message import Message, edited_message
 from twinhook.git.staged import work_tree
 from twinhook.hooks import idle, launcher
 from twinhook.hooks.commit import judge_commit, leave_to_message
 from twinhook.process.environment import ACTIVE
-from twinhook.process.fence.rules import NoFence
 
 if TYPE_CHECKING:
     from twinhook.hooks.agents.messages import AgentEvent, HookAnswer

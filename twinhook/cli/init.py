@@ -11,8 +11,8 @@ from twinhook.authoring.find_databases import find_databases
 from twinhook.authoring.init import SCHEMA_FILE, write_registry
 from twinhook.authoring.try_controls import not_working
 from twinhook.engine.engine import Engine
+from twinhook.errors import NoFence
 from twinhook.locate import NAME, work_tree
-from twinhook.process.fence.rules import NoFence
 from twinhook.registry.model import Control, Registry
 from twinhook.reports.fence import about_database
 from twinhook.reports.text import command as spelled

@@ -12,8 +12,7 @@ import click
 
 from twinhook import __version__
 from twinhook.cli import workflow_commands
-from twinhook.errors import Exit, TwinhookError
-from twinhook.process.fence.rules import NoFence
+from twinhook.errors import Exit, NoFence, TwinhookError
 from twinhook.process.system import PIPE_ENCODING
 from twinhook.reports.text import printable
 

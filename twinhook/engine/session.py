@@ -12,10 +12,9 @@ from typing import Self
 from twinhook import locate
 from twinhook.engine.progress import Progress
 from twinhook.engine.turns import Turns
-from twinhook.errors import Interrupted, TreeError
+from twinhook.errors import CONSENT, Interrupted, TreeError
 from twinhook.git.command import is_turned_off
 from twinhook.output.masking import Masker
-from twinhook.process.fence.rules import CONSENT
 from twinhook.process.guardian_pipe import GuardianPipe
 from twinhook.process.stop import Stop
 from twinhook.tools.user_environment import user_environment

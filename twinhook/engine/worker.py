@@ -17,11 +17,12 @@ from twinhook.engine.reads import files_read
 from twinhook.engine.session import Session
 from twinhook.engine.warm_server import WarmServer
 from twinhook.engine.world import WHOLE, Strategy, World
+from twinhook.errors import NoFence
 from twinhook.languages.shell.calls import Command
 from twinhook.mutations.changes import Blob
 from twinhook.process.backend import Backend
 from twinhook.process.daemon import Daemon
-from twinhook.process.fence.rules import Attempts, Fetching, NoFence
+from twinhook.process.fence.rules import Attempts, Fetching
 from twinhook.process.group import argv
 from twinhook.process.start import Start
 from twinhook.registry.model import Control

@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from twinhook.errors import TreeError
-from twinhook.process.fence.rules import FenceRules, NoFence
+from twinhook.errors import NoFence, TreeError
+from twinhook.process.fence.rules import FenceRules
 from twinhook.process.native import processes
 from twinhook.process.start import Start
 from twinhook.workspace.lock import tree_lock

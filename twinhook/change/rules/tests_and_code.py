@@ -20,10 +20,9 @@ from twinhook.change.policy import Policy, exit_under
 from twinhook.change.registries import Registries
 from twinhook.change.trigger import Trigger
 from twinhook.engine.engine import Engine
-from twinhook.errors import Exit, UsageError
+from twinhook.errors import Exit, NoFence, UsageError
 from twinhook.languages import LANGUAGES
 from twinhook.languages.files import FileKinds, code_in
-from twinhook.process.fence.rules import NoFence
 from twinhook.process.stop import OutOfTime
 
 if TYPE_CHECKING:

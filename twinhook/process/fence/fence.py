@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from twinhook.errors import NoFence
 from twinhook.process.fence import landlock, seccomp, writes
 from twinhook.process.fence.caller import Caller, HiddenMemory
 from twinhook.process.fence.connections import Connections
-from twinhook.process.fence.rules import Attempts, FenceRules, Fetching, NoFence
+from twinhook.process.fence.rules import Attempts, FenceRules, Fetching
 
 T = TypeVar("T")
 

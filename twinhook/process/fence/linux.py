@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from twinhook.errors import NoFence
 from twinhook.process.backend import Backend
 from twinhook.process.fence import seccomp
 from twinhook.process.fence.fence import Fence
-from twinhook.process.fence.rules import Attempts, FenceRules, Fetching, NoFence
+from twinhook.process.fence.rules import Attempts, FenceRules, Fetching
 from twinhook.process.group import ProcessGroup
 from twinhook.process.start import Start
 

@@ -14,8 +14,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from twinhook.errors import NoFence
 from twinhook.process.backend import Backend
-from twinhook.process.fence.rules import FenceRules, NoFence
+from twinhook.process.fence.rules import FenceRules
 from twinhook.process.start import Start
 
 _LAUNCHER = "/usr/bin/sandbox-exec"

@@ -7,8 +7,9 @@ import sys
 import tempfile
 from typing import Protocol
 
+from twinhook.errors import NoFence
 from twinhook.process.backend import Backend
-from twinhook.process.fence.rules import FenceRules, NoFence
+from twinhook.process.fence.rules import FenceRules
 
 
 class SystemFences(Protocol):

@@ -8,33 +8,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from twinhook.errors import TwinhookError
-
 Fetching = Literal["refuse", "stop", "allow"]
 """What happens to a tool that wants to download packages. `stop` kills it, so that it wastes no time on retries."""
-
-CONSENT = "twinhook.fence"
-"""The setting of git that is `false` once the user has agreed to do without a fence."""
-RISK = "Without the fence, a mutant can change or delete whatever you can, in your files and your databases."
 
 _OF_SYSTEM = ("/tmp", "/var/tmp", "/proc")
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "shm", "mqueue", "dri", "kfd", "nvidia*")
 _KERNEL_SETTINGS = ("/proc/sys", "/proc/sysrq-trigger")
 _SHARED_MEMORY = ("/dev/shm/", "/dev/mqueue/")
 _NEVER = "(?!)"
-
-
-class NoFence(TwinhookError):
-    """This machine cannot fence code in, and the user has not agreed to run broken code without a fence."""
-
-    def __init__(self, cause: str) -> None:
-        super().__init__(
-            f"Broken code cannot be fenced in on this machine, so none was run: {cause}.\n"
-            f"  {RISK}\n"
-            f"  To accept that on this machine:  git config {CONSENT} false\n"
-            "  For everyone on the project, put this in twinhook.yaml:  fence: false"
-        )
-        self.cause = cause
 
 
 @dataclass(frozen=True)
