@@ -2,7 +2,7 @@
 
 import pytest
 
-from project import require
+from project import link_node_packages, require
 from shop import PYTHON_SHOP
 
 SHIPPING = """
@@ -198,6 +198,42 @@ def test_the_defects_on_the_changed_lines_are_tried_first(shop):
     shop.write({"ship.py": source % "    notes.append(total)\n", "test_ship.py": test})
     (judged,) = shop.json("review", "HEAD")["tests"]
     assert (judged["reason"], judged["defect"]["line"]) == ("suggestion", 2)
+
+
+@pytest.mark.parametrize(("check", "verdict"), [("assert %s['free'] is True", "caught"), ("%s", "untried")])
+def test_a_test_that_parses_json_is_proved_by_its_values_and_may_only_require_the_form(shop, check, verdict):
+    shop.commit({"ship.py": "import json\n\ndef shipping(order):\n    return json.dumps(order)\n"})
+    test = f"import json\n\ndef test_it():\n    {check % 'json.loads(shipping(dict(free=True)))'}\n"
+    shop.write({"test_ship.py": HEAD + test})
+    assert [each["verdict"] for each in shop.json("review", "HEAD")["tests"]] == [verdict]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "for (const n of [51, 60]) test(`tips ${n}`, () => { %s })",
+        "if (process.pid) { test('tips', () => { %s }) }",
+        "const posix = describe\nposix('some', () => { test('tips', () => { %s }) })",
+        "describe('some', () => { test('tips', () => { %s }, 9000) }, 9000)",
+    ],
+    ids=["in a loop", "in a branch", "in a suite under another name", "before a time limit"],
+)
+def test_a_hollow_test_of_javascript_is_found_however_it_is_declared(project, written):
+    require("vitest")
+    link_node_packages(project.root)
+    source = {"package.json": '{"type": "module"}', "tip.js": "export const tip = (n) => n / 10\n"}
+    project.commit({".gitignore": "node_modules\n", **source})
+    head = "import { describe, expect, test } from 'vitest'\nimport { tip } from './tip.js'\n"
+    project.write({"tip.test.js": head + written % "expect(tip(60)).toBeDefined()"})
+    assert [each["verdict"] for each in project.json("review", "HEAD", exit=1)["tests"]] == ["survived"]
+
+
+def test_an_assertion_that_only_relays_the_crash_of_a_program_earns_no_credit(shop):
+    shop.commit({"ship.py": "def names():\n    return ['post']\n\n(only,) = names()\n"})
+    run = "subprocess.run([sys.executable, 'ship.py'], capture_output=True, text=True)"
+    test = f"import subprocess, sys\n\ndef test_it():\n    done = {run}\n    assert not done.returncode, done.stderr\n"
+    shop.write({"test_ship.py": test})
+    assert [each["verdict"] for each in shop.json("review", "HEAD")["tests"]] == ["untried"]
 
 
 def test_a_benchmark_need_assert_nothing(shop):

@@ -137,7 +137,10 @@ class Suggester(SourceOfTests):
         return list({(each.start, each.end, each.new): each for each in reversed(found)}.values())[::-1]
 
     def for_tests(self, defect: Defect) -> Defect | None:
-        """Give the form of a wrong result that only a test gets. The project may crash on one before a test sees it."""
+        """Give the form of a wrong result that only a test gets, and in which a text of JSON can still be read.
+
+        The project, or the test's own parser, may crash on the usual form before any assertion.
+        """
         if not (self.only_for_tests and defect.mark and WRONG.encode() in defect.new):
             return None
         new = defect.new.removesuffix(b")") + f", {self.only_for_tests})".encode()

@@ -34,9 +34,9 @@ def aimed(
 
 
 def with_results_for_tests(bench: Bench, test: TracedTest, defects: Sequence[Suggestion]) -> list[Suggestion]:
-    """Put after the first defects, which have been tried, the results that crashed before the test could see them."""
+    """Put after the first defects, which have been tried, the results that crashed before the test could assert."""
     files, reactions = bench.suite.trace.files, bench.reactions[test]
-    crashed = (each for each in defects if reactions.get(each) in ("crashed", "raised"))
+    crashed = (each for each in defects if reactions.get(each) in ("crashed", "raised", "objected"))
     forms = ((each, files[each.file].suggester.for_tests(each.defect)) for each in crashed)
     given = filter(test.reaches, (replace(each, defect=form) for each, form in forms if form))
     return [*defects[:MOST_TRIES], *given, *defects[MOST_TRIES:]]

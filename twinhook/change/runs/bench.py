@@ -13,6 +13,7 @@ from twinhook.engine import warm_start
 from twinhook.engine.suggestions import Suggestion
 from twinhook.engine.trial import NotGreen, Trial
 from twinhook.engine.world import WHOLE, Strategy, World
+from twinhook.languages import language_of
 from twinhook.mutations.changes import Changes, FileChange
 from twinhook.tools.launch import Part
 from twinhook.verdict.facts import Observation, Passed, Problem
@@ -71,7 +72,9 @@ class Bench:
         self._unconfirmed: dict[TracedTest, bool] = {}
         """The tests that were red, and whether only a sample of their cases was run."""
         self._expects_red = True
-        self._last_seconds = suite.trace.seen.seconds
+        # The first worlds are for the added tests, and the trace may have run many others.
+        others = sum(test.seconds for test in self.tests if not test.wanted.added)
+        self._last_seconds = suite.trace.seen.seconds - others * any(test.wanted.added for test in self.tests)
         has_few_files = len({test.wanted.file for test in self.tests}) <= _MOST_FILES_LOADED
         self._loads_all = shortcuts and suite.runner.keeps_files_loaded and has_few_files
         """Each run names all test files, so that the warm server can keep them loaded."""
@@ -293,6 +296,9 @@ class Bench:
         source = [files[path].blob.data for path in problem.frames if path in files and files[path].defects]
         # An `assert` in the project's own code would fail any test.
         is_own_assertion = problem.outcome == "failure" and not any(re.search(rb"\bassert\b", data) for data in source)
+        language = language_of(problem.id.file)
+        if is_own_assertion and language and re.search(language.relayed_crash, problem.message):
+            return "crashed"
         if is_own_assertion and problem.certain and seen.exit != 0:
             return "caught"
         kind = re.escape(problem.raises[0].encode()) if problem.raises else b"(?!)"

@@ -100,6 +100,7 @@ class JavaScript(Language):
     exports_unnamed = True
     missing_name_errors = frozenset({"ReferenceError"})
     lacks_name = r"is not (a function|a constructor|defined)|does not provide an export|Cannot find (module|package)"
+    relayed_crash = r"Node\.js v\d+\.\d+"
     traceback_reader = _NodeTracebacks
 
     def is_test_file(self, path: str) -> bool:
@@ -166,19 +167,21 @@ def _read(block: Node, scope: Names, found: Outline) -> None:
         while node.type in ("expression_statement", "await_expression") and node.named_children:
             node = node.named_children[0]
         callee, arguments = _call(node)
-        body = field(arguments[-1], "body") if arguments and arguments[-1].type in _FUNCTIONS else None
+        body = _body(node)
         if text(callee).endswith(".only"):  # It turns off every other test of the file.
             found.definitions.append(Definition((), Code(f"only {_title(node) if arguments else ''}")))
         if body and _SUITE.match(text(callee)):
             inner = (*scope, _title(node))
-            found.definitions.append(Definition((), _code(callee, *arguments[1:-1]), inner))
+            options = (each for each in arguments[1:] if each != body.parent)
+            found.definitions.append(Definition((), _code(callee, *options), inner))
             _read(body, inner, found)
         elif arguments and _TEST.match(text(callee)):
             found.tests.append(DeclaredTest((*scope, _title(node)), _code(callee, *arguments[1:]), body=start(body)))
         elif node.type.endswith(("_declaration", "import_statement")):
             found.definitions += (Definition((name,), code, scope) for name, code in _declared(node))
-        elif titles := [_title(each) for each in walk(node) if _is_test(each)]:
-            found.tests += (DeclaredTest((*scope, title), _code(node)) for title in titles)
+        elif tests := list(filter(_is_test, walk(node))):  # In a loop, a branch, or a suite under another name.
+            code = _code(node)
+            found.tests += (DeclaredTest((*scope, _title(each)), code, body=start(_body(each))) for each in tests)
         elif node.type not in ("comment", "empty_statement", "string", "hash_bang_line"):
             found.definitions.append(Definition(_changed_by(node), _code(node), scope))
 
@@ -187,6 +190,12 @@ def _call(node: Node) -> tuple[Node | None, list[Node]]:
     arguments = field(node, "arguments") if node.type == "call_expression" else None
     given = [each for each in arguments.named_children if each.type != "comment"] if arguments else []
     return field(node, "function"), given
+
+
+def _body(call: Node) -> Node | None:
+    """Find the body of the function that a test or a suite is given. A time limit or options may follow it."""
+    functions = [each for each in _call(call)[1] if each.type in _FUNCTIONS]
+    return field(functions[-1], "body") if functions else None
 
 
 def _is_test(node: Node) -> bool:

@@ -44,6 +44,7 @@ class Python(Language):
         r"^(ImportError|ModuleNotFoundError|NameError|AttributeError: (?!'NoneType'))"
         r"|^TypeError: .*(unexpected keyword argument|positional arguments? but|takes no .*arguments)"
     )
+    relayed_crash = r"Traceback \(most recent call last\)|<Result \w*(Error|Exception)\("  # The latter is click's.
     accident_lines = (
         AccidentLine("can't open file", r"\S*python\S*: can't open file", "broken"),
         AccidentLine("SystemCheckError: ", r"SystemCheckError: ", "broken"),

@@ -58,8 +58,8 @@ _twinhook_reach(MARKS, None)
 
 _WRONG = """\
 def twinhook_wrong(value, depth=0, only_for_tests=False):
-    from builtins import bool, bytes, chr, dict, isinstance, len, list, map, ord, set, str, tuple, type, vars
-    import collections.abc, copy, datetime, enum, functools, inspect, numbers, pathlib, sys
+    from builtins import Exception, bool, bytes, chr, dict, isinstance, len, list, map, ord, set, str, tuple, type, vars
+    import collections.abc, contextlib, copy, datetime, enum, functools, inspect, json, numbers, pathlib, sys
     if only_for_tests and "test" not in sys._getframe(2).f_code.co_filename.replace("\\\\", "/").rpartition("/")[2]:
         return value
     def inner(part):
@@ -77,6 +77,9 @@ def twinhook_wrong(value, depth=0, only_for_tests=False):
         return [*(each for each in kind if each is not value), value][0]
     if isinstance(value, numbers.Number):
         return value + 1
+    if kind is str and only_for_tests and value.lstrip()[:1] in ("[", "{"):
+        with contextlib.suppress(Exception):
+            return json.dumps(twinhook_wrong(json.loads(value), -4))
     if kind is str:
         return "".join(chr(ord(each) ^ 1) if each.isalnum() else each for each in value) + "x"
     if kind is bytes:
