@@ -14,12 +14,12 @@ Strength = Literal["none", "loose", "truthy", "exact"]
 """`loose` holds for nearly any value, as `is not None` does. `truthy` is loose for a number, but not for a list."""
 
 _LOOKUP = r"\.(?:find\w*|get|match|search|query\w*)\(|\bnext\("
-_IN_BRACKETS = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
-OPERAND = rf"(?:(?! and | or |&&|\|\||[=!]=|(?:{_LOOKUP})(?:[^()]|{_IN_BRACKETS})*\)(?![.\[]))[^()]|{_IN_BRACKETS})+"
+IN_BRACKETS = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
+OPERAND = rf"(?:(?! and | or |&&|\|\||[=!]=|(?:{_LOOKUP})(?:[^()]|{IN_BRACKETS})*\)(?![.\[]))[^()]|{IN_BRACKETS})+"
 """A regex of one plain value. A lookup is none, because that it finds anything may be the very thing to test."""
 _DEEPEST = 3
 """As many brackets as `OPERAND` can be read through."""
-_LOOKS_LIKE_CODE = re.compile(r"[()]|[=!]=|&&|\|\|| and | or ")
+_LOOKS_LIKE_CODE = re.compile(r"[(),[\]{}]|[=!]=|&&|\|\|| (and|or|for|if) ")
 _TEXTS = re.compile(r"string|regex|heredoc|char")
 _SWALLOWS = re.compile(r"(?s)(catch\b|except\s*(:|\(?(Base)?Exception\b|.*?\bAssertionError\b[^\n]*:))")
 _OBJECTS = re.compile(r"\b(raise|throw|fail|assert|expect)")
@@ -33,6 +33,10 @@ class AssertionSyntax:
     """For each kind of node, a regex of how one starts that can fail a test."""
     loose: str
     truthy: str = "(?!)"
+    of_condition: str = "(?!)"
+    """An assertion that a condition holds. The group that matches is that condition, and any message after it."""
+    plainest: str = "%s"
+    """How `loose` spells an assertion of a condition."""
 
 
 def assertions(body: Node, syntax: AssertionSyntax) -> Iterator[Node]:
@@ -84,9 +88,32 @@ def _strength_of(assertion: Node, syntax: AssertionSyntax, words: Vocabulary) ->
     code = _skeleton(assertion)
     # `assert 1 == 1` names nothing, and nor does a `fail()` whose whole point is to be reached.
     is_constant = all(re.fullmatch(words.names, name) for name in free_names(assertion, words))
-    if re.fullmatch(syntax.loose, code) or (is_constant and re.search(r"(?i)==|equal|_eq|tobe\(|same\(", code)):
+    if _is_loose(code, syntax) or (is_constant and re.search(r"(?i)==|equal|_eq|tobe\(|same\(", code)):
         return "loose"
     return "truthy" if re.fullmatch(syntax.truthy, code) else "exact"
+
+
+def _is_loose(code: str, syntax: AssertionSyntax) -> bool:
+    """A condition of several parts is loose if all parts of one of its alternatives are."""
+    found = re.fullmatch(syntax.of_condition, code)
+    condition = _split(found[found.lastindex or 0], ", ")[0] if found else ""
+    if re.fullmatch(IN_BRACKETS, condition) and not _split(condition[1:-1], ", | for ")[1:]:
+        condition = condition[1:-1]
+    if not condition or _split(condition, r" if | \? ")[1:]:
+        return re.fullmatch(syntax.loose, code) is not None
+    alternatives = (_split(each, " and | && ") for each in _split(condition, r" or | \|\| "))
+    return any(all(re.fullmatch(syntax.loose, syntax.plainest % part) for part in parts) for parts in alternatives)
+
+
+def _split(code: str, separator: str) -> list[str]:
+    """Split code wherever a separator stands outside all brackets."""
+    pieces, start, depth = [], 0, 0
+    for found in re.finditer(rf"([(\[{{])|([)\]}}])|{separator}", code):
+        depth += bool(found[1]) - bool(found[2])
+        if not (depth or found[1] or found[2]):
+            pieces.append(code[start : found.start()])
+            start = found.end()
+    return [*pieces, code[start:]]
 
 
 def _swallows(statement: Node) -> bool:

@@ -71,12 +71,19 @@ _WRONG = """
 _TYPE_CHECK = re.compile(r"@ts-expect-error|\bsatisfies\b")
 _RUNE = re.compile(r"\$(state|derived|props|effect|bindable|inspect)\b")
 _NOTHING = "(?:null|undefined)"
+_LOOSE_MATCHER = (
+    rf"toBeDefined\(\)|not\.toBe(?:Null|Undefined)\(\)|not\.to(?:Be|Equal)\({_NOTHING}\)|toBeGreaterThanOrEqual\(0\)"
+    r"|toBeInstanceOf\((?:Object|Array)\)|toBeTypeOf\(\S+\)|toMatchObject\(\{\}\)|toContain\((?:''|\"\")\)"
+    r"|toEqual\(expect\.(?:any(?:thing)?\(\w*\)|objectContaining\(\{\}\))\)"
+    r"|(?:not\.)?to[A-Z]\w*"  # It is never called.
+    rf"|to\.exist|(?:to\.not|not\.to)\.be\.{_NOTHING}|to\.be\.an?\(.(?:string|number|boolean|object|array|function).\)"
+)
 _LOOSE = (
-    rf"expect\((?:typeof .*|Array\.isArray\(.*|(?P<one>{OPERAND})\)\.to(?:Be|(?:Strict)?Equal)\((?P=one)\)|[^()]*\)"
-    rf"|{OPERAND}\)(?:\.resolves)?\.(?:toBeDefined\(|not\.toBe(?:Null|Undefined)\(|not\.to(?:Be|Equal)\({_NOTHING}"
-    r"|toBeGreaterThanOrEqual\(0|toBeInstanceOf\((?:Object|Array)|toEqual\(expect\.any(?:thing)?\(\w*\))\))"
-    rf"|assert\.not(?:Strict)?Equal\({OPERAND}, {_NOTHING}\)|assert\.\w*[eE]qual\(typeof .*"
-    rf"|assert(?:\.ok)?\((?:true|typeof .*|{OPERAND} (?:!==? {_NOTHING}|>= 0))\)"
+    rf"expect(?:\.soft)?\((?:typeof .*|Array\.isArray\(.*|(?P<one>{OPERAND})\)\.to(?:Be|(?:Strict)?Equal)\((?P=one)\)"
+    rf"|[^()]*\)|{OPERAND}\)(?:\.resolves)?\.(?:{_LOOSE_MATCHER}))"
+    rf"|assert\.not(?:Strict)?Equal\({OPERAND}, {_NOTHING}(?:, [^()]*)?\)|assert\.\w*[eE]qual\(typeof .*"
+    rf"|assert\.(?:exists|is(?:Defined|NotNull|String|Number|Boolean|Object|Array|Function))\({OPERAND}\)"
+    rf"|assert\((?:true|typeof .*|Array\.isArray\({OPERAND}\)|{OPERAND} (?:!==? {_NOTHING}|>= 0))\)"
 )
 
 
@@ -128,6 +135,8 @@ class JavaScriptSuggester(Suggester):
             "member_expression": r"expect\(|[\w.()]*\.should\b",
         },
         loose=_LOOSE,
+        of_condition=r"assert(?:\.ok)?\((.*)\)|expect\((.*)\)\.(?:toBe\(true\)|toBeTruthy\(\))",
+        plainest="assert(%s)",
         truthy=r"expect\(\w+(?:\([^()]*\))?\)\.toBeTruthy\(\)|assert(?:\.ok)?\(\w+(?:\([^()]*\))?\)",
     )
     returns = ("return_statement",)

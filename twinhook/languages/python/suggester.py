@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from twinhook.languages.assertions import OPERAND, AssertionSyntax
+from twinhook.languages.assertions import IN_BRACKETS, OPERAND, AssertionSyntax
 from twinhook.languages.defect import BOOLEAN, SEVERAL_TYPES, Mark
 from twinhook.languages.feared import FearedSyntax
 from twinhook.languages.marks import FRESH_RUNS
@@ -105,12 +105,16 @@ def twinhook_wrong(value, depth=0, only_for_tests=False):
         return value
 """
 _TYPE = r"\(?(?:(?:object|int|float|str|bytes|bool|list|tuple|dict|set)(?:, | \| )?)+\)?"
+_TEXT = r"""f?["'][^"']*["']"""
+_PLAIN = rf"(?:[^()[\]{{}}]|{IN_BRACKETS})+"
+# A text, a tuple, a generator and a mock's misspelled check are true whatever they hold.
+_ALWAYS_TRUE = rf"True|1|{_TEXT}|\({_PLAIN}(?:, {_TEXT}| for {_PLAIN})\)|[\w.]+\.called_\w+{IN_BRACKETS}"
 _LOOSE = (
-    rf"assert \(?(?:True|1|.* or True|{OPERAND} (?:is not None|!= None|>= 0|> -1)|(?P<one>{OPERAND}) (?:==|is) (?P=one)"
-    rf"|(?:hasattr|callable)\({OPERAND}\)|isinstance\({OPERAND}, {_TYPE}\)"
-    rf"|type\({OPERAND}\) (?:is|==|in) {_TYPE}|{OPERAND} in [(\[]True, False[)\]])\)?(?:, f?[\"'].*)?"
-    rf"|self\.assert(?:IsNotNone\({OPERAND}|IsInstance\({OPERAND}, {_TYPE}|True\(True|GreaterEqual\({OPERAND}, 0"
-    rf"|Equal\((?P<same>{OPERAND}), (?P=same))\)"
+    rf"assert (?:{_ALWAYS_TRUE}|{OPERAND} (?:is not None|!= None|>= 0(?:\.0)?|> -1)|(?:0 <=|'' in|\"\" in) {OPERAND}"
+    rf"|(?P<one>{OPERAND}) (?:==|is) (?P=one)|(?:hasattr|callable)\({OPERAND}\)|isinstance\({OPERAND}, {_TYPE}\)"
+    rf"|type\({OPERAND}\) (?:is|==|in) {_TYPE}|{OPERAND} in [(\[]True, False[)\]])"
+    rf"|self\.assert(?:IsNotNone\({OPERAND}|(?:IsNot|NotEqual)\({OPERAND}, None|IsInstance\({OPERAND}, {_TYPE}"
+    rf"|GreaterEqual\({OPERAND}, 0|Equal\((?P<same>{OPERAND}), (?P=same))(?:, (?:msg=)?{_TEXT})?\)"
 )
 
 
@@ -163,6 +167,8 @@ class PythonSuggester(Suggester):
             r"|match_lines|raise_for_status|check_call|check_output)\(|.*\bcheck=True",
         },
         loose=_LOOSE,
+        of_condition=r"assert (.*)|self\.assertTrue\((.*)\)",
+        plainest="assert %s",
         truthy=r"assert (?!any\(|all\(|isinstance\(|issubclass\()\w+(?:\([^()]*\))?",
     )
     returns = ("return_statement", "yield")
