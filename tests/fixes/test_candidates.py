@@ -20,7 +20,7 @@ def wanted(before, changes):
     files = {path: file(after, path) for path in after if language_of(path)}
     olds = {path: file(before, path) for path in changes if path in files}
     deleted = tuple(file(before, path) for path in changes if path not in after)
-    data = tuple(path for path in changes if not language_of(path))
+    data = {path: None for path in changes if not language_of(path)}
     return candidates.find(candidates.TestSide(files, olds, deleted, data))
 
 

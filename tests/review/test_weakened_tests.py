@@ -102,3 +102,13 @@ def test_far_tests_are_not_run_if_one_named_after_the_module_covers_what_is_lost
     shop.commit({"test_far.py": far, "test_again.py": PRICE_TESTS})
     shop.write({"test_again.py": None})
     assert shop.json("review", "HEAD")["weakened_tests"] == [] and not (shop.outside / "far").exists()
+
+
+@pytest.mark.parametrize(("folder", "is_reached"), [("shop", False), ("old", True)])
+def test_the_files_of_a_new_sample_reach_no_test_that_only_uses_the_same_names(project, folder, is_reached):
+    older = "import os\n\ndef test_older():\n    print('app.toml', file=open(os.environ['OUTSIDE'] + '/older', 'a'))\n"
+    project.commit({"tests/test_a.py": older, "tests/test_b.py": older, "tests/samples/old/notes.txt": ""})
+    added = f"import os\n\ndef test_sample():\n    assert os.listdir('tests/samples/{folder}')\n"
+    project.write({"tests/test_c.py": added, f"tests/samples/{folder}/app.toml": ""})
+    project.twinhook("review", "HEAD")
+    assert (project.outside / "older").exists() == is_reached

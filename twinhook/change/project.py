@@ -67,4 +67,4 @@ class Project:
 
     @cached_property
     def _uses(self) -> ChangedUses:
-        return ChangedUses(self.test_code, ())
+        return ChangedUses(self.test_code, {})

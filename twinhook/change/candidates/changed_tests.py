@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from twinhook.change.candidates.changed_uses import ChangedUses, TestFile, spellings
@@ -12,6 +12,7 @@ from twinhook.languages import language_of
 from twinhook.languages.files import has_test_name, is_test_file, may_be_test_data, snapshot_owners
 from twinhook.languages.language import among_data
 from twinhook.languages.outline import DeclaredTest, Names, Outline, Wanted
+from twinhook.tools.project import upwards
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,8 @@ class TestSide:
     olds: Mapping[str, TestFile | None]
     """For each test file that the fix changed, what it was."""
     deleted: tuple[TestFile, ...]
-    data: tuple[str, ...]
+    data: Mapping[str, str | None]
+    """Each changed data file, with the name of the outermost folder around it that the base lacks."""
 
 
 def test_side(change: Change) -> TestSide:
@@ -41,8 +43,15 @@ def test_side(change: Change) -> TestSide:
         each.path: old_file(each) for each in changed if each.new and each.path in files and not is_only_layout(each)
     }
     deleted = (old_file(each) for each in changed if not each.new)
-    data = filter(may_be_test_data, change.changed_tests)
-    return TestSide(files, olds, tuple(filter(None, deleted)), tuple(data))
+    data = list(filter(may_be_test_data, change.changed_tests))
+    old_folders = {posixpath.dirname(path) for path in change.reversed.entries} if data else ()
+    known = {each for folder in old_folders for each in upwards(folder)}
+    return TestSide(files, olds, tuple(filter(None, deleted)), {path: _new_folder(path, known) for path in data})
+
+
+def _new_folder(path: str, known: Container[str]) -> str | None:
+    new = [folder for folder in upwards(posixpath.dirname(path) or ".") if folder not in known]
+    return posixpath.basename(new[-1]) if new else None
 
 
 def find(side: TestSide) -> list[Wanted]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import chain
@@ -16,6 +16,7 @@ from twinhook.languages.suggester import Suggester
 
 _ANY_FILE = r"""(?:/(?:[^"'`\n]*[*{%$][^"'`\n]*)?)?"""
 """After a folder's name: nothing, or a glob or template."""
+_ANY_PATH = r"""(?:/[^"'`\n]*)?"""
 
 
 @dataclass(eq=False)
@@ -66,11 +67,11 @@ class TestFile:
 class ChangedUses:
     """Works out which names mean something else in each test file since the change."""
 
-    def __init__(self, files: Mapping[str, TestFile], data: Iterable[str]) -> None:
-        """`data` are the changed files that tests may read."""
+    def __init__(self, files: Mapping[str, TestFile], data: Mapping[str, str | None]) -> None:
+        """`data` are the changed files that tests may read, each with the new folder that it lies in, if any."""
         self.files = files
         self.find_class = cache(self._find_class)
-        patterns = {pattern for path in data for pattern in self._mentions_of(path)}
+        patterns = {pattern for path, folder in data.items() for pattern in self._mentions_of(path, folder)}
         self._mention = re.compile("|".join(patterns)) if patterns else None
 
     def follow(self, changed: Iterable[str]) -> list[TestFile]:
@@ -159,17 +160,27 @@ class ChangedUses:
                     seen |= names if other.outline and module in other.outline.star_imports else set()
             yield other, seen
 
-    def _mentions_of(self, path: str) -> list[str]:
-        """Give regexes of how tests speak of a data file: by its name or stem, else by the nearest folder."""
+    def _mentions_of(self, path: str, new_folder: str | None) -> list[str]:
+        """Give regexes of how tests speak of a data file: by its name or stem, else by the nearest folder.
+
+        A sample project is full of names that many tests use, such as `README.md`. Its new folder then says more.
+        """
         *folders, name = path.split("/")
         by_name = [_quoted(word, "") for word in (name, name.partition(".")[0]) if word]
         by_folder = ([_quoted(folder, _ANY_FILE)] for folder in reversed(folders) if folder not in ("test", "tests"))
-        texts = [file.text for file in self.files.values()]
+        by_new_folder = [_quoted(new_folder, _ANY_PATH)] if new_folder else []
+        if 0 < len(self._users(by_new_folder)) < len(self._users(by_name)):
+            by_name = by_new_folder
         for group in (by_name, *by_folder):
-            used = [regex for word, regex in group if any(word in text and re.search(regex, text) for text in texts)]
-            if used:
+            if used := [regex for word, regex in group if self._users([(word, regex)])]:
                 return used
         return []
+
+    def _users(self, mentions: Sequence[tuple[str, str]]) -> list[TestFile]:
+        files = self.files.values()
+        return [
+            file for file in files if any(word in file.text and re.search(regex, file.text) for word, regex in mentions)
+        ]
 
 
 def spellings(definition: Definition) -> Names:
