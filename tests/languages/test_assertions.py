@@ -16,6 +16,7 @@ STRENGTHS = {
             "fee(1)",
             "rule.check(1)",
             "try:\n        assert fee(1) == 2\n    except AssertionError:\n        pass",
+            "def down():\n        raise OSError('down')\n    fee(down)",
         ],
         "loose": [
             *("assert fee(1) is not None", "assert fee(1) >= 0, 'why'", "assert isinstance(fee(1), (int, float))"),
@@ -40,7 +41,7 @@ STRENGTHS = {
         ],
     },
     "a.test.ts": {
-        "none": ["fee(1)", "try { expect(fee(1)).toBe(2) } catch (error) {}"],
+        "none": ["fee(1)", "try { expect(fee(1)).toBe(2) } catch (error) {}", "fee(() => { throw new Error('down') })"],
         "loose": [
             *("expect(fee(1)).toBeDefined()", "expect(widget.getName()).not.toBeNull()", "expect(x).toEqual(x)"),
             *("expect(typeof fee(1)).toBe('number')", "assert.notEqual(fee(1), undefined)", "expect(true).toBe(true)"),
@@ -52,6 +53,7 @@ STRENGTHS = {
         "exact": [
             *("expect(fee(1)).toBe(2)", "expect(() => fee(1)).toThrow()", "await expect(fee(1)).rejects.toThrow()"),
             *("assert(typeof x === 'string' && x === 'a')", "expect(x).to.be.true", "expect(x >= 0).toBe(false)"),
+            *("fee(() => { throw new Error('must not ask') })", "rows.forEach((x) => { if (x) throw new Error('a') })"),
             *("expect(rows.find(isOpen)).toBeDefined()", "screen.getByText('a')", "await get('/').expect(200)"),
         ],
     },

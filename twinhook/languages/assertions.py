@@ -22,6 +22,8 @@ _DEEPEST = 3
 _LOOKS_LIKE_CODE = re.compile(r"[(),[\]{}]|[=!]=|&&|\|\|| (and|or|for|if) ")
 _TEXTS = re.compile(r"string|regex|heredoc|char")
 _SWALLOWS = re.compile(r"(?s)(catch\b|except\s*(:|\(?(Base)?Exception\b|.*?\bAssertionError\b[^\n]*:))")
+_THROWS = re.compile(r"(?is)(throw|raise)\b(?!.*(assert|should|must|unexpected|never|not (be )?called))")
+"""With no word that it must not happen."""
 _OBJECTS = re.compile(r"\b(raise|throw|fail|assert|expect)")
 
 
@@ -45,7 +47,7 @@ def assertions(body: Node, syntax: AssertionSyntax) -> Iterator[Node]:
     while stack:
         node = stack.pop()
         if node.type in syntax.forms and re.match(syntax.forms[node.type], one_line(node)):
-            yield node
+            yield from () if _is_a_stub(node, body) else [node]
         else:
             muted = field(node, "body") if node.type == "try_statement" and _swallows(node) else None
             stack += (each for each in reversed(node.named_children) if each != muted)
@@ -114,6 +116,12 @@ def _split(code: str, separator: str) -> list[str]:
             pieces.append(code[start : found.start()])
             start = found.end()
     return [*pieces, code[start:]]
+
+
+def _is_a_stub(node: Node, body: Node) -> bool:
+    """Say whether a statement is that of a function which a test writes to stand in for one that fails."""
+    function = node.parent.parent if node.parent and node.parent != body else None
+    return function is not None and "function" in function.type and _THROWS.match(text(node)) is not None
 
 
 def _swallows(statement: Node) -> bool:
