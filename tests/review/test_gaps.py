@@ -2,6 +2,7 @@
 
 import pytest
 
+from project import require
 from shop import PRICES, PYTHON_SHOP
 
 RETURNS = """
@@ -96,6 +97,17 @@ def test_the_map_spares_the_tests_of_a_files_other_functions_while_those_are_unc
     shop.write({"tips.py": TIPS % later})
     assert ("unreached", "tips.py", 4, "test_apart.py::test_apart" if is_run else None) in gaps(shop)
     assert (shop.outside / "apart").exists() == is_run
+
+
+def test_the_map_keeps_a_function_that_only_a_shared_set_up_executes(project):
+    require("node")
+    source = "export const tip = (n) => %s\nexport const tax = (n) => n + 1\n"
+    head = "import assert from 'node:assert'\nimport test from 'node:test'\nimport { tip, tax } from './tip.js'\n"
+    test = "const given = tip(2)\ntest('both', () => { assert.equal(tax(given), 5) })\n"
+    package = '{"type": "module", "scripts": {"test": "node --test"}}'
+    project.commit({"package.json": package, "tip.js": source % "n * 2", "tip.test.js": head + test})
+    project.write({"tip.js": source % "n * n"})
+    assert gaps(project) == gaps(project) == []
 
 
 def test_no_older_test_is_run_for_a_constant_that_has_no_defect(shop):

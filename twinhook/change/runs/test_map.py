@@ -68,9 +68,11 @@ class TestMap:
         """Keep what a trace of whole files has shown."""
         entries, paths = self._change.entries, {each.file for each in suite.suite.wanted}
         loading = max(suite.trace.seen.seconds - sum(test.seconds for test in suite.tests), 0) / len(paths)
+        # What ran before any test had started, as a shared set-up does, may serve each of them.
+        shared = set(suite.trace.hits).difference(*suite.trace.by_test.values())
         for path in paths:
             tests = [test for test in suite.tests if test.wanted.file == path]
-            ran = {place for test in tests for place in test.hits}
+            ran = shared.union(*(test.hits for test in tests))
             parts = {file: dict(_executed_parts(suite.trace, file, ran)) for file in {file for file, _ in ran}}
             versions = {file: entries[file].id for file in (path, *parts)}
             self._rows[path] = _Row(loading + sum(test.seconds for test in tests), versions, parts)
