@@ -236,6 +236,23 @@ def test_an_assertion_that_only_relays_the_crash_of_a_program_earns_no_credit(sh
     assert [each["verdict"] for each in shop.json("review", "HEAD")["tests"]] == ["untried"]
 
 
+@pytest.mark.parametrize("command", [("review", "HEAD"), ("audit",)], ids=" ".join)
+def test_a_table_whose_title_is_all_wildcard_does_not_carry_the_tests_beside_it(project, command):
+    require("vitest")
+    link_node_packages(project.root)
+    source = {"package.json": '{"type": "module"}', "tip.js": "export const tip = (n) => n / 10\n"}
+    project.commit({".gitignore": "node_modules\n", **source})
+    tests = """
+        import { expect, test } from 'vitest'
+        import { tip } from './tip.js'
+        test.each([60, 70])('%i', (n) => { expect(tip(n) * 10).toBe(n) })
+        test.each([1, 2])('some for %i', (n) => { expect(tip(n)).toBeDefined() })
+        test('hollow', () => { expect(tip(60)).toBeDefined() })
+    """
+    project.write({"tip.test.js": tests})
+    assert [each["verdict"] for each in project.json(*command, exit=1)["tests"]] == ["caught", "survived", "survived"]
+
+
 def test_a_benchmark_need_assert_nothing(shop):
     shop.commit({"conftest.py": "import pytest\n\n@pytest.fixture\ndef benchmark():\n    return lambda work: work()\n"})
     test = "def test_speed(benchmark):\n    benchmark(lambda: shipping(51))\n"

@@ -9,7 +9,7 @@ from twinhook.engine.place import Place
 from twinhook.engine.trial import NotGreen
 from twinhook.engine.worker import Worker
 from twinhook.engine.world import OtherCode, Strategy, World
-from twinhook.languages.outline import Wanted
+from twinhook.languages.outline import ANY, Wanted
 from twinhook.tools.launch import Part
 from twinhook.verdict.facts import Observation, Problem
 from twinhook.verdict.fix import Candidate, FixRun, FixWorld, outcome_of
@@ -71,7 +71,7 @@ class ChosenTests(SuiteRuns):
         by_file: dict[str, list[TestId]] = {}
         for test in ids:
             by_file.setdefault(test.file, []).append(test)
-        for wanted in self.suite.wanted:
+        for wanted in sorted(self.suite.wanted, key=_vagueness):
             nearby = [*by_file.get(wanted.file, ()), *by_file.get("", ())]
             found = [test for test in nearby if self.runner.is_wanted(test, wanted)]
             guess = self.runner.id_of(wanted, self.control.cwd)
@@ -192,3 +192,9 @@ class BaseTests(SuiteRuns):
 
     def _keep(self, world: FixWorld, attempt: int, seen: Observation) -> None:
         self._runs.append(self._record(world, attempt, (), seen))
+
+
+def _vagueness(wanted: Wanted) -> tuple[bool, bool, int]:
+    """Sort last what matches most. A title that is all wildcard would claim every other test of its suite."""
+    title = "".join(wanted.names)
+    return not wanted.names, ANY in title, -len(title) if ANY in title else 0
