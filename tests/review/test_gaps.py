@@ -103,9 +103,9 @@ def test_the_map_keeps_a_function_that_only_a_shared_set_up_executes(project):
     require("node")
     source = "export const tip = (n) => %s\nexport const tax = (n) => n + 1\n"
     head = "import assert from 'node:assert'\nimport test from 'node:test'\nimport { tip, tax } from './tip.js'\n"
-    test = "const given = tip(2)\ntest('both', () => { assert.equal(tax(given), 5) })\n"
+    test = "const given = tip(3)\ntest('both', () => { assert.equal(tax(given), 10) })\n"
     package = '{"type": "module", "scripts": {"test": "node --test"}}'
-    project.commit({"package.json": package, "tip.js": source % "n * 2", "tip.test.js": head + test})
+    project.commit({"package.json": package, "tip.js": source % "n * 3", "tip.test.js": head + test})
     project.write({"tip.js": source % "n * n"})
     assert gaps(project) == gaps(project) == []
 
