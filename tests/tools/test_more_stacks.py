@@ -420,6 +420,16 @@ def test_the_trace_of_an_added_test_spares_the_others_but_keeps_the_projects_own
     assert (project.outside / "older").exists() == bool(options)
 
 
+def test_an_added_test_that_needs_an_older_one_is_traced_with_it(project):
+    require("vitest")
+    link_node_packages(project.root)
+    older = FEE_TESTS + '    let count;\n    test("counts", () => { count = 10; });\n'
+    project.commit({".gitignore": "node_modules\n", "package.json": '{"type": "module"}', "fee.test.js": older})
+    project.commit({"fee.js": FEE.replace(">= 10", "> 10")})
+    project.stage({"fee.js": FEE, "fee.test.js": older + '    test("ten", () => { expect(fee(count)).toBe(5); });\n'})
+    assert "None of them passes" not in project.twinhook("hook", "pre-commit").text
+
+
 def test_vitest_projects_are_run_from_the_folder_that_lists_them(project):
     require("vitest")
     link_node_packages(project.root)

@@ -57,7 +57,7 @@ def related_source(change: Change, tests: Iterable[str], known: Collection[str] 
     return [path for group in groups.values() if group for path in _related(change, group, known)]
 
 
-def naming(change: Change, tests: Iterable[str], source: Collection[str]) -> list[str]:
+def naming(tests: Iterable[str], source: Collection[str]) -> list[str]:
     """List those of the test files that have the name of one of these modules in their own."""
     names = set(filter(None, map(_module_name, source)))
     return [path for path in tests if any(name in posixpath.basename(path) for name in names)]

@@ -42,8 +42,8 @@ class Benches(contextlib.ExitStack):
     def add_files(self, paths: Sequence[str], source: Sequence[str], as_configured: bool = False) -> list[Bench]:
         """Trace all tests of these files, and keep in the map what they execute.
 
-        A test that an earlier bench has stays with that one. `as_configured` names no file to the runner, so that
-        only its own settings choose.
+        A test stays with an earlier bench that has all its cases. `as_configured` names no file to the runner, so
+        that only its own settings choose.
         """
         self.whole_files.update(paths)
         plans = []
@@ -51,11 +51,11 @@ class Benches(contextlib.ExitStack):
             files = [Wanted(path, expected=False) for path in dict.fromkeys(each.file for each in suite.wanted)]
             marking = Marking(_alike(source, suite), all_source(self.change, files[0].file))
             plans.append((suite, marking, Part.of_source(() if as_configured else files, suite.language)))
-        known = {test.id for bench in self.all for test in bench.tests if not as_configured}
+        known = {case for bench in self.all for test in bench.tests for case in test.cases if not as_configured}
         benches = self._benches(plans)
         for bench in (each for each in benches if each.tests):
             self.map.note(bench.suite)
-            bench.tests = [test for test in bench.tests if test.id not in known]
+            bench.tests = [test for test in bench.tests if not known.issuperset(test.cases)]
         return benches
 
     def test_files(self, beside: Collection[str]) -> list[str]:

@@ -125,7 +125,7 @@ class Defence:
     def _older(self, defects: Sequence[Suggestion], effort: Effort, only_near: bool) -> list[Bench]:
         benches, source = self.benches, {each.file for each in defects}
         files = [path for path in benches.test_files(source) if self._is_new(path)]
-        needed = benches.map.may_reach(naming(benches.change, files, source) if only_near else files, defects)
+        needed = benches.map.may_reach(naming(files, source) if only_near else files, defects)
         seconds = effort.older_seconds
         chosen = needed if seconds is None else benches.map.likeliest(needed, defects, seconds)
         self.consulted = "all" if len(chosen) == len(needed) else "some" if chosen or benches.whole_files else "own"
@@ -137,7 +137,8 @@ class Defence:
         """Say whether a file may hold a test that no bench has."""
         if test_file in self.benches.whole_files:
             return False
-        own = {each.names for bench in self.benches.all for each in bench.suite.suite.wanted if each.file == test_file}
+        wanted = (each for bench in self.benches.all for each in bench.suite.suite.wanted)
+        own = {each.names for each in wanted if each.file == test_file and not each.rows}
         if not own:  # Most files are such, and need not be parsed.
             return True
         declared = self.benches.change.test_code[test_file].tests_by_name
