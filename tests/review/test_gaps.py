@@ -111,10 +111,14 @@ def test_the_map_keeps_a_function_that_only_a_shared_set_up_executes(project):
 
 
 def test_the_older_rows_of_a_table_defend_the_code_too(shop):
-    table = (
-        "import pytest\nfrom returns import refund\n\n@pytest.mark.parametrize('days, paid', [(30, 8), (31, 0)%s])\n"
-    )
-    table += "def test_refund(days, paid):\n    assert refund(days, 8) == paid\n\ndef test_other():\n    pass\n"
+    table = """
+        import pytest
+        from returns import refund
+
+        @pytest.mark.parametrize("days, paid", [(30, 8), (31, 0)%s])
+        def test_refund(days, paid):
+            assert refund(days, 8) == paid
+    """
     shop.commit({"returns.py": RETURNS.replace("days > 30", "30 < days"), "test_returns.py": table % ""})
     shop.write({"returns.py": RETURNS, "test_returns.py": table % ", (1, 8), (2, 8)"})
     assert gaps(shop) == []
