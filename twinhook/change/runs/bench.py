@@ -296,15 +296,17 @@ class Bench:
         source = [files[path].blob.data for path in problem.frames if path in files and files[path].defects]
         # An `assert` in the project's own code would fail any test.
         is_own_assertion = problem.outcome == "failure" and not any(re.search(rb"\bassert\b", data) for data in source)
-        language = language_of(problem.id.file)
-        if is_own_assertion and language and re.search(language.relayed_crash, problem.message):
-            return "crashed"
         if is_own_assertion and problem.certain and seen.exit != 0:
-            return "caught"
+            return "crashed" if _relays_a_crash(problem) else "caught"
         kind = re.escape(problem.raises[0].encode()) if problem.raises else b"(?!)"
         if any(re.search(rb"\b(raise|throw|assert)\b.*" + kind, data) for data in source):
             return "raised"
         return "objected" if not source and _WRONG_TYPE.isdisjoint(problem.raises) else "crashed"
+
+
+def _relays_a_crash(problem: Problem) -> bool:
+    language = language_of(problem.id.file)
+    return language is not None and re.search(language.relayed_crash, problem.message) is not None
 
 
 def _start_of(seen: Observation) -> float:
