@@ -174,12 +174,12 @@ class Bench:
 
     def time_limit(self, tests: Sequence[TracedTest]) -> float:
         """Go by how long these tests have taken, and by the starts of this bench's runs, or else the trace's."""
-        trace, every, run = self.suite.trace, self.suite.tests, self._with_company(tests)
+        every, run = self.suite.tests, self._with_company(tests)
         own, files = (
             sum(self._seconds.get(case, 0) for test in run for case in self._cases_of(test)),
             len({test.wanted.file for test in run}),
         )
-        rest = max(trace.seen.seconds - sum(test.seconds for test in every), 0)
+        rest = self.suite.seconds_around_tests
         if not self._is_interpreted:  # Most of the rest is the build.
             return _TIMES_THE_TRACE * (own + rest) + _MARGIN
         share = 1 if self._loads_all else files / len({test.wanted.file for test in every})

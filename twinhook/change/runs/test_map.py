@@ -54,12 +54,14 @@ class TestMap:
         # A new file is reached only through a changed one.
         if not executed.union(added).issuperset(each.file for each in defects):
             return list(test_files)
-        return [path for path in test_files if self._has_reached(path, defects) or not self._holds(path)]
+        reaching = self._reaching(defects)
+        return [path for path in test_files if path in reaching or not self._holds(path)]
 
     def likeliest(self, test_files: Sequence[str], defects: Collection[Suggestion], seconds: float) -> list[str]:
         """Choose as many test files as are known to fit in this time, first those that have come to the `defects`."""
-        chosen, known = [], filter(self._rows.__contains__, test_files)
-        for path in sorted(known, key=lambda each: (not self._has_reached(each, defects), self._rows[each].seconds)):
+        known, reaching = filter(self._rows.__contains__, test_files), self._reaching(defects)
+        chosen = []
+        for path in sorted(known, key=lambda each: (each not in reaching, self._rows[each].seconds)):
             seconds -= self._rows[path].seconds
             chosen += [path] if seconds >= 0 else []
         return sorted(chosen)
@@ -67,7 +69,7 @@ class TestMap:
     def note(self, suite: TracedTests) -> None:
         """Keep what a trace of whole files has shown."""
         entries, paths = self._change.entries, {each.file for each in suite.suite.wanted}
-        loading = max(suite.trace.seen.seconds - sum(test.seconds for test in suite.tests), 0) / len(paths)
+        loading = suite.seconds_around_tests / len(paths)
         # What ran before any test had started, as a shared set-up does, may serve each of them.
         shared = set(suite.trace.hits).difference(*suite.trace.by_test.values())
         for path in paths:
@@ -86,9 +88,11 @@ class TestMap:
             return msgspec.json.decode(self._path.read_bytes(), type=dict[str, _Row])
         return {}
 
-    def _has_reached(self, test_file: str, defects: Collection[Suggestion]) -> bool:
-        parts = self._rows[test_file].parts if test_file in self._rows else {}
-        return any(_part_around(each) in parts[each.file] for each in defects if each.file in parts)
+    def _reaching(self, defects: Collection[Suggestion]) -> set[str]:
+        """Give the test files that executed the function of one of the `defects` when they were last traced."""
+        places = {(each.file, _part_around(each)) for each in defects}
+        rows = self._rows.items()
+        return {path for path, row in rows if any(name in row.parts.get(file, ()) for file, name in places)}
 
     def _holds(self, test_file: str) -> bool:
         row = self._rows.get(test_file)

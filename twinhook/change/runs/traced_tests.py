@@ -114,6 +114,11 @@ class TracedTests(ChosenTests):
                 tests.append(TracedTest(id, wanted, passing, home, declared, hits, own is not None, taken))
         return tests
 
+    @cached_property
+    def seconds_around_tests(self) -> float:
+        """What the trace took apart from the `tests`: the start of the runner, and loading or building."""
+        return max(self.trace.seen.seconds - sum(test.seconds for test in self.tests), 0)
+
     def _hits_of(self, cases: Sequence[TestId], body: TestBody) -> Hits | None:
         """Several classes may inherit one body. Its runs are then told apart by the order in which they passed."""
         runs, sharing = self.trace.runs_of_tests.get(body, []), self._cases_by_body.get(body, [])
