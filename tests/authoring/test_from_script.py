@@ -1,6 +1,10 @@
 """`add --from-script`"""
 
+import os
+
 import pytest
+
+from twinhook.git.call_notes import CallNotes
 
 CHECK = "#!/bin/sh\ngrep -q 'limit = 10' app.conf || { echo 'the limit is wrong'; exit 1; }\n"
 PYTHON_CHECK = '''
@@ -91,3 +95,16 @@ def test_a_script_that_shows_the_control_no_defect_is_explained(shop, body, caus
 @pytest.mark.parametrize(("file", "cause"), [("gone.sh", "is no file"), ("app.conf", "Nothing says how")])
 def test_a_file_that_is_no_script_is_refused(shop, file, cause):
     assert cause in shop.twinhook("add", "guard", "--from-script", file, exit=2).stderr
+
+
+def test_an_edit_of_the_same_size_in_the_second_of_the_commit_is_noted(shop):
+    file, second = shop.root / "app.conf", (1_700_000_000, 1_700_000_000)
+    shop.git("config", "core.trustctime", "false")  # A test cannot set that time.
+    os.utime(file, second)
+    notes = CallNotes(shop.root, "app.conf")
+    start = notes.commit_all()
+    os.utime(notes.folder / "index", second)
+    file.write_bytes(b"limit = 99\r\n")
+    os.utime(file, second)
+    shop.run("sh", str(notes.script), "check.sh")
+    assert [note.tree != start for note in notes.read()] == [True]

@@ -24,7 +24,8 @@ done
 here=$(pwd -P)
 shift
 export GIT_DIR={root}/.git GIT_WORK_TREE="$top" GIT_INDEX_FILE="$notes/index.$$"
-cp "$notes/index" "$GIT_INDEX_FILE"
+# By the time of the index git knows which files may have changed in the second in which it was written.
+cp -p "$notes/index" "$GIT_INDEX_FILE"
 tree=$(cd "$top" && {git} add --all && {git} write-tree) 2>/dev/null
 rm -f "$GIT_INDEX_FILE"
 printf '%s\\0' "$tree" "$top" "$here" "$#" "$@" >> "$notes/calls"
