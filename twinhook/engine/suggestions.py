@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import get_args
 
 from twinhook.engine import planning
-from twinhook.engine.trace import LARGEST_FILE, Hits, Trace
-from twinhook.languages import language_of
+from twinhook.engine.trace import LARGEST_FILE, Hits, Trace, suggester_of
 from twinhook.languages.defect import Defect, DefectKind
 from twinhook.mutations.changes import Blob, Changes, FileChange
 from twinhook.verdict.new_code import TriedDefect
@@ -63,8 +62,7 @@ class Suggestion:
 
 def suggestions_in(path: str, blob: Blob) -> list[Suggestion]:
     """List all that fit in a file, in the order of its source."""
-    language = language_of(path)
-    suggester = language.suggester(path, blob.data) if language and len(blob.data) <= LARGEST_FILE else None
+    suggester = suggester_of(path, blob.data) if len(blob.data) <= LARGEST_FILE else None
     return [Suggestion(path, defect, blob) for defect in suggester.all_defects] if suggester else []
 
 

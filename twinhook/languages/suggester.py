@@ -30,6 +30,12 @@ _DOES_NOTHING = re.compile(
     r"(not ?implemented|unsupportedoperation)[^;]*;?|(todo|unimplemented)!.*)"
 )
 """The body of a function that is a placeholder."""
+_NAMES = frozenset({"identifier", "property_identifier"})
+_HOLDS_NAMES = frozenset(
+    {"attribute", "member_expression", "call", "call_expression", "arguments", "argument_list", "keyword_argument"}
+    | {"assignment", "variable_declarator", "pair"}
+)
+"""A name in one of these has no defect of its own. Such names are a third of all nodes, so it pays to pass them by."""
 
 
 class Edit(NamedTuple):
@@ -133,7 +139,9 @@ class Suggester(SourceOfTests):
             found += (self._defect(edit, place) for edit in self._edits(node, place) if edit.new != text(edit.node))
             body = body_of(node) if node.type in self.functions else None
             inside = replace(place, function=node, named=node if self._name(node) else place.named) if body else place
-            stack += ((child, inside if child == body else place) for child in reversed(node.named_children))
+            passed_by = _NAMES if node.type in _HOLDS_NAMES else ()
+            inner = (each for each in reversed(node.named_children) if each.type not in passed_by)
+            stack += ((child, inside if child == body else place) for child in inner)
         return list({(each.start, each.end, each.new): each for each in reversed(found)}.values())[::-1]
 
     def for_tests(self, defect: Defect) -> Defect | None:

@@ -13,6 +13,8 @@ from twinhook.mutations.diff import new_lines
 
 MOST_BYTES = 250_000
 """Of the source that the change left alone, only so much is searched for suggestions."""
+_BESIDE_CHANGED_SOURCE = 120_000
+"""Less is needed where the change has source of its own, which its tests were written for."""
 _READ_AT_ONCE = 50
 _MOST_FILES = 3000
 
@@ -69,7 +71,7 @@ def _related(change: Change, tests: Sequence[str], known: Collection[str]) -> li
     rest.sort(key=lambda path: -len(posixpath.commonpath([path, tests[0]])))
     texts = [change.test_code[test].data for test in tests]
     found: list[str] = []
-    room = MOST_BYTES
+    room = _BESIDE_CHANGED_SOURCE if any(_is_source(change, path, tests[0]) for path in known) else MOST_BYTES
     while rest and room > 0:
         words = {os.fsdecode(word) for text in texts for word in re.findall(rb"[\w-]+", text)}
         named = [path for path in rest if _module_name(path) in words or _folder_name(path) in words]

@@ -11,6 +11,7 @@ import os
 import random
 import signal
 import socket
+import sys
 import tempfile
 from typing import Any
 
@@ -97,6 +98,10 @@ class Hold:
         self._placeholder = swap.open_files()[self.output]
         signal.alarm(_LONGEST_LOAD)
         self._project = swap.LoadedProject(settings["projects"][0], settings["bytecode"])
+        # It runs nothing of the project, but makes so many calls that following them would double the time to load.
+        rewriting = sys.modules.get("_pytest.assertion.rewrite")
+        if rewriting and hasattr(rewriting, "rewrite_asserts"):
+            vars(rewriting)["rewrite_asserts"] = swap.unfollowed(rewriting.rewrite_asserts)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> Any:

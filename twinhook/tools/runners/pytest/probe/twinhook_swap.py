@@ -12,7 +12,7 @@ import re
 import stat
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import AsyncGeneratorType, CodeType, CoroutineType, FrameType, FunctionType, GeneratorType
 from typing import Any
 
@@ -126,6 +126,20 @@ class LoadedProject:
         """Nameless files and devices are those by which pytest captures and logs."""
         new = (os.fstat(number) for number, file in open_files().items() if file not in self._descriptors)
         return any(not stat.S_ISCHR(each.st_mode) and (each.st_nlink or not stat.S_ISREG(each.st_mode)) for each in new)
+
+
+def unfollowed(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a function whose calls no tracer sees."""
+
+    def call(*given: Any, **named: Any) -> Any:
+        tracer = sys.gettrace()
+        sys.settrace(None)
+        try:
+            return function(*given, **named)
+        finally:
+            sys.settrace(tracer)
+
+    return call
 
 
 def apply(edits: list[tuple[Any, Any]]) -> None:
