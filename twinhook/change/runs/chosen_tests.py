@@ -29,6 +29,7 @@ class ChosenTests(SuiteRuns):
         self._asked: Group = ()
         """The candidates that the present run is for."""
         self._hung: set[TestId] = set()
+        self._part = self._only(suite.wanted)
 
     @property
     def is_idle(self) -> bool:
@@ -36,6 +37,9 @@ class ChosenTests(SuiteRuns):
 
     def begin(self) -> None:
         seen = self._find_command()
+        if self._may_miss_others(seen):
+            self._part = Part.of_source(self.suite.wanted, self.suite.language)
+            seen = self._run_on_fix()
         self._find_candidates(seen)
         if self._was_stopped_by_another_test(seen):
             self._part = self._by_ids(tuple(self.candidates))
@@ -45,6 +49,14 @@ class ChosenTests(SuiteRuns):
             self._asked = tuple(self.candidates)
             self._keep("after", 1, seen)
             self._asked = self._passing = tuple(test for test in self.candidates if self._runs[-1].report(test) == [])
+
+    def _only(self, wanted: Sequence[Wanted]) -> Part:
+        return replace(Part.of_source(wanted, self.suite.language), spares_others=True)
+
+    def _may_miss_others(self, seen: Observation) -> bool:
+        """A test that is red may need one before it in its file, which was spared."""
+        was_spared = self._part is not None and self._part.spares_others and self.runner.runs_whole_files
+        return was_spared and seen.outcome in ("failure", "crash")
 
     def forget_old_code(self) -> None:
         self._runs, self._hung = [run for run in self._runs if run.world == "after"], set()

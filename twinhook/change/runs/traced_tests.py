@@ -1,7 +1,7 @@
 """Run some tests of a project once, with marks in the code, and learn what each of them executes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from twinhook.change.candidates.changed_uses import TestFile
@@ -74,31 +74,19 @@ class TracedTests(ChosenTests):
         super().__init__(worker, suite, 0, None)
         self.project = project
         self._marking = marking
-        self._part = part or self._only(suite.wanted)
+        self._part = part or self._part
         self.trace = Trace(Observation("empty", None), {})
 
     def begin(self) -> None:
         for runner in self._worker.resolved(self.control).runners[:1]:  # It starts while the marks are being made.
             warm_start.warm_up(self._worker, self.control, runner)
         super().begin()
-        if self._may_miss_others:
-            self._part = Part.of_source(self.suite.wanted, self.suite.language)
-            super().begin()
         broken = {problem.id.file for problem in self.trace.seen.problems if problem.outcome == "broken"}
         rest = [each for each in self.suite.wanted if each.file not in broken]
         if self.is_idle and broken - {""} and rest and len(rest) < len(self.suite.wanted):
             self._part = self._only(rest)  # One file that cannot be loaded stops them all.
             super().begin()
         warm_start.warm_up(self._worker, self.control, self.runner)
-
-    @property
-    def _may_miss_others(self) -> bool:
-        """A test that is red may need one before it in its file, which was spared."""
-        was_spared = self._part is not None and self._part.spares_others and self.runner.runs_whole_files
-        return was_spared and self.trace.seen.outcome in ("failure", "crash")
-
-    def _only(self, wanted: Sequence[Wanted]) -> Part:
-        return replace(Part.of_source(wanted, self.suite.language), spares_others=True)
 
     @cached_property
     def tests(self) -> list[TracedTest]:
