@@ -1,6 +1,7 @@
 """Judge the tests that a change takes away or alters by the defects that they no longer stop."""
 
 import functools
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -29,6 +30,11 @@ _IF_HOLLOWED = 24
 """So many defects are tried on a test that pins no value any more. Other tests may cover all but one of them."""
 _NEIGHBOURS = 10
 """On each side of a test. A whole file may take minutes."""
+_EQUALS = re.compile(
+    r" == |(?<!not)\.to(Be|(Strict)?Equal|HaveLength|HaveBeenCalled(With|Times))\(|\.assert_called\w*\("
+)
+_ONLY_NEAR = re.compile(r"approx|expect\.|\bANY\b| or |[<>]")
+_LITERAL = re.compile(r""""[^"]*"|'[^']*'|\b\d+\b""")
 
 
 @dataclass(frozen=True)
@@ -174,10 +180,18 @@ def _depth(change: Change, test: TracedTest) -> int:
     old, new = (each.test_code.get(test.wanted.file) for each in (change.reversed, change))
     before = test.home.assertions_of(test.declared) if old and test.home is old else []
     now = new.assertions_of(new.tests_by_name.get(test.wanted.names)) if new else []
-    if before and set(before) <= set(now):
+    if before and Counter(map(_without_expected, before)) <= Counter(map(_without_expected, now)):
         return 1
     is_hollowed = bool(before) and _line_now(change, test) is not None and test.id in hollowed(change, [test])
     return _IF_HOLLOWED if is_hollowed else _IF_ASSERTIONS_GO
+
+
+def _without_expected(assertion: str) -> str:
+    """A test of equality is as strict with one expected text or number as with another."""
+    found = _EQUALS.search(assertion)
+    if not found or _ONLY_NEAR.search(assertion):
+        return assertion
+    return assertion[: found.end()] + _LITERAL.sub("0", assertion[found.end() :])
 
 
 def _line_now(change: Change, test: TracedTest) -> int | None:
