@@ -51,6 +51,8 @@ _WRONG = """
   const inner = (part) => twinhook_wrong(part, depth + 1);
   const neighbour = (letter) => String.fromCharCode(letter.charCodeAt(0) ^ 1);
   const longer = (items) => [...items.map(inner), inner(inner(items[0]))];
+  const apply = (target, self, given) => twinhook_wrong(target.apply(self, given));
+  if (typeof value === "function" && !depth) return new globalThis.Proxy(value, { apply });
   if (depth > 4 || typeof value === "function" || typeof value === "symbol") return value;
   if (value === null || value === undefined) return "x";
   if (typeof value === "boolean") return !value;
@@ -80,7 +82,7 @@ _LOOSE_MATCHER = (
 )
 _LOOSE = (
     rf"expect(?:\.soft)?\((?:typeof .*|Array\.isArray\(.*|(?P<one>{OPERAND})\)\.to(?:Be|(?:Strict)?Equal)\((?P=one)\)"
-    rf"|[^()]*\)|{OPERAND}\)(?:\.resolves)?\.(?:{_LOOSE_MATCHER}))"
+    rf"|[^()]*\)|(?:{OPERAND}|\[.*\])\)(?:\.resolves)?\.(?:{_LOOSE_MATCHER}))"
     rf"|assert\.not(?:Strict)?Equal\({OPERAND}, {_NOTHING}(?:, [^()]*)?\)|assert\.\w*[eE]qual\(typeof .*"
     rf"|assert\.(?:exists|is(?:Defined|NotNull|String|Number|Boolean|Object|Array|Function))\({OPERAND}\)"
     rf"|assert\((?:true|typeof .*|Array\.isArray\({OPERAND}\)|{OPERAND} (?:!==? {_NOTHING}|>= 0))\)"
@@ -191,7 +193,9 @@ class JavaScriptSuggester(Suggester):
 
     def result_of(self, node: Node) -> Node | None:
         is_body = node.parent and node.parent.type == "arrow_function" and node == field(node.parent, "body")
-        return node if is_body and node.type != "statement_block" else super().result_of(node)
+        value = node if is_body and node.type != "statement_block" else super().result_of(node)
+        # A renderer takes no element that it has not made itself, so there is no wrong form of one.
+        return None if text(value).lstrip("( \t\r\n").startswith("<") else value
 
     def first_statement(self, body: Node) -> Mark:
         first = next(iter(parts(body)), None) if body.type == "statement_block" else None
