@@ -388,3 +388,57 @@ def test_each_test_is_judged_although_the_runner_stops_at_the_first_failure(shop
     shop.commit({"pytest.ini": "[pytest]\naddopts = -x\n"})
     said = adds(shop, {"ship.py": SHIPPING, "test_ship.py": HEAD + GOOD + HOLLOW}, lands=False)
     assert "test_hollow" in said and "ship.py:5" in said
+
+
+def verdicts(project, files):
+    project.write(files)
+    return {test["id"].rpartition("::")[2]: test["verdict"] for test in project.json("review", "HEAD", exit=1)["tests"]}
+
+
+def test_a_parser_excuses_only_a_test_that_does_not_go_on_to_look_inside(shop):
+    tests = """
+        import tomllib
+        from ship import settings
+
+        def test_form():
+            assert isinstance(tomllib.loads(settings(5)), dict)
+
+        def test_size():
+            assert tomllib.loads(settings(5))["size"] is not None
+    """
+    source = "def settings(size):\n    size = size + 1\n    size = size * 2\n    return f'size = {size}'\n"
+    found = verdicts(shop, {"ship.py": source, "test_ship.py": tests})
+    assert found == {
+        "test_form": "untried",
+        "test_size": "survived",
+    }
+
+
+def test_a_helper_that_only_fetches_a_value_does_not_excuse_a_hollow_test(shop):
+    tests = """
+        import asyncio, os
+        from ship import shipping
+
+        def fetch(total):
+            assert os.sep in "/\\\\"
+            return shipping(total)
+
+        async def check(total):
+            assert shipping(total) != 77
+
+        def test_fetched():
+            fee = fetch(51)
+            assert fee is not None
+
+        def test_checked():
+            asyncio.run(check(51))
+    """
+    found = verdicts(shop, {"ship.py": SHIPPING, "test_ship.py": tests})
+    assert found == {"test_fetched": "survived", "test_checked": "untried"}
+
+
+def test_a_test_of_a_type_that_depends_on_a_branch_is_proven(shop):
+    steps = "".join(f"    seen.append(total + {number})\n" for number in range(12))
+    source = f"def ship(total, full):\n    fee = [total] if full else total\n    seen = []\n{steps}    return fee\n"
+    test = "from ship import ship\n\ndef test_full():\n    assert isinstance(ship(1, True), list)\n"
+    assert "untried" not in adds(shop, {"ship.py": source, "test_ship.py": test}, lands=True)

@@ -5,12 +5,12 @@ import re
 from collections.abc import Collection, Set
 
 from twinhook.change.candidates.changed_uses import TestFile
+from twinhook.change.candidates.helpers_of_tests import has_pinning_helper
 from twinhook.change.project import Project
-from twinhook.languages.outline import DeclaredTest, Definition
+from twinhook.languages.assertions import one_line
+from twinhook.languages.outline import DeclaredTest
 from twinhook.languages.syntax import field, parts, text, walk
 
-_ASSERTS = re.compile(r"(?i)assert|expect|raises|refute|test_command|'(fail|fatal|verify|must_)")
-_HAS_BODY = re.compile(r"(block|function|compound_statement|body_statement)\{")
 _ALWAYS_TRUE = {"number", "string", "other"}
 _ONLY_ASKS = re.compile(r"(?s)(hasattr|callable|isinstance|getattr|dir|(self\.)?assert[\w.]*|expect(\(.*)?)")
 _REPLACES = re.compile(
@@ -18,6 +18,9 @@ _REPLACES = re.compile(
     r"|(\w+)\)?\.mock(?:Return|Resolved|Implementation)"
 )
 _ONLY_A_VALUE = re.compile(r"(?s)((const|let|var) )?\$?\w+ :?= .*|[\w.]+(\[[^=\n]*\]|\.\w+);?")
+_TAKES_A_PART = re.compile(r"[\w)\]]\[|\.get\(|(?<!expect)\.(?!(not|to|be|resolves)\b)[a-zA-Z_]\w*\b(?![(.])")
+_OF_A_TYPE = re.compile(r"(?i)instance_?(of)?\b|type_?of|\btype\(|isArray")
+_TEXT = re.compile(r""""[^"]*"|'[^']*'""")
 _INSPECTS = re.compile(r"'(hasattr|getsource\w*|__file__|__dict__|__doc__|dir|vars|typeof|toHaveProperty|include_str)'")
 
 
@@ -29,7 +32,7 @@ def pins_a_value(project: Project, file: TestFile, test: DeclaredTest | None, va
     strength = file.suggester.strength(body)
     if strength == "exact" or (strength == "truthy" and not (values and values <= _ALWAYS_TRUE)):
         return True
-    return _has_pinning_helper(project, test)
+    return has_pinning_helper(project, file, test, body)
 
 
 def only_asks_for_names(file: TestFile, test: DeclaredTest | None) -> bool:
@@ -58,6 +61,16 @@ def ends_with_a_value(file: TestFile, test: DeclaredTest | None) -> bool:
     return bool(last) and _ONLY_A_VALUE.fullmatch(text(last[0])) is not None
 
 
+def asks_for_a_type(file: TestFile, test: DeclaredTest | None) -> bool:
+    return any(map(_OF_A_TYPE.search, file.assertions_of(test)))
+
+
+def looks_inside(file: TestFile, test: DeclaredTest | None) -> bool:
+    """Say whether a test's assertions, or else its last statement, take an item or a field of something."""
+    last = [one_line(each) for each in parts(file.body_of(test))[-1:]]
+    return any(_TAKES_A_PART.search(_TEXT.sub("''", code)) for code in file.assertions_of(test) or last)
+
+
 def called_names(file: TestFile, test: DeclaredTest | None) -> set[str]:
     """List the functions and methods that a test calls."""
     body = file.body_of(test)
@@ -70,39 +83,3 @@ def may_inspect(file: TestFile, test: DeclaredTest | None, paths: Collection[str
     shapes += [each.code.shape for each in file.definitions if not test or not test.code.uses.isdisjoint(each.names)]
     names = [posixpath.basename(path) for path in paths]
     return any(_INSPECTS.search(shape) or any(name in shape for name in names) for shape in shapes)
-
-
-def _has_pinning_helper(project: Project, test: DeclaredTest) -> bool:
-    """Say whether a helper that a test uses, or one that such a helper uses, may pin a value."""
-    known: set[str] = set()
-    uses = set(test.code.uses)
-    while names := {use.rpartition(".")[2] for use in uses} - known - {""}:
-        known |= names
-        homes = [file for file in project.test_code.values() if _may_define(file, names)]
-        # A helper has a body, which an import of `expect` has not.
-        blocks = ((file, each) for file in homes for each in file.definitions if _HAS_BODY.search(each.code.shape))
-        helpers = [
-            (file, each) for file, each in blocks if not names.isdisjoint(each.names) and not _is_suite(file, each)
-        ]
-        if any(_may_pin(file, each) for file, each in helpers):
-            return True
-        uses = {use for _, each in helpers for use in each.code.uses}
-    return False
-
-
-def _may_define(file: TestFile, names: Set[str]) -> bool:
-    """Rule a file out by its text, before it is parsed."""
-    either = "|".join(map(re.escape, names))
-    by_keyword = rf"\b(?:def|function|func|fn|const|let|void|define)\s+(?:self\.)?(?:{either})\b"
-    return re.search(rf"{by_keyword}|\b(?:{either})\([^()\n]*\)[\w\s,]*\{{", file.text) is not None
-
-
-def _is_suite(file: TestFile, definition: Definition) -> bool:
-    return any(names[:-1] == (*definition.scope, *definition.names) for names in file.tests_by_name)
-
-
-def _may_pin(file: TestFile, helper: Definition) -> bool:
-    if not (file.suggester and _ASSERTS.search(helper.code.shape)):
-        return False
-    bodies = [body for name, body in file.suggester.named_functions() if name in helper.names]
-    return not bodies or any(file.suggester.strength(body) in ("exact", "truthy") for body in bodies)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from twinhook.change.runs.bench import Bench
+from twinhook.change.runs.bench import BY_EXCEPTION, Bench
 from twinhook.change.runs.traced_tests import TracedTest
 from twinhook.engine.suggestions import ChangedLines, Suggestion
 from twinhook.languages.defect import Mark
@@ -36,7 +36,7 @@ def aimed(
 def with_results_for_tests(bench: Bench, test: TracedTest, defects: Sequence[Suggestion]) -> list[Suggestion]:
     """Put after the first defects, which have been tried, the results that crashed before the test could assert."""
     files, reactions = bench.suite.trace.files, bench.reactions[test]
-    crashed = (each for each in defects if reactions.get(each) in ("crashed", "raised", "objected"))
+    crashed = (each for each in defects if reactions.get(each) in BY_EXCEPTION)
     forms = ((each, files[each.file].suggester.for_tests(each.defect)) for each in crashed)
     given = filter(test.reaches, (replace(each, defect=form) for each, form in forms if form))
     return [*defects[:MOST_TRIES], *given, *defects[MOST_TRIES:]]
@@ -88,7 +88,10 @@ def _aimed_at(
     chosen = set(results)
     others = [each for each in reached if each not in chosen]
     others = [*_first_of_each_line(others, order=others), *others]
-    others.sort(key=lambda each: (each.defect.may_hang, not each.is_on(changed)))
+    # A test is mostly written for one branch of the function that it calls last.
+    last = [each.defect.function for each in results[:1]]
+    branches = {each for each in others if each.defect.is_forced_condition and each.defect.function in last}
+    others.sort(key=lambda each: (each.defect.may_hang, not each.is_on(changed), each not in branches))
     named = [each for each in at_loading if each.defect.definition in test.names and each.defect.needs_no_type]
     in_turns = (each for group in zip_longest(results, _spread(named), others) for each in group if each)
     yield from dict.fromkeys(in_turns)

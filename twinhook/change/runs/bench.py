@@ -14,21 +14,27 @@ from twinhook.engine.suggestions import Suggestion
 from twinhook.engine.trial import NotGreen, Trial
 from twinhook.engine.world import WHOLE, Strategy, World
 from twinhook.languages import language_of
+from twinhook.languages.outline import Wanted
 from twinhook.mutations.changes import Changes, FileChange
 from twinhook.tools.launch import Part
 from twinhook.verdict.facts import Observation, Passed, Problem
 from twinhook.verdict.test_id import TestId
 
-Reaction = Literal["passed", "caught", "raised", "objected", "crashed", "hung", "unknown"]
+Reaction = Literal["passed", "caught", "raised", "objected", "stumbled", "crashed", "hung", "unknown"]
 """`caught` is by an assertion of the test, and `raised` by an exception that the code raises on purpose. Any other
-exception is `crashed` if it came through the source or is about a type, and else `objected`."""
-FAILED: tuple[Reaction, ...] = ("caught", "raised", "objected", "crashed")
+exception is `crashed` if it came through the source or is about a type, `stumbled` if the test could not parse or find
+something, and else `objected`."""
+BY_EXCEPTION: tuple[Reaction, ...] = ("raised", "objected", "stumbled", "crashed")
+FAILED: tuple[Reaction, ...] = ("caught", *BY_EXCEPTION)
 RED: tuple[Reaction, ...] = (*FAILED, "hung")
 Plan = Mapping[Suggestion, Sequence[TracedTest]]
 """The defects of one world, each with the tests that are to meet it."""
 
 _WRONG_TYPE = frozenset({"TypeError", "AttributeError"})
 """A wrong result may hold a value of another type, as in place of an empty list. Any use of that fails."""
+_UNREADABLE = re.compile(r"(Decode|Syntax|Parser?|YAML|Lookup|OS)Error|YAMLException|StopIteration")
+_OF_THE_SYSTEM = re.compile(r"(Error: )?E[A-Z]{4,}: ")
+"""In JavaScript such an error has the same class as one that the project throws."""
 _TIMES_THE_TRACE, _MARGIN, _MARGIN_ONCE_MEASURED = 4, 5.0, 1.5
 """The time limit is tight, because a hang proves nothing and someone is waiting."""
 _FIRST_CASES = 6
@@ -128,6 +134,13 @@ class Bench:
         self._sampled = set()
         seen = self._observe(suggestions, tests, ())
         return [test for test, reaction in self._read(seen, tests).items() if reaction != "passed"] if seen else []
+
+    def run_other_files(self, suggestions: Sequence[Suggestion], files: Sequence[str], seconds: float) -> Observation:
+        """Run test files that have not been traced, and usually take `seconds`, with all of these defects at once."""
+        own = [each for each in suggestions if each.file in self.suite.trace.files]
+        limit = _TIMES_THE_TRACE * (seconds + _START) + _MARGIN
+        part = Part.of_source((Wanted(path, expected=False) for path in files), self.suite.suite.language)
+        return self._trial.explore(World("survivors", self._changes(own), most_seconds=limit), Strategy(part))
 
     def confirm(self) -> None:
         """Run the tests that were red once more with nothing applied. One that is not green loses its reactions."""
@@ -298,10 +311,14 @@ class Bench:
         is_own_assertion = problem.outcome == "failure" and not any(re.search(rb"\bassert\b", data) for data in source)
         if is_own_assertion and problem.certain and seen.exit != 0:
             return "crashed" if _relays_a_crash(problem) else "caught"
+        if _OF_THE_SYSTEM.match(problem.message):
+            return "stumbled"
         kind = re.escape(problem.raises[0].encode()) if problem.raises else b"(?!)"
         if any(re.search(rb"\b(raise|throw|assert)\b.*" + kind, data) for data in source):
             return "raised"
-        return "objected" if not source and _WRONG_TYPE.isdisjoint(problem.raises) else "crashed"
+        if source or not _WRONG_TYPE.isdisjoint(problem.raises):
+            return "crashed"
+        return "stumbled" if any(map(_UNREADABLE.search, problem.raises)) else "objected"
 
 
 def _relays_a_crash(problem: Problem) -> bool:

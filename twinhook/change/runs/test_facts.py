@@ -10,7 +10,7 @@ from twinhook.change.candidates import source_of_tests
 from twinhook.change.candidates.never_run import UnrunTest
 from twinhook.change.project import Project
 from twinhook.change.runs import aiming
-from twinhook.change.runs.bench import Bench
+from twinhook.change.runs.bench import Bench, Reaction
 from twinhook.change.runs.traced_tests import TracedTest, declaration
 from twinhook.engine.suggestions import ChangedLines, Suggestion
 from twinhook.languages.defect import GIVEN
@@ -32,9 +32,15 @@ def find(
     """Try tests under the defects that they reach. One that the first few leave undecided gets up to `most_tries`."""
     aimed = aiming.aimed(bench, tests, lambda _: True, changed)
     found = _tried(bench, aimed, aiming.MOST_TRIES)
-    open_tests = (test for test in tests if judge_test(found[test]).reason in _UNDECIDED)
+    open_tests = (test for test in tests if _is_undecided(test, found[test]))
     further = {test: aiming.with_results_for_tests(bench, test, aimed[test]) for test in open_tests}
     return found | _tried(bench, further, most_tries)
+
+
+def _is_undecided(test: TracedTest, facts: FactsOfTest) -> bool:
+    """A wrong result keeps its type, so a test of the type may need one of the few defects that change it."""
+    reason = judge_test(facts).reason
+    return reason in _UNDECIDED or (reason == "missed" and source_of_tests.asks_for_a_type(test.home, test.declared))
 
 
 def _tried(
@@ -53,8 +59,8 @@ def _under_suggestions(bench: Bench, test: TracedTest, aimed: Sequence[Suggestio
         return replace(facts, caught_by=caught[0].shown)
     reactions, file = bench.reactions[test], test.home
     missed = [each for each in aimed if reactions.get(each) == "passed" and test.was_entered]
-    # A test may check a result by an exception, as a validator does.
-    objects = bool(aimed) and aimed[0].kind in aiming.RESULTS and reactions.get(aimed[0]) in ("raised", "objected")
+    missed.sort(key=lambda each: each.defect.mark is None)  # A test need not have used a constant at all.
+    objects = bool(aimed) and aimed[0].kind in aiming.RESULTS and _is_a_check(reactions.get(aimed[0]), test)
     results = [each for each in aimed if each.kind in aiming.RESULTS and each.is_hit(test.hits)]
     own_results = [each for each in results if each.defect.function and each.defect.function.name in test.names]
     values = {value for each in own_results if each.defect.mark for value in test.hits[each.file, each.defect.mark]}
@@ -69,6 +75,13 @@ def _under_suggestions(bench: Bench, test: TracedTest, aimed: Sequence[Suggestio
         only_must_not_raise=asserts_nothing and not _ends_with_a_result(test, aimed) and "raised" in reactions.values(),
         is_self_contained=not test.hits and any(shows(file, test.declared) for shows in _NEEDS_NO_PROJECT),
     )
+
+
+def _is_a_check(reaction: Reaction | None, test: TracedTest) -> bool:
+    """A test may check a result by an exception, as a validator does. A parser does so only if it has the last word."""
+    if reaction == "stumbled":
+        return not source_of_tests.looks_inside(test.home, test.declared)
+    return reaction in ("raised", "objected")
 
 
 def _ends_with_a_result(test: TracedTest, aimed: Sequence[Suggestion]) -> bool:
