@@ -13,6 +13,7 @@ RETURNS = """
 """
 IN_TIME = "from returns import refund\n\ndef test_in_time():\n    assert refund(30, 8) == 8\n"
 TOO_LATE = "\ndef test_too_late():\n    assert refund(31, 8) == 0\n"
+UNLESS_MISSING = "def big(NAME):\n    if not NAME:\n        return None\n    return NAME or None\n"
 COUNTED = "import os\n\ndef test_apart():\n    print(file=open(os.environ['OUTSIDE'] + '/apart', 'a'))\n"
 
 
@@ -45,7 +46,7 @@ def test_an_older_test_that_is_red_anyway_defends_nothing(shop):
 
 def test_with_a_map_only_the_older_tests_that_execute_the_change_are_run(shop):
     shop.commit({"test_apart.py": COUNTED})
-    shop.write({"prices.py": PRICES.replace("count * 9", "9 * count")})
+    shop.write({"prices.py": PRICES.replace("return count * 9", "unused = 5\n        return count * 9")})
     first = gaps(shop)
     (shop.outside / "apart").unlink()
     assert gaps(shop) == first and not (shop.outside / "apart").exists()
@@ -69,9 +70,28 @@ def test_with_a_map_only_the_older_tests_that_execute_the_change_are_run(shop):
             "type(big()) is Box",
             [],
         ),
+        (
+            UNLESS_MISSING.replace("NAME", "box"),
+            "big(0) is None and big(1) == 1",
+            [],
+        ),
+        (
+            UNLESS_MISSING.replace("NAME", "ok"),
+            "big(0) is None and big(1) == 1",
+            [2],
+        ),
+        ("def big(size):\n    return size or 0\n", "big(2) == 2", []),
         ("class Box:\n    def size(self):\n        return 3\n\ndef big():\n    return 1\n", "big() == 1", [3]),
     ],
-    ids=["a short cut", "another early result", "a label and a new object", "a number"],
+    ids=[
+        "a short cut",
+        "another early result",
+        "a label and a new object",
+        "a precaution",
+        "a flag",
+        "a fallback",
+        "a number",
+    ],
 )
 def test_what_changes_nothing_or_only_labels_an_object_is_no_gap(shop, code, call, lines):
     shop.registry({}, fixes={"weak": "off"})
@@ -97,6 +117,74 @@ def test_the_map_spares_the_tests_of_a_files_other_functions_while_those_are_unc
     shop.write({"tips.py": TIPS % later})
     assert ("unreached", "tips.py", 4, "test_apart.py::test_apart" if is_run else None) in gaps(shop)
     assert (shop.outside / "apart").exists() == is_run
+
+
+def test_the_map_spares_the_tests_that_take_another_branch(shop):
+    in_time = COUNTED + "    from returns import refund\n    assert refund(30, 8) == 8\n"
+    quick = "from returns import refund\n" + TOO_LATE
+    shop.commit({"returns.py": RETURNS, "test_apart.py": in_time, "test_late.py": quick})
+    shop.write({"returns.py": RETURNS.replace("return 0", "paid += days\n            return 0")})
+    shop.write({"test_late.py": quick + IN_TIME})
+    first = gaps(shop)
+    (shop.outside / "apart").unlink()
+    assert first and gaps(shop) == first and not (shop.outside / "apart").exists()
+
+
+@pytest.mark.parametrize(("asserted", "runs"), [("is not None", 1), ("== 6", 3)])
+def test_a_file_that_the_map_knows_is_traced_again_only_if_a_survivor_makes_it_red(shop, asserted, runs):
+    older = COUNTED + f"    from fees import fee\n    assert fee(5) {asserted}\n\ndef test_red():\n    assert 0\n"
+    own = "from fees import fee\n\ndef test_number():\n    assert isinstance(fee(1), int)\n"
+    shop.commit({"fees.py": "def fee(n):\n    return 6\n", "test_apart.py": older, "test_fees.py": own})
+    shop.write({"fees.py": "def fee(n):\n    return abs(6)\n"})
+    first = gaps(shop)
+    (shop.outside / "apart").unlink()
+    assert [gap[:3] for gap in gaps(shop)] == [gap[:3] for gap in first] and bool(first) == (runs == 1)
+    assert min(len((shop.outside / "apart").read_text()), 3) == runs
+
+
+def test_a_constant_is_no_gap_because_another_survivor_hides_its_use(shop):
+    source = "RATE = 3\n\ndef fee(is_due):\n    if is_due:\n        int('3', RATE + 1) and divmod(1, RATE - 4)\n"
+    near = "".join(f"def test_{n}():\n    assert fee(0) is None\n\n" for n in range(7))
+    tests = "import fees\nfrom fees import fee\n\n" + near + "def test_last():\n    assert fee(1) is None\n"
+    shop.registry({}, fixes={"weak": "off"})
+    shop.commit({"test_all.py": tests})
+    shop.write({"fees.py": source})
+    lines = [gap[2] for gap in gaps(shop)]
+    assert 4 in lines and 1 not in lines
+
+
+def test_the_second_survivor_of_a_line_meets_the_older_tests_too(shop):
+    older = "from fees import fee\n\ndef test_older():\n    assert fee(5) == 6\n"
+    own = "from fees import fee\n\ndef test_number():\n    assert isinstance(fee(1), int)\n"
+    shop.commit({"fees.py": "def fee(n):\n    return 6\n", "test_a.py": older, "test_fees.py": own})
+    shop.write({"fees.py": "def fee(n):\n    return max(6, 2)\n"})
+    for _ in ("with no map", "with it"):
+        assert ["max(6, 3)" in gap["diff"] for gap in shop.json("review", "HEAD")["gaps"]] == [True]
+
+
+def test_a_test_that_is_named_after_the_code_may_spare_all_others(shop):
+    shop.commit({"returns.py": RETURNS, "test_returns.py": IN_TIME + TOO_LATE, "test_apart.py": COUNTED})
+    shop.write({"returns.py": RETURNS.replace("return paid", "return +paid")})
+    assert gaps(shop) == [] and not (shop.outside / "apart").exists()
+
+
+def test_gaps_that_are_alike_or_only_precautions_come_last(shop):
+    shop.registry({}, fixes={"weak": "off"})
+    shop.commit()
+    function = "def %s(box):\n    print()\n    print()\n    if %s:\n        return None\n    return 1\n\n"
+    conditions = {"a": "not box", "b": "box == 5", "c": "box == 5", "d": "box == 6"}
+    test = "from box import *\n\ndef test_all():\n    assert a(1) == b(1) == c(1) == d(1) == 1\n"
+    shop.write({"box.py": "".join(function % each for each in conditions.items()), "test_box.py": test})
+    assert [gap["function"] for gap in shop.json("review", "HEAD")["gaps"]] == ["b", "d", "a", "c"]
+
+
+def test_a_function_that_javascript_returns_is_made_wrong_too(project):
+    require("node")
+    head = "import assert from 'node:assert'\nimport test from 'node:test'\nimport { adder } from './add.js'\n"
+    project.commit({"package.json": '{"type": "module", "scripts": {"test": "node --test"}}'})
+    source = "export function adder(n) {\n  return (m) => n + m\n}\n"
+    project.write({"add.js": source, "add.test.js": head + "test('adds', () => { assert.equal(adder(3)(4), 7) })\n"})
+    assert gaps(project) == []
 
 
 def test_the_map_keeps_a_function_that_only_a_shared_set_up_executes(project):

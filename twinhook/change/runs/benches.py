@@ -11,6 +11,7 @@ from twinhook.change.runs.test_map import TestMap
 from twinhook.change.runs.traced_tests import Marking, TracedTests, each_test_in
 from twinhook.engine.engine import Engine
 from twinhook.engine.place import Place
+from twinhook.engine.suggestions import Suggestion
 from twinhook.engine.worker import Worker
 from twinhook.errors import UsageError
 from twinhook.languages import language_of
@@ -57,6 +58,16 @@ class Benches(contextlib.ExitStack):
             self.map.note(bench.suite)
             bench.tests = [test for test in bench.tests if not known.issuperset(test.cases)]
         return benches
+
+    def unmoved_by(self, suggestions: Sequence[Suggestion], paths: Sequence[str]) -> set[str]:
+        """Run files that the map knows under all of these defects, with no trace. Gives those that notice none."""
+        found: set[str] = set()
+        for suite in self._suites([Wanted(path, expected=False) for path in paths]):
+            files = [each.file for each in suite.wanted]
+            alike = (bench for bench in self.all if bench.suite.tests and bench.suite.suite.choices == suite.choices)
+            if bench := next(alike, None):
+                found |= self.map.unmoved(files, bench.run_other_files(suggestions, files, self.map.seconds(files)))
+        return found
 
     def test_files(self, beside: Collection[str]) -> list[str]:
         """List all files that hold tests, in the languages of these files."""

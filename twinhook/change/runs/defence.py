@@ -4,9 +4,9 @@ import math
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
-from twinhook.change.candidates.tested_source import naming
 from twinhook.change.runs.bench import RED, Bench
 from twinhook.change.runs.benches import Benches
+from twinhook.change.runs.older_tests import OlderTests
 from twinhook.change.runs.traced_tests import TracedTest
 from twinhook.engine.suggestions import Suggestion
 from twinhook.verdict.defence import Consulted
@@ -43,15 +43,35 @@ class Defence:
         self._cleared: dict[Bench, set[Suggestion]] = {}
         """The defects that each bench is done with."""
 
-    def search(self, suggestions: Sequence[Suggestion], effort: Effort) -> None:
+    def search(self, suggestions: Sequence[Suggestion], effort: Effort, only_places: Sequence[Suggestion] = ()) -> None:
+        """Try defects under all tests that may notice them. Of `only_places`, just learn whether a test gets there."""
         for bench in list(self.benches.all):
             self._search_on(bench, suggestions, effort)
-        # What a test has stopped catching is mostly caught by a test near it. A gap mostly needs them all.
-        for only_near in (True, False) if effort.is_exact else (False,):
-            is_left = (each for each in suggestions if self.survived(each) or self.is_unreached(each))
-            if left := [each for each in is_left if each.defect.can_be_met]:
-                for bench in self._older(left, effort, only_near):
-                    self._search_on(bench, left, effort)
+        self._search_older(suggestions, only_places, effort, only_near=True)
+        left = list(filter(self._is_left, suggestions))
+        while True:
+            # One gap is shown for a line, so the others on it wait until that one is noticed.
+            survivors = list(filter(self.survived, left))
+            waiting = set() if effort.is_exact else set(survivors).difference(one_a_line(survivors))
+            self._search_older([each for each in left if each not in waiting], only_places, effort, only_near=False)
+            shown = {(each.file, each.line) for each in left if each not in waiting and self.survived(each)}
+            left, only_places = [each for each in left if each in waiting and (each.file, each.line) not in shown], ()
+            if not left:
+                return
+            for bench in list(self.benches.all):
+                self._search_on(bench, left, effort)
+
+    def _search_older(
+        self, defects: Sequence[Suggestion], only_places: Sequence[Suggestion], effort: Effort, only_near: bool
+    ) -> None:
+        left = list(filter(self._is_left, defects))
+        sought = [each for each in (*left, *filter(self.is_unreached, only_places)) if each.defect.can_be_met]
+        add_benches = self._near_benches if only_near else self._other_benches
+        for bench in add_benches(sought, effort) if sought else ():
+            self._search_on(bench, left, effort)
+
+    def _is_left(self, suggestion: Suggestion) -> bool:
+        return self.survived(suggestion) or self.is_unreached(suggestion)
 
     def is_noticed(self, suggestion: Suggestion) -> bool:
         reactions = ((test, own.get(suggestion)) for bench in self.benches.all for test, own in bench.reactions.items())
@@ -112,7 +132,7 @@ class Defence:
         if effort.is_exact:  # Where a test meets several defects at once, one may hide another.
             survivors = try_on({each: [test for test in bench.tests if test.reaches(each)] for each in survivors})
         last_world += len(survivors)  # The worlds that have been spent on them must not go to waste.
-        for group in _without_overlaps(survivors):
+        for group in _in_groups(survivors):
             rest = list(dict.fromkeys(test for each in group for test in _may_notice(bench, each, effort.is_exact)))
             if rest and not bench.has_time(effort.seconds_to_keep):
                 break
@@ -122,27 +142,22 @@ class Defence:
             )
         bench.confirm()
 
-    def _older(self, defects: Sequence[Suggestion], effort: Effort, only_near: bool) -> list[Bench]:
-        benches, source = self.benches, {each.file for each in defects}
-        files = [path for path in benches.test_files(source) if self._is_new(path)]
-        needed = benches.map.may_reach(naming(files, source) if only_near else files, defects)
-        seconds = effort.older_seconds
-        chosen = needed if seconds is None else benches.map.likeliest(needed, defects, seconds)
-        self.consulted = "all" if len(chosen) == len(needed) else "some" if chosen or benches.whole_files else "own"
+    def _near_benches(self, defects: Sequence[Suggestion], effort: Effort) -> list[Bench]:
+        if effort.older_seconds is not None:  # There is time for only one try.
+            return []
+        lonely = [each for each in defects if not (effort.is_exact or self.nearest_test(each))]
+        return self.benches.add_files(OlderTests(self.benches, defects).near(lonely, effort.is_exact), self._source)
+
+    def _other_benches(self, defects: Sequence[Suggestion], effort: Effort) -> list[Bench]:
+        benches, older, seconds = self.benches, OlderTests(self.benches, defects), effort.older_seconds
+        chosen = older.needed if seconds is None else benches.map.likeliest(older.needed, defects, seconds)
+        if len(chosen) < len(older.needed):
+            self.consulted = "some" if chosen or benches.whole_files else "own"
+        if not effort.is_exact:
+            chosen = older.to_trace(chosen, _in_groups(list(filter(self.survived, defects))))
         added = benches.add_files(chosen, self._source)
         self.consulted = "some" if benches.refusals and self.consulted == "all" else self.consulted
         return added
-
-    def _is_new(self, test_file: str) -> bool:
-        """Say whether a file may hold a test that no bench has."""
-        if test_file in self.benches.whole_files:
-            return False
-        wanted = (each for bench in self.benches.all for each in bench.suite.suite.wanted)
-        own = {each.names for each in wanted if each.file == test_file and not each.rows}
-        if not own:  # Most files are such, and need not be parsed.
-            return True
-        declared = self.benches.change.test_code[test_file].tests_by_name
-        return () not in own and not (declared and own.issuperset(declared))
 
     def _is_open(self, suggestion: Suggestion) -> bool:
         return not self.is_noticed(suggestion) and not self._is_void(suggestion)
@@ -156,6 +171,10 @@ class Defence:
     def _holding(self, suggestion: Suggestion) -> list[Bench]:
         traced = ((each, each.suite.trace.files.get(suggestion.file)) for each in self.benches.all)
         return [bench for bench, file in traced if file and file.defects and bench.suite.tests]
+
+
+def one_a_line(suggestions: Sequence[Suggestion]) -> list[Suggestion]:
+    return list({(each.file, each.line): each for each in reversed(suggestions)}.values())[::-1]
 
 
 def _meets(bench: Bench, suggestion: Suggestion) -> bool:
@@ -193,10 +212,12 @@ def _may_notice(bench: Bench, suggestion: Suggestion, is_exact: bool) -> list[Tr
     return [test for test in nearby if suggestion not in bench.reactions[test]]
 
 
-def _without_overlaps(suggestions: Sequence[Suggestion]) -> list[list[Suggestion]]:
+def _in_groups(suggestions: Sequence[Suggestion]) -> list[list[Suggestion]]:
+    """Divide defects into those that can be tried together. One in a function may hide the use of a constant."""
     groups: list[list[Suggestion]] = []
     for each in suggestions:
-        apart = [group for group in groups if not any(map(each.overlaps, group))]
+        alike = (group for group in groups if (group[0].defect.mark is None) == (each.defect.mark is None))
+        apart = [group for group in alike if not any(map(each.overlaps, group))]
         if apart:
             apart[0].append(each)
         else:

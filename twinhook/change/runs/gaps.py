@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 
 from twinhook.change.accepted import acceptance
 from twinhook.change.change import Change
-from twinhook.change.runs.defence import Defence, Effort
-from twinhook.change.runs.trivia import is_trivial
+from twinhook.change.runs.defence import Defence, Effort, one_a_line
+from twinhook.change.runs.trivia import gives_no_value, is_precaution, is_trivial
 from twinhook.engine.suggestions import ChangedLines, Suggestion, suggestions_in
 from twinhook.languages.defect import FEARED
 from twinhook.verdict.defence import Gap
@@ -22,8 +22,10 @@ def find_gaps(change: Change, changed: ChangedLines, defence: Defence, effort: E
     every = [each for path in changed for each in suggestions_in(path, change.blob(path)) if not is_trivial(each)]
     on_changed = [each for each in every if each.is_on(changed)]
     chosen = sorted(_chosen(every, set(on_changed)), key=lambda each: (each not in on_changed, _WORTH.index(each.kind)))
-    defence.search([*chosen, *(each for each in on_changed if defence.is_unreached(each))], effort)
-    survivors = _one_a_line([each for each in chosen if defence.survived(each)])
+    # Where a test does come with something missing, the code after a precaution mostly gives the same.
+    chosen = [each for each in chosen if not is_precaution(each)]
+    defence.search(chosen, effort, only_places=[each for each in on_changed if each.defect.needs_no_type])
+    survivors = one_a_line([each for each in chosen if defence.survived(each)])
     unreached = [each for each in _starts_of_stretches(on_changed, defence) if not _is_at(each, survivors)]
     found = [*survivors, *unreached]
     found.sort(key=lambda each: (each.kind not in FEARED, each not in on_changed, _rank(each, each in unreached)))
@@ -36,19 +38,33 @@ def find_gaps(change: Change, changed: ChangedLines, defence: Defence, effort: E
             test=defence.nearest_test(each),
             waiver=acceptance(change, each.file, each.line) or _of_function(change, each),
         )
-        for each in found
+        for each in _repeats_last(found)
     ]
-    return gaps, sum(map(defence.is_untried, chosen))
+    return gaps, sum(defence.is_untried(each) and not _is_at(each, survivors) for each in chosen)
 
 
 def _rank(suggestion: Suggestion, is_unreached: bool) -> int:
-    """Put first a whole stretch of logic that nothing executes, and last a constant or a function of a line or two."""
+    """Put first a stretch of logic that nothing executes, and last a constant, a precaution or a tiny function."""
     function = suggestion.defect.function
     if function is None or function.last - function.first < 3:
+        return 3
+    if is_precaution(suggestion) or gives_no_value(suggestion):
         return 3
     if is_unreached:
         return 2 if suggestion.defect.is_forced_condition else 0
     return 3 if suggestion.kind in ("constant", "value") else 1
+
+
+def _repeats_last(suggestions: Sequence[Suggestion]) -> list[Suggestion]:
+    """Few gaps are shown, so one that is like an earlier one, or in the same function, waits for the others."""
+    seen: Counter[object] = Counter()
+    turns = {}
+    for each in suggestions:
+        code = each.original.data[each.defect.start : each.defect.end]
+        likenesses = (each.file, each.defect.function or each.defect.definition), (code, each.defect.new)
+        turns[each] = 0 if each.kind in FEARED else 2 * seen[likenesses[1]] + seen[likenesses[0]] // 2
+        seen.update(likenesses)
+    return sorted(suggestions, key=turns.__getitem__)
 
 
 def _chosen(every: Sequence[Suggestion], on_changed: Collection[Suggestion]) -> Iterator[Suggestion]:
@@ -78,10 +94,6 @@ def _places(suggestions: Sequence[Suggestion]) -> list[list[Suggestion]]:
         turns.append((place[0].kind not in FEARED, in_line[place[0].line]))
         in_line[place[0].line] += 1
     return [place for _, place in sorted(zip(turns, places.values(), strict=True), key=lambda pair: pair[0])]
-
-
-def _one_a_line(suggestions: Sequence[Suggestion]) -> list[Suggestion]:
-    return list({(each.file, each.line): each for each in reversed(suggestions)}.values())[::-1]
 
 
 def _is_at(suggestion: Suggestion, others: Sequence[Suggestion]) -> bool:

@@ -3,27 +3,39 @@
 import contextlib
 import functools
 import hashlib
-from collections.abc import Collection, Iterator, Sequence
+import itertools
+import math
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
 import msgspec
 
+from twinhook.change.candidates.tested_source import naming
 from twinhook.change.change import Change
 from twinhook.change.runs.traced_tests import TracedTests
 from twinhook.engine.suggestions import Suggestion
-from twinhook.engine.trace import Trace, suggester_of
-from twinhook.languages.defect import FunctionBody
+from twinhook.engine.trace import Trace, joined, suggester_of
+from twinhook.languages.defect import FunctionBody, Mark
 from twinhook.mutations.changes import Blob
+from twinhook.verdict.facts import Observation
 from twinhook.workspace import files
 from twinhook.workspace.state import State
 
-FILE = "test-map-2.json"
+FILE = "test-map-3.json"
 """The number is that of its format. It is only a cache, so a file in another format is left unread."""
 _OUTSIDE = ""
 """In place of a function's name: all of a file that is not the body of a function."""
+_KEPT = 4096
 
 Digests = dict[str, str]
 """For some parts of a source file, by their names, a digest of their text."""
+
+
+class _Marks(msgspec.Struct):
+    """The marks that ran in one version of a source file, which had all of its marks."""
+
+    version: str
+    ran: set[str]
 
 
 class _Row(msgspec.Struct):
@@ -34,6 +46,10 @@ class _Row(msgspec.Struct):
     """For the test file and each source file that it executes, the id of its blob at that time."""
     parts: dict[str, Digests]
     """For each of those source files, the parts that it executes."""
+    marks: dict[str, _Marks]
+    """For the few files that were under review. They tell a function's branches apart."""
+    red: set[str]
+    """The ids of its tests that did not pass."""
 
 
 class TestMap:
@@ -50,12 +66,27 @@ class TestMap:
         """Leave out the test files that are known to come to none of the `defects`."""
         executed = {path for row in self._rows.values() for path in row.versions}
         added = {each.path for each in self._change.differences if not each.old}
-        # A file that no row names may hold only constants, which leave no mark.
+        # A file that no row names may hold constants, which leave no mark.
         # A new file is reached only through a changed one.
-        if not executed.union(added).issuperset(each.file for each in defects):
+        if not executed.union(added).issuperset(each.file for each in defects if _part_around(each) == _OUTSIDE):
             return list(test_files)
         reaching = self._reaching(defects)
         return [path for path in test_files if path in reaching or not self._holds(path)]
+
+    def cheapest(self, test_files: Sequence[str], defects: Collection[Suggestion], exactly: bool = True) -> list[str]:
+        """Choose for each defect the quickest file that has come to it, or, if not `exactly`, to its function."""
+        known = sorted(filter(self._rows.__contains__, test_files), key=lambda path: self._rows[path].seconds)
+        # Few tests assert on what a function deep inside does, but those of the file that is named after it may.
+        named = {file: naming(known, [file]) for file in {each.file for each in defects}}
+        chosen: list[str] = []
+        for each in defects:
+            reaching = (path for path in (*named[each.file], *chosen, *known) if self._has_reached(path, each, exactly))
+            chosen += itertools.islice(reaching, 1)
+        return sorted(set(chosen))
+
+    def seconds(self, test_files: Iterable[str]) -> float:
+        """Give the time that these files took. It is infinite if one has never been traced."""
+        return sum(self._rows[path].seconds if path in self._rows else math.inf for path in test_files)
 
     def likeliest(self, test_files: Sequence[str], defects: Collection[Suggestion], seconds: float) -> list[str]:
         """Choose as many test files as are known to fit in this time, first those that have come to the `defects`."""
@@ -66,18 +97,33 @@ class TestMap:
             chosen += [path] if seconds >= 0 else []
         return sorted(chosen)
 
+    def unmoved(self, test_files: Sequence[str], seen: Observation) -> set[str]:
+        """Give those of these known files whose tests ended in a run as they did when they were last traced."""
+        was_red = {id for path in test_files for id in self._rows[path].red}
+        newly_red = {each.id.file for each in seen.problems if str(each.id) not in was_red}
+        if seen.exit is None or seen.escaped or not newly_red.issubset(test_files):
+            return set()
+        return {each.id.file for each in seen.passed}.intersection(test_files) - newly_red
+
     def note(self, suite: TracedTests) -> None:
         """Keep what a trace of whole files has shown."""
         entries, paths = self._change.entries, {each.file for each in suite.suite.wanted}
         loading = suite.seconds_around_tests / len(paths)
         # What ran before any test had started, as a shared set-up does, may serve each of them.
-        shared = set(suite.trace.hits).difference(*suite.trace.by_test.values())
+        own = set().union(*suite.trace.by_test.values())
+        shared = {place: values for place, values in suite.trace.hits.items() if place not in own}
+        marked = [file for file, each in suite.trace.files.items() if each.defects]
         for path in paths:
             tests = [test for test in suite.tests if test.wanted.file == path]
-            ran = shared.union(*(test.hits for test in tests))
+            ran = joined([shared, *(test.hits for test in tests)])
             parts = {file: dict(_executed_parts(suite.trace, file, ran)) for file in {file for file, _ in ran}}
             versions = {file: entries[file].id for file in (path, *parts)}
-            self._rows[path] = _Row(loading + sum(test.seconds for test in tests), versions, parts)
+            marks = {file: _Marks(entries[file].id, set()) for file in marked}
+            for (file, mark), values in joined([ran, suite.trace.at_loading]).items():
+                if file in marks:
+                    marks[file].ran.update(_spelled(mark, value) for value in values)
+            red = {str(each.id) for each in suite.trace.seen.problems if each.id.file in (path, "")}
+            self._rows[path] = _Row(loading + sum(test.seconds for test in tests), versions, parts, marks, red)
         present = {path: row for path, row in self._rows.items() if path in entries}
         with contextlib.suppress(OSError):  # Without it, the next review is only slower.
             files.write(self._path, Blob(msgspec.json.encode(present)))
@@ -89,10 +135,15 @@ class TestMap:
         return {}
 
     def _reaching(self, defects: Collection[Suggestion]) -> set[str]:
-        """Give the test files that executed the function of one of the `defects` when they were last traced."""
-        places = {(each.file, _part_around(each)) for each in defects}
-        rows = self._rows.items()
-        return {path for path, row in rows if any(name in row.parts.get(file, ()) for file, name in places)}
+        return {path for path in self._rows if any(self._has_reached(path, each) for each in defects)}
+
+    def _has_reached(self, test_file: str, suggestion: Suggestion, exactly: bool = True) -> bool:
+        """Say whether a file came to a defect when it was last traced, or to its function if no more is known."""
+        row, defect = self._rows[test_file], suggestion.defect
+        marks = row.marks.get(suggestion.file)
+        if exactly and defect.mark and marks and marks.version == self._change.entries[suggestion.file].id:
+            return _spelled(defect.mark, defect.needs[0] if defect.needs else "") in marks.ran
+        return _part_around(suggestion) in row.parts.get(suggestion.file, ())
 
     def _holds(self, test_file: str) -> bool:
         row = self._rows.get(test_file)
@@ -115,13 +166,22 @@ def _executed_parts(trace: Trace, path: str, ran: Collection[object]) -> Iterato
     yield from ((name, _digests(path, data)[name]) for name in (_OUTSIDE, *names))
 
 
+def _spelled(mark: Mark, value: str) -> str:
+    """The value of a condition says which branch was taken. Any other makes no difference to the map."""
+    return f"{mark.start} {mark.end} {value if mark.form == 'condition' else mark.form}"
+
+
 def _part_around(suggestion: Suggestion) -> str:
-    bodies = _bodies(suggestion.file, suggestion.original.data)
-    around = [body.name for body in bodies if body.span[0] <= suggestion.defect.start < body.span[1]]
+    return _part_at(suggestion.file, suggestion.original.data, suggestion.defect.start)
+
+
+@functools.lru_cache(maxsize=_KEPT)
+def _part_at(path: str, data: bytes, offset: int) -> str:
+    around = [body.name for body in _bodies(path, data) if body.span[0] <= offset < body.span[1]]
     return around[-1] if around else _OUTSIDE
 
 
-@functools.cache
+@functools.lru_cache(maxsize=_KEPT)
 def _digests(path: str, data: bytes) -> Digests:
     texts, end = {_OUTSIDE: b""}, 0
     for body in _bodies(path, data):

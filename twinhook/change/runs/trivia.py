@@ -1,15 +1,23 @@
-"""Tell the defects whose survival is no news: they change nothing, or a test could only repeat the code."""
+"""Tell the defects whose survival is no news, or little: they change nothing, or a test could only repeat the code."""
 
 import re
 
 from twinhook.engine.suggestions import Suggestion
 
 _GIVES_WORDS = re.compile(r"(?i)^(get_?)?(description|help|usage|display_?name)$|^__repr__$")
-_SHORT_CUT = re.compile(
-    rb"\(?(not [\w.]+|len\([\w.]+\) == 0|![\w.]+\.(length|size)|[\w.]+\.(length|size) ===? 0)\)?[:\s{]*"
-    rb"(continue|return (\[\]|\{\}|[Ff]alse|[a-z]\w*s));?\s*\n"
-)
+_IS_EMPTY = rb"(not |!)[\w.?]*([^su\W]s|\.length|\.size)|(len\([\w.]+\)|[\w.]+\.(length|size)) (===? 0|< [12])"
+_LEAVES = rb"\)?[:\s{]*(continue|break|return( \[\]| \{\}| None| null| undefined| [Ff]alse| [a-z]\w*s)?);?\s*\n"
+_SHORT_CUT = re.compile(rb"\(?(%s)%s" % (_IS_EMPTY, _LEAVES))
 """It leaves early if there is nothing to go through. The code after it mostly gives the same."""
+_IS_MISSING = rb"(not |!)[\w.?]+(\.(exists|is_dir|is_file)\(\))?|[\w.?]+ (is None|===? (null|undefined))"
+_IF_MISSING = re.compile(rb"\(?(%s)%s" % (_IS_MISSING, _LEAVES))
+_IS_A_FLAG = re.compile(rb"[ !._]((is|has|can|may|should)[_A-Z]\w*|ok|\w*(?i:ed|valid|success|active|token))\Z")
+_IF_PRESENT = re.compile(rb"hasattr\(.*|[\w.?]+(\.(exists|is_dir|is_file)\(\)| is not None| !==? (null|undefined))")
+_ONLY_SKIPS = re.compile(rb"[^\n]*[:\s{]*continue\b|hasattr|[\w.]+\.exists\(\):")
+_NO_VALUE = re.compile(rb"null|undefined|None")
+_BEFORE_FALLBACK = re.compile(rb"(\|\||\?\?| or) \Z")
+_BEFORE_LABEL = re.compile(rb"(?i)(label|title|hint|placeholder|display_?text)[\"']?\s*[:=]\s*\Z")
+_SHOWS_PROGRESS = re.compile(rb"(?i)(await )?[\w.?]*(progress|spinner)[\w.?]*\(")
 _NEW_OBJECT = re.compile(rb"(new )?[\w.]*\b[A-Z]\w*\(\)")
 _FIXED_ANSWER = re.compile(rb"""[^\n]*\s*return (True|False|true|false|'[^'\n]*'|"[^"\n]*");?\s*\}?\s*""")
 """A whole function, with its head."""
@@ -18,11 +26,32 @@ _FIXED_ANSWER = re.compile(rb"""[^\n]*\s*return (True|False|true|false|'[^'\n]*'
 def is_trivial(suggestion: Suggestion) -> bool:
     """Go by the code alone, so that a further test brings no new gap."""
     defect, data = suggestion.defect, suggestion.original.data
+    code, before = data[defect.start : defect.end], data[max(defect.start - 40, 0) : defect.start]
     if defect.kind == "condition" and defect.needs == ("true",) and _SHORT_CUT.match(data, defect.start):
         return True
-    if defect.kind == "result" and _NEW_OBJECT.fullmatch(data, defect.start, defect.end):
+    if defect.kind == "condition" and is_precaution(suggestion) and _ONLY_SKIPS.match(data, defect.start):
+        return True
+    if defect.kind == "result" and _NEW_OBJECT.fullmatch(code):
+        return True
+    if defect.kind in ("dropped", "await") and _SHOWS_PROGRESS.match(code):
+        return True
+    is_fallback = code == b"0" and _BEFORE_FALLBACK.search(before)
+    if defect.kind == "constant" and (is_fallback or _BEFORE_LABEL.search(before)):
         return True
     return _is_in_a_label(suggestion)
+
+
+def is_precaution(suggestion: Suggestion) -> bool:
+    """Say whether a defect only shows when something is missing. That may matter, but often nobody expects it."""
+    defect, data = suggestion.defect, suggestion.original.data
+    if defect.kind == "condition" and defect.needs == ("true",):
+        return bool(_IF_MISSING.match(data, defect.start)) and not _IS_A_FLAG.search(data, defect.start, defect.end)
+    return defect.kind == "condition" and _IF_PRESENT.fullmatch(data, defect.start, defect.end) is not None
+
+
+def gives_no_value(suggestion: Suggestion) -> bool:
+    defect, data = suggestion.defect, suggestion.original.data
+    return defect.kind == "result" and _NO_VALUE.fullmatch(data, defect.start, defect.end) is not None
 
 
 def _is_in_a_label(suggestion: Suggestion) -> bool:

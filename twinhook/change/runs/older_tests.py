@@ -1,0 +1,56 @@
+"""Choose the older test files that are to meet the defects which a change's own tests have left."""
+
+import math
+from collections.abc import Sequence
+
+from twinhook.change.candidates.tested_source import naming
+from twinhook.change.runs.benches import Benches
+from twinhook.engine.suggestions import Suggestion
+
+_FEW_DEFECTS = 6
+"""Of more than these, one is most likely a gap. To show that takes all tests anyway."""
+_SMALL_SHARE = 1 / 3
+
+
+class OlderTests:
+    """The test files that no bench has whole. `needed` are those that may come to one of the defects."""
+
+    def __init__(self, benches: Benches, defects: Sequence[Suggestion]) -> None:
+        self._benches = benches
+        self._map = benches.map
+        self._defects = defects
+        self._source = {each.file for each in defects}
+        self._files = list(filter(self._is_new, benches.test_files(self._source)))
+        self.needed = self._map.may_reach(self._files, defects)
+
+    def near(self, lonely: Sequence[Suggestion], expects_a_catch: bool) -> list[str]:
+        """Choose a few files that may settle all defects, and so spare the rest.
+
+        A gap names the test to extend, so a `lonely` defect gets a file of its function, even if that goes another way.
+        """
+        near = self._map.cheapest(self.needed, self._defects)
+        to_extend = self._map.cheapest(self._files, lonely, exactly=False)
+        if not (near or to_extend) and (expects_a_catch or len(self._defects) <= _FEW_DEFECTS):
+            return naming(self.needed, self._source)
+        is_worth_a_start = self._map.seconds(near) < self._map.seconds(self.needed) * _SMALL_SHARE
+        return sorted({*to_extend, *(near if is_worth_a_start else ())})
+
+    def to_trace(self, files: Sequence[str], survivors: Sequence[Sequence[Suggestion]]) -> list[str]:
+        """Leave out the files that come to no unreached defect, and pass under each group of the `survivors`."""
+        unreached = set(self._defects).difference(*survivors)
+        may_reach = set(self._map.may_reach(files, unreached) if unreached else ())
+        spared = {path for path in files if path not in may_reach and self._map.seconds([path]) < math.inf}
+        for group in survivors:
+            spared = self._benches.unmoved_by(group, sorted(spared))
+        return [path for path in files if path not in spared]
+
+    def _is_new(self, test_file: str) -> bool:
+        """Say whether a file may hold a test that no bench has."""
+        if test_file in self._benches.whole_files:
+            return False
+        wanted = (each for bench in self._benches.all for each in bench.suite.suite.wanted)
+        own = {each.names for each in wanted if each.file == test_file and not each.rows}
+        if not own:  # Most files are such, and need not be parsed.
+            return True
+        declared = self._benches.change.test_code[test_file].tests_by_name
+        return () not in own and not (declared and own.issuperset(declared))
