@@ -15,6 +15,7 @@ from twinhook.tools.launch import Launch
 from twinhook.tools.project import ProjectFiles
 from twinhook.verdict.attribution import attribute
 from twinhook.verdict.facts import Expect
+from twinhook.workspace.timestamps import Timestamps
 
 from project import NODE_PACKAGES, wait_for
 
@@ -25,15 +26,22 @@ class Bench:
     def __init__(self, project):
         self.project = project
         self.write = project.write
+        self._times = Timestamps()
         project.env["PYTHONDONTWRITEBYTECODE"] = "1"
 
     @contextmanager
     def edited(self, file, old, new):
         before = self.project.read(file)
         assert before.count(old) == 1
-        self.write({file: before.replace(old, new).encode()})
+        self._replace(file, before.replace(old, new))
         yield
-        self.write({file: before.encode()})
+        self._replace(file, before)
+
+    def _replace(self, file, text):
+        """As the engine does it, since mypy overlooks a change that keeps a file's size and its second."""
+        self._times.remember(self.project.root / file)
+        self.write({file: text.encode()})
+        self._times.renew(self.project.root / file)
 
     def with_node_modules(self):
         (self.project.outside / "node_modules").symlink_to(NODE_PACKAGES)
