@@ -140,7 +140,9 @@ class Bench:
         own = [each for each in suggestions if each.file in self.suite.trace.files]
         limit = _TIMES_THE_TRACE * (seconds + _START) + _MARGIN
         part = Part.of_source((Wanted(path, expected=False) for path in files), self.suite.suite.language)
-        return self._trial.explore(World("survivors", self._changes(own), most_seconds=limit), Strategy(part))
+        # This bench's own trial would set the limits by its trace, which may have run only a few quick tests.
+        trial = Trial(self._trial.worker, self.suite.control)
+        return trial.explore(World("survivors", self._changes(own), most_seconds=limit), Strategy(part))
 
     def confirm(self) -> None:
         """Run the tests that were red once more with nothing applied. One that is not green loses its reactions."""
