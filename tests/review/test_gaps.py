@@ -36,6 +36,14 @@ def test_a_branch_that_no_test_takes_is_a_gap_until_one_does(shop):
     assert gaps(shop) == []
 
 
+def test_code_that_a_test_only_runs_through_is_a_gap(shop):
+    shop.commit(
+        {"returns.py": "def refund(days, paid):\n    return 8\n", "test_returns.py": IN_TIME.replace("==", "or")}
+    )
+    shop.write({"returns.py": "def refund(days, paid):\n    return paid\n"})
+    assert gaps(shop) == [("survived", "returns.py", 2, "test_returns.py::test_in_time")]
+
+
 def test_an_older_test_that_is_red_anyway_defends_nothing(shop):
     shop.commit(
         {"returns.py": "def refund(days, paid):\n    return 1\n", "test_returns.py": IN_TIME.replace("== 8", "== 9")}
