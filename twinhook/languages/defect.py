@@ -6,7 +6,17 @@ from typing import Final, Literal, NamedTuple, get_args
 
 FearedKind = Literal["guard", "filter", "lock", "role", "await"]
 DefectKind = Literal[
-    FearedKind, "result", "return", "condition", "operator", "constant", "dropped", "value", "boundary", "body"
+    FearedKind,
+    "result",
+    "return",
+    "condition",
+    "operator",
+    "constant",
+    "dropped",
+    "value",
+    "boundary",
+    "body",
+    "undone",
 ]
 """The kinds that users fear most come first, and then those that a test is likeliest to notice by an assertion."""
 FEARED = get_args(FearedKind)

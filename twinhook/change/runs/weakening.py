@@ -11,7 +11,7 @@ from twinhook.change.accepted import acceptance
 from twinhook.change.candidates import source_of_tests
 from twinhook.change.candidates.tested_source import new_source_lines, related_source
 from twinhook.change.change import Change
-from twinhook.change.runs import aiming
+from twinhook.change.runs import aiming, earlier_code
 from twinhook.change.runs.bench import Bench
 from twinhook.change.runs.benches import Benches
 from twinhook.change.runs.defence import Defence, Effort
@@ -77,15 +77,25 @@ def catches_on_base(
             with_their_code, changed = _on_new_code(change, bench, tests)
             expectations += changed
             depths = {test: _depth(change, test) for test in tests if test not in with_their_code}
-            defects = aiming.aimed(bench, depths, lambda each: moved.now(each) is not None, changed={})
-            tries = {test: max(depth, aiming.MOST_TRIES) for test, depth in depths.items()}
-            defects |= _rarest_first(bench, {test: own for test, own in defects.items() if depths[test] > 1}, tries)
-            defects = {test: own[: tries[test]] for test, own in defects.items()}
+            defects = _defects_to_try(base, bench, depths, moved)
             cut_short = aiming.find_catches(bench, defects, depths.__getitem__, worlds, _IF_HOLLOWED)
             caught |= {test: list(filter(None, map(moved.now, aiming.catches(bench, test)))) for test in depths}
             unjudged += sum(not caught[test] for test in cut_short)
         unjudged += len(touched) if benches.refusals or any(map(_cannot_run, benches.all)) else 0
     return BaseCatches(caught, expectations, unjudged)
+
+
+def _defects_to_try(
+    base: Change, bench: Bench, depths: Mapping[TracedTest, int], moved: "_Moved"
+) -> dict[TracedTest, list[Suggestion]]:
+    """Choose defects in code that is still there. A test that loses an assertion gets those that it alone may stop."""
+    defects = aiming.aimed(bench, depths, lambda each: moved.now(each) is not None, changed={})
+    tries = {test: max(depth, aiming.MOST_TRIES) for test, depth in depths.items()}
+    looser = [test for test, depth in depths.items() if depth > 1]
+    defects |= _rarest_first(bench, {test: defects[test] for test in looser}, tries)
+    for test, undone in earlier_code.undone_for(base, bench, looser).items():
+        defects[test][:0] = filter(moved.now, undone)
+    return {test: own[: tries[test]] for test, own in defects.items()}
 
 
 def _with_neighbours(base: Change, touched: Sequence[Wanted]) -> list[Wanted]:
@@ -223,6 +233,8 @@ class _Moved:
         path = suggestion.file
         if path not in self._renamed:
             return suggestion
+        if suggestion.kind == "undone":
+            return self._undone_now(suggestion, self._renamed[path])
         if path not in self._keys_on_base:
             self._keys_on_base[path] = _keys(suggestions_in(path, suggestion.original))
         alike = self._by_key.get(self._keys_on_base[path].get(suggestion), [])
@@ -230,6 +242,12 @@ class _Moved:
         # In another file it has to be the only one, and new there. Many classes have a method with the same line.
         elsewhere = [each for each in alike if len(alike) == 1 and each.line in self._new_lines.get(each.file, ())]
         return next(iter(in_own_file or elsewhere), None)
+
+    def _undone_now(self, suggestion: Suggestion, path: str) -> Suggestion | None:
+        if path not in self._change.entries:
+            return None
+        code = suggestion.original.data[suggestion.defect.start : suggestion.defect.end]
+        return earlier_code.putting_back(path, self._change.blob(path), code, suggestion.defect.new)
 
     @functools.cached_property
     def _new_lines(self) -> dict[str, set[int]]:
