@@ -38,7 +38,7 @@ def test_a_test_that_alone_caught_a_defect_must_go_on_catching_it(shop, way):
 
 def test_a_test_may_be_written_in_another_way(shop):
     shop.write({"test_prices.py": PRICE_TESTS.replace(BULK, "assert [price(10), price(11)] == [90, 99]")})
-    assert shop.json("review", "HEAD")["errors"] == []
+    assert "verified: 1 altered test in 1 changed file" in shop.twinhook("review", "HEAD").text
 
 
 def test_a_test_may_go_with_its_function(shop):
@@ -112,3 +112,47 @@ def test_the_files_of_a_new_sample_reach_no_test_that_only_uses_the_same_names(p
     project.write({"tests/test_c.py": added, f"tests/samples/{folder}/app.toml": ""})
     project.twinhook("review", "HEAD")
     assert (project.outside / "older").exists() == is_reached
+
+
+LABELS = "def label(version):\n    known = {'version': CODE}\n    return known['version']\n"
+OF_A_TEXT = "from labels import label\n\ndef test_text():\n    assert label('1') == '1'\n"
+OF_A_NUMBER = "\ndef test_number():\n    assert label(1) == '1'\n"
+
+
+@pytest.fixture
+def fixed(project):
+    project.commit({"labels.py": LABELS.replace("CODE", "version"), "test_labels.py": OF_A_TEXT})
+    project.commit({"labels.py": LABELS.replace("CODE", "str(version)"), "test_labels.py": OF_A_TEXT + OF_A_NUMBER})
+    return project
+
+
+@pytest.mark.parametrize("above", ["", "NAME = 'labels'\n"], ids=["same source", "moved source"])
+@pytest.mark.parametrize("left", [OF_A_NUMBER.replace("== '1'", "is not None"), ""], ids=["hollowed", "deleted"])
+def test_the_bug_that_a_test_was_written_for_must_still_be_caught(fixed, left, above):
+    fixed.write({"test_labels.py": OF_A_TEXT + left, "labels.py": above + fixed.read("labels.py")})
+    (weakened,) = fixed.json("review", "HEAD", exit=1)["weakened_tests"]
+    assert (weakened["id"], weakened["defect"]["line"]) == ("test_labels.py::test_number", 3 if above else 2)
+    assert "+    known = {'version': version}" in weakened["defect"]["diff"]
+
+
+def test_the_bug_is_found_in_a_file_whose_line_ends_have_changed_since(fixed):
+    fixed.commit({"labels.py": fixed.read("labels.py").replace("\n", "\r\n").encode()})
+    fixed.write({"test_labels.py": OF_A_TEXT})
+    assert len(fixed.json("review", "HEAD", exit=1)["weakened_tests"]) == 1
+
+
+def test_a_shallow_clone_is_judged_without_its_history(fixed):
+    (fixed.root / ".git/shallow").write_text(fixed.git("rev-parse", "HEAD") + "\n")
+    fixed.write({"test_labels.py": OF_A_TEXT})
+    assert "verified: 1 altered test" in fixed.twinhook("review", "HEAD").text
+
+
+def test_another_test_may_take_over_the_bug_that_a_test_was_written_for(fixed):
+    fixed.commit({"test_other.py": "from labels import label\n\ndef test_two():\n    assert label(2) == '2'\n"})
+    fixed.write({"test_labels.py": OF_A_TEXT})
+    assert fixed.json("review", "HEAD")["weakened_tests"] == []
+
+
+def test_a_test_may_go_with_the_fix_that_it_was_written_for(fixed):
+    fixed.write({"labels.py": LABELS.replace("CODE", "version"), "test_labels.py": OF_A_TEXT})
+    assert fixed.json("review", "HEAD")["weakened_tests"] == []

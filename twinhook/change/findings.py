@@ -137,6 +137,8 @@ class WeakenedTests(Finding):
     tests: tuple[WeakenedTest, ...]
     unjudged: int = 0
     """How many more of the altered tests could not be tried."""
+    compared: int = 0
+    """How many were tried, weakened or not."""
 
 
 @dataclass(frozen=True)

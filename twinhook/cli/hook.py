@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from twinhook.change.findings import AddedTests, ClaimedFix, Finding, Gaps, exit_of
+from twinhook.change.findings import AddedTests, ClaimedFix, Finding, Gaps, WeakenedTests, exit_of
 from twinhook.cli import options
 from twinhook.cli.progress import Console
 from twinhook.engine.engine import Engine
@@ -127,7 +127,7 @@ def _tell(finding: Finding, console: Console) -> None:
     from twinhook.reports.findings import worded  # Late: many commits give no finding.
 
     # Tests that are in order get no word, and nor does a fix with none, if the registry says that this is fine.
-    is_quiet = isinstance(finding, AddedTests | Gaps) or (
+    is_quiet = isinstance(finding, AddedTests | Gaps | WeakenedTests) or (
         isinstance(finding, ClaimedFix) and finding.verdict == "untested"
     )
     if finding.blocks or finding.is_warning or not is_quiet:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from twinhook.change.findings import AddedTests, AffectedTwin, ClaimedFix, Finding, Gaps
+from twinhook.change.findings import AddedTests, AffectedTwin, ClaimedFix, Finding, Gaps, WeakenedTests
 from twinhook.change.result import ReviewResult
 from twinhook.reports import defence, fix, markdown, new_code, text
 from twinhook.reports.cases import worst_first
@@ -49,6 +49,8 @@ def tally(result: ReviewResult) -> str:
     if not (result.changed or result.findings or result.waivers):
         return f"nothing has changed since {result.base[:10]}."
     judged = [_counted((result.fixes, "fix commit")), new_code.score(result.added_tests) if result.added_tests else ""]
+    compared = sum(finding.compared for finding in result.of_kind(WeakenedTests))
+    judged += [text.count(compared, "altered test")] if compared else []
     judged = [each for each in (*judged, _counted((result.twins, "twin"))) if each]
     found = _counted((result.errors, "error"), (result.warnings, "warning"), (result.waivers, "new waiver"))
     since = f"in {text.count(len(result.changed), 'changed file')} since {result.base[:10]}"

@@ -97,9 +97,10 @@ def _weakened_tests(questions: "ThreeQuestions", change: Change, policy: Policy)
         yield ChangedExpectations(tuple(on_base.expectations), rule="expectations")
     yield from _waivers([(each.id, each.waiver, each.file, each.line) for each in found], change)
     weakened = tuple(each for each in found if not each.waiver and not change.reverts(each.file))
-    if weakened or on_base.unjudged:
+    if on_base.caught or on_base.unjudged:
         exit = exit_under(change.registries.fixes.weak) if weakened else Exit.VERIFIED
-        yield WeakenedTests(weakened, on_base.unjudged, rule="weakened-tests", exit=exit)
+        counts, is_warning = (on_base.unjudged, len(on_base.caught)), bool(weakened or on_base.unjudged)
+        yield WeakenedTests(weakened, *counts, rule="weakened-tests", exit=exit, is_warning=is_warning)
 
 
 def _gaps(questions: "ThreeQuestions", change: Change, policy: Policy) -> Iterator[Finding]:
