@@ -114,6 +114,18 @@ def test_the_files_of_a_new_sample_reach_no_test_that_only_uses_the_same_names(p
     assert (project.outside / "older").exists() == is_reached
 
 
+def test_a_new_folder_in_a_sample_reaches_only_the_tests_that_name_the_sample(project):
+    counted = "import os\n\ndef test_it():\n    print('NAME', file=open(os.environ['OUTSIDE'] + '/ran', 'a'))\n"
+    names = {"a": "app.toml", "b": "app.toml", "c": "samples/old"}
+    project.commit({f"tests/test_{test}.py": counted.replace("NAME", name) for test, name in names.items()})
+    project.commit({"tests/samples/old/notes.txt": ""})
+    project.write(
+        {"tests/samples/old/new/app.toml": "", "tests/test_c.py": project.read("tests/test_c.py") + "N = 1\n"}
+    )
+    project.twinhook("review", "HEAD")
+    assert set((project.outside / "ran").read_text().split()) == {"samples/old"}
+
+
 LABELS = "def label(version):\n    known = {'version': CODE}\n    return known['version']\n"
 OF_A_TEXT = "from labels import label\n\ndef test_text():\n    assert label('1') == '1'\n"
 OF_A_NUMBER = "\ndef test_number():\n    assert label(1) == '1'\n"

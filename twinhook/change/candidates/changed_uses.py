@@ -163,12 +163,15 @@ class ChangedUses:
     def _mentions_of(self, path: str, new_folder: str | None) -> list[str]:
         """Give regexes of how tests speak of a data file: by its name or stem, else by the nearest folder.
 
-        A sample project is full of names that many tests use, such as `README.md`. Its new folder then says more.
+        A sample project is full of names that many tests use, such as `README.md`. Its new folder then says more, or
+        else the nearest one around that which a test names.
         """
         *folders, name = path.split("/")
         by_name = [_quoted(word, "") for word in (name, name.partition(".")[0]) if word]
-        by_folder = ([_quoted(folder, _ANY_FILE)] for folder in reversed(folders) if folder not in ("test", "tests"))
-        by_new_folder = [_quoted(new_folder, _ANY_PATH)] if new_folder else []
+        outwards = [folder for folder in reversed(folders) if folder not in ("test", "tests")]
+        by_folder = ([_quoted(folder, _ANY_FILE)] for folder in outwards)
+        around = outwards[outwards.index(new_folder) :] if new_folder in outwards else []
+        by_new_folder = next(filter(self._users, ([_quoted(folder, _ANY_PATH)] for folder in around)), [])
         if 0 < len(self._users(by_new_folder)) < len(self._users(by_name)):
             by_name = by_new_folder
         for group in (by_name, *by_folder):
