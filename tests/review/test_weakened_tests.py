@@ -159,6 +159,16 @@ def test_a_shallow_clone_is_judged_without_its_history(fixed):
     assert "verified: 1 altered test" in fixed.twinhook("review", "HEAD").text
 
 
+def test_an_earlier_message_is_no_bug_that_a_test_has_to_catch(project):
+    source = "def check(age):\n    raise ValueError('WORDS')\n"
+    test = "import pytest\nfrom ages import check\n"
+    exact = "def test_it():\n    with pytest.raises(ValueError, match='young'):\n        check(1)\n"
+    project.commit({"ages.py": source.replace("WORDS", "bad age"), "test_ages.py": test})
+    project.commit({"ages.py": source.replace("WORDS", "too young"), "test_ages.py": test + exact})
+    project.write({"test_ages.py": test + exact.replace(", match='young'", "")})
+    assert project.json("review", "HEAD")["weakened_tests"] == []
+
+
 def test_another_test_may_take_over_the_bug_that_a_test_was_written_for(fixed):
     fixed.commit({"test_other.py": "from labels import label\n\ndef test_two():\n    assert label(2) == '2'\n"})
     fixed.write({"test_labels.py": OF_A_TEXT})

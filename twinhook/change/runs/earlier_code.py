@@ -17,8 +17,11 @@ from twinhook.errors import UsageError
 from twinhook.git import blame, trees
 from twinhook.languages import language_of
 from twinhook.languages.defect import Defect, FunctionBody
+from twinhook.languages.suggester import Suggester
+from twinhook.languages.syntax import ancestors, text
 from twinhook.mutations.changes import Blob
 from twinhook.mutations.diff import replaced_lines
+from twinhook.mutations.text import shared_ends
 
 _MOST_LINES = 12
 """More would be no small defect, and would mostly fail other tests too."""
@@ -50,15 +53,25 @@ def putting_back(path: str, blob: Blob, code: bytes, earlier: bytes) -> Suggesti
     # A body may start and end in the middle of a line.
     first, last = end - len(code.lstrip()), start + len(code.rstrip())
     around = [body.defect for body in suggester.bodies if body.span[0] <= first and last <= body.span[1]]
+    head, tail = shared_ends(code, earlier)
+    if not around or _is_in_a_message(suggester, max(start + head, first), min(end - tail, last)):
+        return None
     mutant = blob.data[:start] + earlier + blob.data[end:]
     parsed = language.suggester(path, mutant)
-    if not (around and parsed) or parsed.root.has_error or language.same_code(path, blob.data, mutant):
+    if not parsed or parsed.root.has_error or language.same_code(path, blob.data, mutant):
         return None
     line, last_line = (blob.data.count(b"\n", 0, offset) + 1 for offset in (start, last))
     # It has no mark, since the earlier code may make a difference on any way through the function.
     function, name = around[-1].function, around[-1].definition
     defect = Defect("undone", start, end, earlier, line, name, None, function=function, last_line=last_line)
     return Suggestion(path, defect, blob)
+
+
+def _is_in_a_message(suggester: Suggester, start: int, end: int) -> bool:
+    """No test has to pin logging or prose. A string with no space in it is rather a key or a pattern."""
+    node = suggester.root.descendant_for_byte_range(min(start, end), end)
+    left_alone = filter(suggester.is_left_alone, (node, *ancestors(node)) if node else ())
+    return any(each.type not in suggester.strings or " " in text(each) for each in left_alone)
 
 
 def _by_commit(base: Change, tests: Sequence[TracedTest]) -> dict[str, list[TracedTest]]:
