@@ -105,11 +105,13 @@ def test_far_tests_are_not_run_if_one_named_after_the_module_covers_what_is_lost
 
 
 @pytest.mark.parametrize(("folder", "is_reached"), [("shop", False), ("old", True)])
-def test_the_files_of_a_new_sample_reach_no_test_that_only_uses_the_same_names(project, folder, is_reached):
-    older = "import os\n\ndef test_older():\n    print('app.toml', file=open(os.environ['OUTSIDE'] + '/older', 'a'))\n"
+@pytest.mark.parametrize("file", ["app.toml", "plugins/other.txt"])
+def test_the_files_of_a_new_sample_reach_no_test_that_only_uses_the_same_names(project, file, folder, is_reached):
+    older = "import os\n\ndef test_older():\n    print('NAME', file=open(os.environ['OUTSIDE'] + '/older', 'a'))\n"
+    older = older.replace("NAME", file.partition("/")[0])
     project.commit({"tests/test_a.py": older, "tests/test_b.py": older, "tests/samples/old/notes.txt": ""})
     added = f"import os\n\ndef test_sample():\n    assert os.listdir('tests/samples/{folder}')\n"
-    project.write({"tests/test_c.py": added, f"tests/samples/{folder}/app.toml": ""})
+    project.write({"tests/test_c.py": added, f"tests/samples/{folder}/{file}": ""})
     project.twinhook("review", "HEAD")
     assert (project.outside / "older").exists() == is_reached
 

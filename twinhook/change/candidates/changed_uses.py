@@ -163,8 +163,8 @@ class ChangedUses:
     def _mentions_of(self, path: str, new_folder: str | None) -> list[str]:
         """Give regexes of how tests speak of a data file: by its name or stem, else by the nearest folder.
 
-        A sample project is full of names that many tests use, such as `README.md`. Its new folder then says more, or
-        else the nearest one around that which a test names.
+        A sample project is full of names that many tests use, such as `README.md` or `src`. Its new folder then says
+        more, or else the nearest one around that which a test names.
         """
         *folders, name = path.split("/")
         by_name = [_quoted(word, "") for word in (name, name.partition(".")[0]) if word]
@@ -172,12 +172,9 @@ class ChangedUses:
         by_folder = ([_quoted(folder, _ANY_FILE)] for folder in outwards)
         around = outwards[outwards.index(new_folder) :] if new_folder in outwards else []
         by_new_folder = next(filter(self._users, ([_quoted(folder, _ANY_PATH)] for folder in around)), [])
-        if 0 < len(self._users(by_new_folder)) < len(self._users(by_name)):
-            by_name = by_new_folder
-        for group in (by_name, *by_folder):
-            if used := [regex for word, regex in group if self._users([(word, regex)])]:
-                return used
-        return []
+        nearest = next(filter(self._users, (by_name, *by_folder)), by_new_folder)
+        is_narrower = 0 < len(self._users(by_new_folder)) < len(self._users(nearest))
+        return [regex for word, regex in (by_new_folder if is_narrower else nearest) if self._users([(word, regex)])]
 
     def _users(self, mentions: Sequence[tuple[str, str]]) -> list[TestFile]:
         files = self.files.values()
