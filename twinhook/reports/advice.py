@@ -14,6 +14,7 @@ from twinhook.verdict.learning import exceptions
 from twinhook.verdict.twin import MutationResult, NeutralResult, TwinResult, first_red
 
 _LINE_SHOWN = 160
+_ROWS_SHOWN = 4
 _SHOWN = 6
 
 
@@ -138,8 +139,17 @@ def changed_lines(file: str | None, line: int | None, diff: str) -> tuple[str, .
     same = shared_ends(rows[0][1], rows[1][1])[0] if rows[1:] else 0
     start = same - _LINE_SHOWN // 4 if same > _LINE_SHOWN * 3 // 4 else 0  # Or the difference would be cut off.
     changed = [f"{sign} {'...' * bool(start)}{code[start : start + _LINE_SHOWN]}" for sign, code in rows]
-    shown = changed[:4] + (["..."] if changed[4:] or hunks[1:] else [])
+    removed, added = ([line for line in changed if line.startswith(sign)] for sign in "-+")
+    shown = _first(changed, _ROWS_SHOWN)
+    if changed[_ROWS_SHOWN:] and removed and added:  # Or a long removal would hide what takes its place.
+        shown = [*_first(removed, _ROWS_SHOWN // 2), *_first(added, _ROWS_SHOWN // 2)]
+    if hunks[1:] and shown[-1:] != ["..."]:
+        shown = [*shown, "..."]
     return tuple(f"{' ' * len(place) if number else place}  {line}" for number, line in enumerate(shown)) or (place,)
+
+
+def _first(lines: list[str], most: int) -> list[str]:
+    return [*lines[:most], "..."] if lines[most:] else lines
 
 
 def _survival(mutation: MutationResult, seen: Observation) -> tuple[str, ...]:
