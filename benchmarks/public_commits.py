@@ -24,7 +24,7 @@ from benchmarks.hollowing import TEST_FILE, Test, hollowed, tests_in
 
 _BY_AN_AGENT = "co-authored-by:.*(claude|codex|copilot|cursor)"
 _NO_GAPS = 'version: 1\ncontrols: {}\nfixes: {gaps: "off"}\n'
-_MOST_SECONDS = 420
+_MOST_SECONDS = 900
 _PACKAGES = "node_modules"
 
 

@@ -128,6 +128,15 @@ def test_a_new_folder_in_a_sample_reaches_only_the_tests_that_name_the_sample(pr
     assert set((project.outside / "ran").read_text().split()) == {"samples/old"}
 
 
+def test_a_key_that_only_a_hollowed_test_spelled_out_is_lost_with_it(project):
+    source = "KEY = 'glyph'\n\ndef sign(settings):\n    return settings.get(KEY, '-')\n"
+    tests = "from signs import sign\n\ndef test_default():\n    assert sign({}) == '-'\n\ndef test_own():\n    CHECK\n"
+    project.commit({"signs.py": source, "test_signs.py": tests.replace("CHECK", "assert sign({'glyph': 'x'}) == 'x'")})
+    project.write({"test_signs.py": tests.replace("CHECK", "sign({'glyph': 'x'})")})
+    (weakened,) = project.json("review", "HEAD", exit=1)["weakened_tests"]
+    assert (weakened["id"], weakened["defect"]["line"]) == ("test_signs.py::test_own", 1)
+
+
 LABELS = "def label(version):\n    known = {'version': CODE}\n    return known['version']\n"
 OF_A_TEXT = "from labels import label\n\ndef test_text():\n    assert label('1') == '1'\n"
 OF_A_NUMBER = "\ndef test_number():\n    assert label(1) == '1'\n"

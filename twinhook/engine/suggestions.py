@@ -38,6 +38,11 @@ class Suggestion:
         return self.defect.kind
 
     @property
+    def code(self) -> bytes:
+        """The source that it replaces."""
+        return self.original.data[self.defect.start : self.defect.end]
+
+    @property
     def changes(self) -> Changes:
         mutant = replace(self.original, data=self.defect.applied(self.original.data))
         return (FileChange(self.file, self.original, mutant),)

@@ -60,8 +60,7 @@ def _repeats_last(suggestions: Sequence[Suggestion]) -> list[Suggestion]:
     seen: Counter[object] = Counter()
     turns = {}
     for each in suggestions:
-        code = each.original.data[each.defect.start : each.defect.end]
-        likenesses = (each.file, each.defect.function or each.defect.definition), (code, each.defect.new)
+        likenesses = (each.file, each.defect.function or each.defect.definition), (each.code, each.defect.new)
         turns[each] = 0 if each.kind in FEARED else 2 * seen[likenesses[1]] + seen[likenesses[0]] // 2
         seen.update(likenesses)
     return sorted(suggestions, key=turns.__getitem__)

@@ -43,6 +43,12 @@ class TracedTest:
         return frozenset(word for use in uses for word in use.split("."))
 
     @cached_property
+    def source(self) -> bytes:
+        """Its body, where the outline has it."""
+        body = self.home.body_of(self.declared)
+        return (body and body.text) or b""
+
+    @cached_property
     def files(self) -> frozenset[str]:
         """The source files that it executes."""
         return frozenset(path for path, _ in self.hits)

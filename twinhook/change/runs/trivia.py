@@ -26,7 +26,7 @@ _FIXED_ANSWER = re.compile(rb"""[^\n]*\s*return (True|False|true|false|'[^'\n]*'
 def is_trivial(suggestion: Suggestion) -> bool:
     """Go by the code alone, so that a further test brings no new gap."""
     defect, data = suggestion.defect, suggestion.original.data
-    code, before = data[defect.start : defect.end], data[max(defect.start - 40, 0) : defect.start]
+    code, before = suggestion.code, data[max(defect.start - 40, 0) : defect.start]
     if defect.kind == "condition" and defect.needs == ("true",) and _SHORT_CUT.match(data, defect.start):
         return True
     if defect.kind == "condition" and is_precaution(suggestion) and _ONLY_SKIPS.match(data, defect.start):

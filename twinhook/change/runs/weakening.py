@@ -28,6 +28,9 @@ _IF_ASSERTIONS_GO = 3
 """So many of its catches are looked for if a test loses an assertion. One is enough to show that it still works."""
 _IF_HOLLOWED = 24
 """So many defects are tried on a test that pins no value any more. Other tests may cover all but one of them."""
+_MOST_SPELLED_OUT = 3
+_SHORT_WORD = 3
+"""A text of so few bytes stands in many tests by chance."""
 _NEIGHBOURS = 10
 """On each side of a test. A whole file may take minutes."""
 _EQUALS = re.compile(
@@ -94,8 +97,19 @@ def _defects_to_try(
     looser = [test for test, depth in depths.items() if depth > 1]
     defects |= _rarest_first(bench, {test: defects[test] for test in looser}, tries)
     for test, undone in earlier_code.undone_for(base, bench, looser).items():
-        defects[test][:0] = filter(moved.now, undone)
-    return {test: own[: tries[test]] for test, own in defects.items()}
+        defects[test][:0] = filter(moved.now, [*undone, *_spelled_out(bench, test)[:_MOST_SPELLED_OUT]])
+    return {test: list(dict.fromkeys(own))[: tries[test]] for test, own in defects.items()}
+
+
+def _spelled_out(bench: Bench, test: TracedTest) -> list[Suggestion]:
+    """List the defects in top-level texts that a test repeats, such as a key. Those that few tests repeat come first.
+
+    A trace cannot show who reads such a value, since it is made when its module loads.
+    """
+    at_loading = (each for each in bench.suite.suggestions if each.defect.mark is None and test.reaches(each))
+    words = {each: each.code.strip(b"\"'`") for each in at_loading}
+    spelled = [each for each, word in words.items() if len(word) > _SHORT_WORD and word in test.source]
+    return sorted(spelled, key=lambda each: sum(words[each] in other.source for other in bench.tests))
 
 
 def _with_neighbours(base: Change, touched: Sequence[Wanted]) -> list[Wanted]:
@@ -246,8 +260,7 @@ class _Moved:
     def _undone_now(self, suggestion: Suggestion, path: str) -> Suggestion | None:
         if path not in self._change.entries:
             return None
-        code = suggestion.original.data[suggestion.defect.start : suggestion.defect.end]
-        return earlier_code.putting_back(path, self._change.blob(path), code, suggestion.defect.new)
+        return earlier_code.putting_back(path, self._change.blob(path), suggestion.code, suggestion.defect.new)
 
     @functools.cached_property
     def _new_lines(self) -> dict[str, set[int]]:
