@@ -150,6 +150,37 @@ def test_a_file_that_the_map_knows_is_traced_again_only_if_a_survivor_makes_it_r
     assert min(len((shop.outside / "apart").read_text()), 3) == runs
 
 
+NOTICES = "\ndef test_notices():\n    from fees import fee\n    assert fee(5) == 6\n"
+OF_TAX = "\ndef test_tax():\n    from fees import tax\n    assert tax(5) == 7\n"
+FEES = "def fee(n):\n    return 6\n\ndef tax(n):\n    return 7\n"
+
+
+def gaps_with_a_map(shop, older, options=""):
+    """Review twice a change that its own tests only run through."""
+    own = "from fees import fee, tax\n\ndef test_numbers():\n    assert isinstance(fee(1) + tax(1), int)\n"
+    settings = f"[pytest]\naddopts = {options}\n"
+    shop.commit({"fees.py": FEES, "test_apart.py": older, "test_fees.py": own, "pytest.ini": settings})
+    shop.write({"fees.py": FEES.replace("6", "abs(6)").replace("7", "abs(7)")})
+    gaps(shop)
+    (shop.outside / "apart").unlink(missing_ok=True)
+    return [gap[2] for gap in gaps(shop)]
+
+
+def test_of_a_file_that_the_map_knows_only_the_red_tests_are_traced_again(shop):
+    runs_through = COUNTED + "    from fees import tax\n    tax(5)\n"
+    assert gaps_with_a_map(shop, runs_through + NOTICES) == [5]
+    assert len((shop.outside / "apart").read_text()) <= 2
+
+
+def test_a_file_that_stops_at_its_first_red_test_is_traced_whole(shop):
+    assert gaps_with_a_map(shop, NOTICES + OF_TAX, "-x") == []
+
+
+def test_a_red_test_that_needs_an_earlier_one_is_no_cause_of_a_gap(shop):
+    sets_up = "SEEN = []\n\ndef test_sets_up():\n    SEEN.append(1)\n"
+    assert gaps_with_a_map(shop, sets_up + NOTICES + "    assert SEEN\n" + OF_TAX) == []
+
+
 def test_a_constant_is_no_gap_because_another_survivor_hides_its_use(shop):
     source = "RATE = 3\n\ndef fee(is_due):\n    if is_due:\n        int('3', RATE + 1) and divmod(1, RATE - 4)\n"
     near = "".join(f"def test_{n}():\n    assert fee(0) is None\n\n" for n in range(7))

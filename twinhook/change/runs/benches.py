@@ -59,15 +59,17 @@ class Benches(contextlib.ExitStack):
             bench.tests = [test for test in bench.tests if not known.issuperset(test.cases)]
         return benches
 
-    def unmoved_by(self, suggestions: Sequence[Suggestion], paths: Sequence[str]) -> set[str]:
-        """Run files that the map knows under all of these defects, with no trace. Gives those that notice none."""
-        found: set[str] = set()
-        for suite in self._suites([Wanted(path, expected=False) for path in paths]):
+    def moved_by(self, suggestions: Sequence[Suggestion], paths: Sequence[str]) -> list[Wanted]:
+        """Run files that the map knows under all of these defects, with no trace. Gives what may have noticed one."""
+        found: list[Wanted] = []
+        not_run = dict.fromkeys(Wanted(path, expected=False) for path in paths)
+        for suite in self._suites(list(not_run)):
             files = [each.file for each in suite.wanted]
             alike = (bench for bench in self.all if bench.suite.tests and bench.suite.suite.choices == suite.choices)
             if bench := next(alike, None):
-                found |= self.map.unmoved(files, bench.run_other_files(suggestions, files, self.map.seconds(files)))
-        return found
+                found += self.map.moved(files, bench.run_other_files(suggestions, files, self.map.seconds(files)))
+                not_run = dict.fromkeys(each for each in not_run if each.file not in files)
+        return [*found, *not_run]
 
     def test_files(self, beside: Collection[str]) -> list[str]:
         """List all files that hold tests, in the languages of these files."""

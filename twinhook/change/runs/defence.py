@@ -153,9 +153,12 @@ class Defence:
         chosen = older.needed if seconds is None else benches.map.likeliest(older.needed, defects, seconds)
         if len(chosen) < len(older.needed):
             self.consulted = "some" if chosen or benches.whole_files else "own"
-        if not effort.is_exact:
-            chosen = older.to_trace(chosen, _in_groups(list(filter(self.survived, defects))))
-        added = benches.add_files(chosen, self._source)
+        survivors = _in_groups(list(filter(self.survived, defects)))
+        files, tests = (chosen, []) if effort.is_exact else older.to_trace(chosen, survivors)
+        added = benches.add(tests, self._source)
+        passing = {(test.wanted.file, test.wanted.names) for bench in added for test in bench.tests}
+        need_company = {each.file for each in tests if (each.file, each.names) not in passing}
+        added += benches.add_files(sorted({*files, *need_company}), self._source)
         self.consulted = "some" if benches.refusals and self.consulted == "all" else self.consulted
         return added
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from twinhook.change.candidates.tested_source import naming
 from twinhook.change.runs.benches import Benches
 from twinhook.engine.suggestions import Suggestion
+from twinhook.languages.outline import Wanted
 
 _FEW_DEFECTS = 6
 """Of more than these, one is most likely a gap. To show that takes all tests anyway."""
@@ -35,14 +36,19 @@ class OlderTests:
         is_worth_a_start = self._map.seconds(near) < self._map.seconds(self.needed) * _SMALL_SHARE
         return sorted({*to_extend, *(near if is_worth_a_start else ())})
 
-    def to_trace(self, files: Sequence[str], survivors: Sequence[Sequence[Suggestion]]) -> list[str]:
-        """Leave out the files that come to no unreached defect, and pass under each group of the `survivors`."""
+    def to_trace(
+        self, files: Sequence[str], survivors: Sequence[Sequence[Suggestion]]
+    ) -> tuple[list[str], list[Wanted]]:
+        """Give the files that may come to an unreached defect, and the other tests that fail under the `survivors`."""
         unreached = set(self._defects).difference(*survivors)
-        may_reach = set(self._map.may_reach(files, unreached) if unreached else ())
-        spared = {path for path in files if path not in may_reach and self._map.seconds([path]) < math.inf}
+        whole = set(self._map.may_reach(files, unreached) if unreached else ())
+        whole.update(path for path in files if self._map.seconds([path]) == math.inf)
+        moved: list[Wanted] = []
         for group in survivors:
-            spared = self._benches.unmoved_by(group, sorted(spared))
-        return [path for path in files if path not in spared]
+            moved += self._benches.moved_by(group, [path for path in files if path not in whole])
+            whole.update(each.file for each in moved if not each.names)
+        single = dict.fromkeys(each for each in moved if each.file not in whole)
+        return [path for path in files if path in whole], list(single)
 
     def _is_new(self, test_file: str) -> bool:
         """Say whether a file may hold a test that no bench has."""

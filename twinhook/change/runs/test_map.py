@@ -5,6 +5,7 @@ import functools
 import hashlib
 import itertools
 import math
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
@@ -16,12 +17,13 @@ from twinhook.change.runs.traced_tests import TracedTests
 from twinhook.engine.suggestions import Suggestion
 from twinhook.engine.trace import Trace, joined, suggester_of
 from twinhook.languages.defect import FunctionBody, Mark
+from twinhook.languages.outline import Names, Wanted
 from twinhook.mutations.changes import Blob
 from twinhook.verdict.facts import Observation
 from twinhook.workspace import files
 from twinhook.workspace.state import State
 
-FILE = "test-map-3.json"
+FILE = "test-map-4.json"
 """The number is that of its format. It is only a cache, so a file in another format is left unread."""
 _OUTSIDE = ""
 """In place of a function's name: all of a file that is not the body of a function."""
@@ -50,6 +52,7 @@ class _Row(msgspec.Struct):
     """For the few files that were under review. They tell a function's branches apart."""
     red: set[str]
     """The ids of its tests that did not pass."""
+    passed: int
 
 
 class TestMap:
@@ -97,13 +100,18 @@ class TestMap:
             chosen += [path] if seconds >= 0 else []
         return sorted(chosen)
 
-    def unmoved(self, test_files: Sequence[str], seen: Observation) -> set[str]:
-        """Give those of these known files whose tests ended in a run as they did when they were last traced."""
+    def moved(self, test_files: Sequence[str], seen: Observation) -> Iterator[Wanted]:
+        """List the tests of these known files that a run has newly shown red. A file in doubt is listed whole."""
         was_red = {id for path in test_files for id in self._rows[path].red}
-        newly_red = {each.id.file for each in seen.problems if str(each.id) not in was_red}
-        if seen.exit is None or seen.escaped or not newly_red.issubset(test_files):
-            return set()
-        return {each.id.file for each in seen.passed}.intersection(test_files) - newly_red
+        red = {each.id for each in seen.problems if str(each.id) not in was_red}
+        is_readable = seen.exit is not None and not seen.escaped and {id.file for id in red}.issubset(test_files)
+        reported = Counter(id.file for id in (*red, *(each.id for each in seen.passed)))
+        for path in test_files:
+            names = {id.names for id in red if id.file == path}
+            if is_readable and reported[path] and (not names or self._are_all(path, names, reported[path])):
+                yield from (Wanted(path, each, expected=False) for each in sorted(names))
+            else:
+                yield Wanted(path, expected=False)
 
     def note(self, suite: TracedTests) -> None:
         """Keep what a trace of whole files has shown."""
@@ -123,7 +131,8 @@ class TestMap:
                 if file in marks:
                     marks[file].ran.update(_spelled(mark, value) for value in values)
             red = {str(each.id) for each in suite.trace.seen.problems if each.id.file in (path, "")}
-            self._rows[path] = _Row(loading + sum(test.seconds for test in tests), versions, parts, marks, red)
+            seconds, passed = loading + sum(test.seconds for test in tests), sum(len(test.cases) for test in tests)
+            self._rows[path] = _Row(seconds, versions, parts, marks, red, passed)
         present = {path: row for path, row in self._rows.items() if path in entries}
         with contextlib.suppress(OSError):  # Without it, the next review is only slower.
             files.write(self._path, Blob(msgspec.json.encode(present)))
@@ -133,6 +142,12 @@ class TestMap:
         with contextlib.suppress(OSError, msgspec.DecodeError):
             return msgspec.json.decode(self._path.read_bytes(), type=dict[str, _Row])
         return {}
+
+    def _are_all(self, path: str, red: set[Names], reported: int) -> bool:
+        """Say whether a file's `red` tests can be run by name, and kept no other from running, as `-x` would."""
+        row = self._rows[path]
+        is_whole = row.versions[path] == self._change.entries[path].id and reported >= row.passed
+        return is_whole and red <= self._change.test_code[path].tests_by_name.keys()
 
     def _reaching(self, defects: Collection[Suggestion]) -> set[str]:
         return {path for path in self._rows if any(self._has_reached(path, each) for each in defects)}
