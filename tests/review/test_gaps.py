@@ -2,6 +2,10 @@
 
 import pytest
 
+from twinhook.change.runs.trivia import is_trivial
+from twinhook.engine.suggestions import suggestions_in
+from twinhook.mutations.changes import Blob
+
 from project import require
 from shop import PRICES, PYTHON_SHOP
 
@@ -14,6 +18,7 @@ RETURNS = """
 IN_TIME = "from returns import refund\n\ndef test_in_time():\n    assert refund(30, 8) == 8\n"
 TOO_LATE = "\ndef test_too_late():\n    assert refund(31, 8) == 0\n"
 UNLESS_MISSING = "def big(NAME):\n    if not NAME:\n        return None\n    return NAME or None\n"
+ONLY_RETURNS = "class Box:\n    def keys(self):\n        return [\n  VALUE\n        ]\n\ndef big():\n    return 1\n"
 COUNTED = "import os\n\ndef test_apart():\n    print(file=open(os.environ['OUTSIDE'] + '/apart', 'a'))\n"
 
 
@@ -90,6 +95,8 @@ def test_with_a_map_only_the_older_tests_that_execute_the_change_are_run(shop):
         ),
         ("def big(size):\n    return size or 0\n", "big(2) == 2", []),
         ("class Box:\n    def size(self):\n        return 3\n\ndef big():\n    return 1\n", "big() == 1", [3]),
+        (ONLY_RETURNS.replace("VALUE", "{'key': 'h', 'label': 'hide it'},"), "big() == 1", []),
+        (ONLY_RETURNS.replace("VALUE", "'admin',"), "big() == 1", [3]),
     ],
     ids=[
         "a short cut",
@@ -99,6 +106,8 @@ def test_with_a_map_only_the_older_tests_that_execute_the_change_are_run(shop):
         "a flag",
         "a fallback",
         "a number",
+        "a list of labels",
+        "a list of roles",
     ],
 )
 def test_what_changes_nothing_or_only_labels_an_object_is_no_gap(shop, code, call, lines):
@@ -106,6 +115,12 @@ def test_what_changes_nothing_or_only_labels_an_object_is_no_gap(shop, code, cal
     shop.commit()
     shop.write({"box.py": code, "test_box.py": f"from box import *\n\ndef test_big():\n    assert {call}\n"})
     assert [gap[2] for gap in gaps(shop)] == lines
+
+
+@pytest.mark.parametrize(("test", "is_left_out"), [("Boolean", True), ("isPublic", False)])
+def test_a_filter_that_only_drops_empty_values_is_no_gap(test, is_left_out):
+    found = suggestions_in("a.js", Blob(f"function f(all) {{ return all.filter({test}) }}".encode()))
+    assert [is_trivial(each) for each in found if each.kind == "filter"] == [is_left_out]
 
 
 TIPS = "RATE = %d\n\ndef tip(total):\n    return %s\n\ndef tax(total):\n    return %s\n"

@@ -3,6 +3,7 @@
 import re
 
 from twinhook.engine.suggestions import Suggestion
+from twinhook.languages.defect import FEARED
 
 _GIVES_WORDS = re.compile(r"(?i)^(get_?)?(description|help|usage|display_?name)$|^__repr__$")
 _IS_EMPTY = rb"(not |!)[\w.?]*([^su\W]s|\.length|\.size)|(len\([\w.]+\)|[\w.]+\.(length|size)) (===? 0|< [12])"
@@ -21,6 +22,11 @@ _SHOWS_PROGRESS = re.compile(rb"(?i)(await )?[\w.?]*(progress|spinner)[\w.?]*\("
 _NEW_OBJECT = re.compile(rb"(new )?[\w.]*\b[A-Z]\w*\(\)")
 _FIXED_ANSWER = re.compile(rb"""[^\n]*\s*return (True|False|true|false|'[^'\n]*'|"[^"\n]*");?\s*\}?\s*""")
 """A whole function, with its head."""
+_STRING = re.compile(rb"""'[^'\n]*'|"[^"\n]*\"""")
+_ONLY_LITERALS = re.compile(rb"[^\n]*\s*return (\w+:|[\s()\[\]{},:;])*")
+"""The same, once its strings are taken out."""
+_LONGEST_LABEL = 20
+"""In lines."""
 
 
 def is_trivial(suggestion: Suggestion) -> bool:
@@ -30,6 +36,8 @@ def is_trivial(suggestion: Suggestion) -> bool:
     if defect.kind == "condition" and defect.needs == ("true",) and _SHORT_CUT.match(data, defect.start):
         return True
     if defect.kind == "condition" and is_precaution(suggestion) and _ONLY_SKIPS.match(data, defect.start):
+        return True
+    if defect.kind == "filter" and code == b".filter(Boolean)":  # A precaution against empty values.
         return True
     if defect.kind == "result" and _NEW_OBJECT.fullmatch(code):
         return True
@@ -59,8 +67,11 @@ def _is_in_a_label(suggestion: Suggestion) -> bool:
     function = suggestion.defect.function
     if function is None:
         return False
-    if function.name != suggestion.defect.definition and function.last - function.first < 3:  # A short method.
-        lines = suggestion.original.data.split(b"\n", function.last)[function.first - 1 : function.last]
-        if _FIXED_ANSWER.fullmatch(b"\n".join(lines)):
-            return True
-    return _GIVES_WORDS.search(function.name) is not None
+    if _GIVES_WORDS.search(function.name):
+        return True
+    is_method = function.name != suggestion.defect.definition
+    if not is_method or function.last - function.first > _LONGEST_LABEL or suggestion.kind in FEARED:
+        return False
+    method = b"\n".join(suggestion.original.data.split(b"\n", function.last)[function.first - 1 : function.last])
+    is_prose = any(b" " in each for each in _STRING.findall(method))
+    return bool(_FIXED_ANSWER.fullmatch(method) or (is_prose and _ONLY_LITERALS.fullmatch(_STRING.sub(b"", method))))
