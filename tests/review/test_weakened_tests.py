@@ -170,6 +170,15 @@ def test_a_shallow_clone_is_judged_without_its_history(fixed):
     assert "verified: 1 altered test" in fixed.twinhook("review", "HEAD").text
 
 
+def test_a_bug_in_a_value_that_gets_no_suggestions_is_put_back_too(project):
+    source = "def label(given):\n    return dict(version=CODE)['version']\n"
+    project.commit({"labels.py": source.replace("CODE", "given"), "test_labels.py": OF_A_TEXT})
+    project.commit({"labels.py": source.replace("CODE", "str(given)"), "test_labels.py": OF_A_TEXT + OF_A_NUMBER})
+    project.write({"test_labels.py": OF_A_TEXT})
+    (weakened,) = project.json("review", "HEAD", exit=1)["weakened_tests"]
+    assert "+    return dict(version=given)" in weakened["defect"]["diff"]
+
+
 def test_an_earlier_message_is_no_bug_that_a_test_has_to_catch(project):
     source = "def check(age):\n    raise ValueError('WORDS')\n"
     test = "import pytest\nfrom ages import check\n"

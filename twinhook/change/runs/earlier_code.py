@@ -18,7 +18,7 @@ from twinhook.git import blame, trees
 from twinhook.languages import language_of
 from twinhook.languages.defect import Defect, FunctionBody
 from twinhook.languages.suggester import Suggester
-from twinhook.languages.syntax import ancestors, text
+from twinhook.languages.syntax import ancestors, text, walk
 from twinhook.mutations.changes import Blob
 from twinhook.mutations.diff import replaced_lines
 from twinhook.mutations.text import shared_ends
@@ -70,8 +70,9 @@ def putting_back(path: str, blob: Blob, code: bytes, earlier: bytes) -> Suggesti
 def _is_in_a_message(suggester: Suggester, start: int, end: int) -> bool:
     """No test has to pin logging or prose. A string with no space in it is rather a key or a pattern."""
     node = suggester.root.descendant_for_byte_range(min(start, end), end)
-    left_alone = filter(suggester.is_left_alone, (node, *ancestors(node)) if node else ())
-    return any(each.type not in suggester.strings or " " in text(each) for each in left_alone)
+    left_alone = list(filter(suggester.is_left_alone, (node, *ancestors(node)) if node else ()))
+    strings = (part for each in left_alone for part in walk(each) if part.type in suggester.strings)
+    return any(each.type in suggester.calls for each in left_alone) or any(" " in text(each) for each in strings)
 
 
 def _by_commit(base: Change, tests: Sequence[TracedTest]) -> dict[str, list[TracedTest]]:
