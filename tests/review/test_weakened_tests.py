@@ -70,6 +70,16 @@ def test_a_test_that_is_red_now_is_not_taken_for_one_that_no_longer_runs(shop):
     assert shop.json("review", "HEAD")["weakened_tests"] == []
 
 
+@pytest.mark.parametrize(("first_line", "exit"), [("import a_missing_package\n", 3), ("", 0)])
+def test_an_altered_test_has_to_run_on_the_branch_even_if_it_could_not_on_the_base(project, first_line, exit):
+    test = "from prices import price\n\ndef test_bulk():\n    assert price(10) CHECK\n"
+    on_base = "import a_missing_package\n" + test.replace("CHECK", "== 90")
+    project.commit({"prices.py": PRICES, "test_prices.py": on_base})
+    project.write({"test_prices.py": first_line + test.replace("CHECK", "> 0")})
+    said = project.twinhook("review", "HEAD", exit=exit).text
+    assert ("a_missing_package" if exit else "could not be compared with") in said
+
+
 def test_a_defect_follows_its_file_through_a_rename_and_is_not_taken_for_its_like_in_another(project):
     rule = "def check(items):\n    found = [each for each in items if each > %d]\n    return found\n"
     test = "from %s.low import check\n\ndef test_low():\n    assert check([2]) == [2]\n"

@@ -63,6 +63,9 @@ class ThreeQuestions:
         elif not self._touched:
             return None
         on_base = weakening.catches_on_base(change, self._touched, still_run, self._policy.worlds, self._engine)
+        if on_base.unjudged and not on_base.caught:  # A base that cannot run does not excuse the branch.
+            self._trace_own_tests()
+            self._require_tests_that_run()
         if not on_base.suggestions:
             return [], on_base
         source = sorted({each.file for each in on_base.suggestions})
@@ -81,8 +84,7 @@ class ThreeQuestions:
         policy, blocks = self._policy, self._change.registries.fixes.gaps == "block"
         # Gaps that only warn leave half of the time to the rules that can block.
         effort = Effort() if blocks else Effort(policy.worlds, policy.older_seconds, _half(policy.seconds))
-        if not self._benches.all:
-            self._benches.add(self._wanted, list(self._changed))
+        self._trace_own_tests()
         defence = Defence(self._benches, list(self._changed))
         gaps, untried = find_gaps(self._change, self._changed, defence, effort)
         self._require_tests_that_run()
@@ -93,6 +95,11 @@ class ThreeQuestions:
         """The benches of the tests that the change adds or alters."""
         related = related_source(self._change, (each.file for each in self._wanted), self._changed)
         return self._benches.add(self._wanted, [*self._changed, *related])
+
+    def _trace_own_tests(self) -> None:
+        """Do so with marks in the changed source alone, unless an earlier question has traced them."""
+        if not self._benches.all:
+            self._benches.add(self._wanted, list(self._changed))
 
     def _is_read(self, wanted: Wanted) -> bool:
         language = language_of(wanted.file)
