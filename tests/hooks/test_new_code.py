@@ -325,9 +325,10 @@ OTHER_LANGUAGES = {
 def test_other_languages(hooked, program, is_good):
     require(program)
     base, source, file, test, (good, hollow) = OTHER_LANGUAGES[program]
+    hooked.registry({}, **{"hook-budget": 600})  # A compiler with an empty cache may use up the usual one.
     hooked.commit(base)
     said = adds(hooked, {**source, file: test % (good if is_good else hollow)}, lands=is_good)
-    assert ("untried" not in said and "gap" in said) if is_good else ("survived" in said and "ips" in said)
+    assert ("untried" not in said and "gap" in said) if is_good else ("survived" in said and "ips" in said), said
 
 
 def test_a_script_that_no_test_runs_holds_no_defect_that_they_missed(shop):
