@@ -34,6 +34,21 @@ def test_a_hollow_test_of_new_code_is_blocked_with_a_defect_that_got_through(sho
     assert "test_ship.py::test_hollow" in said and "ship.py:5  - return 0" in said and "+ return 1" in said
 
 
+SLOW_ONCE = """
+import os, pathlib, time
+
+def pytest_sessionfinish():
+    built = pathlib.Path(os.environ["OUTSIDE"], "built")
+    time.sleep(0 if built.exists() else 15)
+    built.touch()
+"""
+
+
+def test_a_first_start_that_takes_a_quarter_of_the_budget_does_not_end_the_search(shop):
+    shop.commit({"conftest.py": SLOW_ONCE})
+    assert "survived" in adds(shop, {"ship.py": SHIPPING, "test_ship.py": HEAD + HOLLOW}, lands=False)
+
+
 def test_a_good_test_does_not_carry_a_hollow_one(shop):
     said = adds(shop, {"ship.py": SHIPPING, "test_ship.py": HEAD + GOOD + HOLLOW}, lands=False)
     assert "test_hollow" in said and "test_good" not in said

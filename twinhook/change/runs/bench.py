@@ -89,7 +89,9 @@ class Bench:
 
     def has_time(self, to_keep: float = 0) -> bool:
         """Say whether another world and `confirm` fit in the time that is left, less `to_keep`."""
-        return self._trial.worker.session.stop.seconds_left - to_keep > 3 * self._last_seconds
+        # Until a world has shown otherwise, the trace's slow start is taken for a first build, and counts only once.
+        once = 0 if self.worlds else min(self.suite.seconds_around_tests, self._last_seconds)
+        return self._trial.worker.session.stop.seconds_left - to_keep > once + 3 * (self._last_seconds - once)
 
     def packed(self, wishes: Iterable[tuple[Suggestion, Sequence[TracedTest]]]) -> Plan:
         """Put as many wishes into one world as fit, first things first. No test in it reaches two of its defects."""
