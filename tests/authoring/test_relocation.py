@@ -32,6 +32,14 @@ def test_an_edit_follows_a_call_that_a_formatter_has_split():
     assert relocate("x = f(a, strict=True)\n", "x = f(a, strict=False)\n", today) == today.replace("True", "False")
 
 
+@pytest.mark.parametrize("row", ["", "    'tar',\n"], ids=["taken out", "changed"])
+@pytest.mark.parametrize("below", ["", "    'xz',\n"], ids=["still last", "followed by another"])
+def test_an_edit_follows_the_last_row_of_a_table(row, below):
+    table = "KINDS = [\n    'git',\n{}]\n"
+    before, after, today = (table.format(rows) for rows in ("    'zip',\n", row, f"    'zip',\n{below}"))
+    assert relocate(before, after, f"import os\n{today}") == "import os\n" + table.format(row + below)
+
+
 def test_of_two_likes_the_one_with_the_same_neighbours_is_taken():
     other = SELL.replace("sell", "lend")
     assert relocate(SELL, OFF_BY_ONE, other + SELL) == other + OFF_BY_ONE

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import pairwise, product
@@ -32,9 +32,10 @@ class LineEdit:
 class _Tokens:
     """A text as a row of words, in which another can be found whatever its layout."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, next_line: str = "") -> None:
+        """The `next_line` says whether a comma at the end of the text stands before a closing bracket."""
         self.text = text
-        self.spans = [found.span() for found in _TOKEN.finditer(text)]
+        self.spans = [found.span() for found in _TOKEN.finditer(text + next_line) if found.start() < len(text)]
         self.words = [text[start:end].replace("'", '"') for start, end in self.spans]
         self._joined = "\n".join(["", *self.words, ""])
 
@@ -95,16 +96,21 @@ def _edit(before: str, after: str) -> tuple[_Tokens, list[str], list[LineEdit]]:
 
 def _places(block: LineEdit, lines: list[str], then: _Tokens, now: _Tokens, fewest: int) -> Iterator[Splice]:
     """A place must have been the only one of its kind then too, or a lookalike could pass for code that is gone."""
+
+    def tokens(own: Sequence[str], stop: int) -> _Tokens:
+        return _Tokens("".join(own), "".join(lines[stop : stop + 1]))
+
     for anchored in _anchored(block, lines):
-        old = _Tokens("".join(lines[anchored.start : anchored.stop]))
+        start, stop = anchored.start, anchored.stop
+        old = tokens(lines[start:stop], stop)
         for above, below in _CONTEXTS:
-            lead = _Tokens("".join(lines[max(anchored.start - above, 0) : anchored.start])).words
-            sought = _Tokens("".join(lines[max(anchored.start - above, 0) : anchored.stop + below])).words
+            lead = tokens(lines[max(start - above, 0) : start], start).words
+            sought = tokens(lines[max(start - above, 0) : stop + below], stop + below).words
             if not old.words or len(sought) < fewest or sought[len(lead) : len(lead) + len(old.words)] != old.words:
                 continue
             if then.only_place(sought) is not None and (at := now.only_place(sought)) is not None:
                 if anchored is block:
-                    yield _rewritten(old, _Tokens("".join(block.new)), now, at + len(lead))
+                    yield _rewritten(old, tokens(block.new, stop), now, at + len(lead))
                 else:
                     yield _inserted(old, block.new, now, at + len(lead), below=anchored.start < block.start)
 
