@@ -207,6 +207,16 @@ def test_a_constant_is_no_gap_because_another_survivor_hides_its_use(shop):
     assert 4 in lines and 1 not in lines
 
 
+def test_a_test_that_only_reads_a_constant_defends_it(shop):
+    source = "LIMIT = 10\n\ndef is_allowed(count):\n    return count <= LIMIT\n"
+    calls = "from limits import is_allowed\n\ndef test_far():\n    assert is_allowed(1) is True\n"
+    reads = "import limits\n\ndef test_even():\n    assert limits.LIMIT % 2 == 0\n"
+    shop.commit({"limits.py": source, "test_calls.py": calls, "test_reads.py": reads})
+    shop.write({"limits.py": source.replace("10", "20")})
+    for _ in ("with no map", "with it"):
+        assert gaps(shop) == []
+
+
 def test_the_second_survivor_of_a_line_meets_the_older_tests_too(shop):
     older = "from fees import fee\n\ndef test_older():\n    assert fee(5) == 6\n"
     own = "from fees import fee\n\ndef test_number():\n    assert isinstance(fee(1), int)\n"

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import get_args
 
 from twinhook.engine import planning
 from twinhook.engine.trace import LARGEST_FILE, Hits, Trace, suggester_of
-from twinhook.languages.defect import Defect, DefectKind
+from twinhook.languages.defect import Defect, DefectKind, FunctionBody
 from twinhook.mutations.changes import Blob, Changes, FileChange
 from twinhook.verdict.new_code import TriedDefect
 
@@ -41,6 +42,13 @@ class Suggestion:
     def code(self) -> bytes:
         """The source that it replaces."""
         return self.original.data[self.defect.start : self.defect.end]
+
+    @cached_property
+    def body(self) -> FunctionBody | None:
+        """The innermost function that holds all of it."""
+        suggester, defect = suggester_of(self.file, self.original.data), self.defect
+        bodies = reversed(suggester.bodies if suggester else [])
+        return next((each for each in bodies if each.span[0] <= defect.start and defect.end <= each.span[1]), None)
 
     @property
     def changes(self) -> Changes:

@@ -59,17 +59,25 @@ class Benches(contextlib.ExitStack):
             bench.tests = [test for test in bench.tests if not known.issuperset(test.cases)]
         return benches
 
+    def add_older(self, paths: Sequence[str], single: Sequence[Wanted], source: Sequence[str]) -> list[Bench]:
+        """Trace whole files and `single` tests. One of those that does not pass alone is traced with its file."""
+        benches = self.add(single, source)
+        passing = {(test.wanted.file, test.wanted.names) for bench in benches for test in bench.tests}
+        need_company = {each.file for each in single if (each.file, each.names) not in passing}
+        return [*benches, *self.add_files(sorted({*paths, *need_company}), source)]
+
     def moved_by(self, suggestions: Sequence[Suggestion], paths: Sequence[str]) -> list[Wanted]:
         """Run files that the map knows under all of these defects, with no trace. Gives what may have noticed one."""
         found: list[Wanted] = []
-        not_run = dict.fromkeys(Wanted(path, expected=False) for path in paths)
-        for suite in self._suites(list(not_run)):
+        not_run = {path: Wanted(path, expected=False) for path in paths}
+        for suite in self._suites(list(not_run.values())):
             files = [each.file for each in suite.wanted]
             alike = (bench for bench in self.all if bench.suite.tests and bench.suite.suite.choices == suite.choices)
             if bench := next(alike, None):
                 found += self.map.moved(files, bench.run_other_files(suggestions, files, self.map.seconds(files)))
-                not_run = dict.fromkeys(each for each in not_run if each.file not in files)
-        return [*found, *not_run]
+                for path in files:
+                    del not_run[path]
+        return [*found, *not_run.values()]
 
     def test_files(self, beside: Collection[str]) -> list[str]:
         """List all files that hold tests, in the languages of these files."""

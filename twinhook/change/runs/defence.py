@@ -146,19 +146,16 @@ class Defence:
         if effort.older_seconds is not None:  # There is time for only one try.
             return []
         lonely = [each for each in defects if not (effort.is_exact or self.nearest_test(each))]
-        return self.benches.add_files(OlderTests(self.benches, defects).near(lonely, effort.is_exact), self._source)
+        return self.benches.add_files(OlderTests(self.benches, defects, effort.is_exact).near(lonely), self._source)
 
     def _other_benches(self, defects: Sequence[Suggestion], effort: Effort) -> list[Bench]:
-        benches, older, seconds = self.benches, OlderTests(self.benches, defects), effort.older_seconds
+        benches, seconds = self.benches, effort.older_seconds
+        older = OlderTests(benches, defects, effort.is_exact)
         chosen = older.needed if seconds is None else benches.map.likeliest(older.needed, defects, seconds)
         if len(chosen) < len(older.needed):
             self.consulted = "some" if chosen or benches.whole_files else "own"
-        survivors = _in_groups(list(filter(self.survived, defects)))
-        files, tests = (chosen, []) if effort.is_exact else older.to_trace(chosen, survivors)
-        added = benches.add(tests, self._source)
-        passing = {(test.wanted.file, test.wanted.names) for bench in added for test in bench.tests}
-        need_company = {each.file for each in tests if (each.file, each.names) not in passing}
-        added += benches.add_files(sorted({*files, *need_company}), self._source)
+        files, tests = older.to_trace(chosen, _in_groups(list(filter(self.survived, defects))))
+        added = benches.add_older(files, tests, self._source)
         self.consulted = "some" if benches.refusals and self.consulted == "all" else self.consulted
         return added
 

@@ -16,22 +16,24 @@ _SMALL_SHARE = 1 / 3
 class OlderTests:
     """The test files that no bench has whole. `needed` are those that may come to one of the defects."""
 
-    def __init__(self, benches: Benches, defects: Sequence[Suggestion]) -> None:
+    def __init__(self, benches: Benches, defects: Sequence[Suggestion], is_exact: bool) -> None:
+        """An answer that `is_exact` may be a ground to block a change."""
         self._benches = benches
         self._map = benches.map
         self._defects = defects
         self._source = {each.file for each in defects}
         self._files = list(filter(self._is_new, benches.test_files(self._source)))
-        self.needed = self._map.may_reach(self._files, defects)
+        self._is_exact = is_exact
+        self.needed = self._map.may_reach(self._files, defects, surely=is_exact)
 
-    def near(self, lonely: Sequence[Suggestion], expects_a_catch: bool) -> list[str]:
+    def near(self, lonely: Sequence[Suggestion]) -> list[str]:
         """Choose a few files that may settle all defects, and so spare the rest.
 
         A gap names the test to extend, so a `lonely` defect gets a file of its function, even if that goes another way.
         """
         near = self._map.cheapest(self.needed, self._defects)
         to_extend = self._map.cheapest(self._files, lonely, exactly=False)
-        if not (near or to_extend) and (expects_a_catch or len(self._defects) <= _FEW_DEFECTS):
+        if not (near or to_extend) and (self._is_exact or len(self._defects) <= _FEW_DEFECTS):
             return naming(self.needed, self._source)
         is_worth_a_start = self._map.seconds(near) < self._map.seconds(self.needed) * _SMALL_SHARE
         return sorted({*to_extend, *(near if is_worth_a_start else ())})
@@ -40,6 +42,8 @@ class OlderTests:
         self, files: Sequence[str], survivors: Sequence[Sequence[Suggestion]]
     ) -> tuple[list[str], list[Wanted]]:
         """Give the files that may come to an unreached defect, and the other tests that fail under the `survivors`."""
+        if self._is_exact:  # Where a test meets several defects at once, one may hide another.
+            return list(files), []
         unreached = set(self._defects).difference(*survivors)
         whole = set(self._map.may_reach(files, unreached) if unreached else ())
         whole.update(path for path in files if self._map.seconds([path]) == math.inf)

@@ -65,15 +65,19 @@ class TestMap:
         self._change = change
         self._data = functools.cache(lambda path: change.blob(path).data)
 
-    def may_reach(self, test_files: Sequence[str], defects: Collection[Suggestion]) -> list[str]:
-        """Leave out the test files that are known to come to none of the `defects`."""
+    def may_reach(self, test_files: Sequence[str], defects: Collection[Suggestion], surely: bool = False) -> list[str]:
+        """Leave out the test files that are known to come to none of the `defects`.
+
+        Reading a top-level value leaves no mark. So a file that names the value stays, and to know it `surely`, all do.
+        """
+        outside = [each for each in defects if not each.body]
         executed = {path for row in self._rows.values() for path in row.versions}
-        added = {each.path for each in self._change.differences if not each.old}
-        # A file that no row names may hold constants, which leave no mark.
         # A new file is reached only through a changed one.
-        if not executed.union(added).issuperset(each.file for each in defects if _part_around(each) == _OUTSIDE):
+        known = executed.union(each.path for each in self._change.differences if not each.old)
+        if any(surely or each.file not in known for each in outside):
             return list(test_files)
-        reaching = self._reaching(defects)
+        names = sorted({each.defect.definition for each in outside} - {""})
+        reaching = self._reaching(defects).union(self._change.mentioning(names) if names else ())
         return [path for path in test_files if path in reaching or not self._holds(path)]
 
     def cheapest(self, test_files: Sequence[str], defects: Collection[Suggestion], exactly: bool = True) -> list[str]:
@@ -187,13 +191,7 @@ def _spelled(mark: Mark, value: str) -> str:
 
 
 def _part_around(suggestion: Suggestion) -> str:
-    return _part_at(suggestion.file, suggestion.original.data, suggestion.defect.start)
-
-
-@functools.lru_cache(maxsize=_KEPT)
-def _part_at(path: str, data: bytes, offset: int) -> str:
-    around = [body.name for body in _bodies(path, data) if body.span[0] <= offset < body.span[1]]
-    return around[-1] if around else _OUTSIDE
+    return suggestion.body.name if suggestion.body else _OUTSIDE
 
 
 @functools.lru_cache(maxsize=_KEPT)
