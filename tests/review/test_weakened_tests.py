@@ -189,6 +189,53 @@ def test_a_bug_in_a_value_that_gets_no_suggestions_is_put_back_too(project):
     assert "+    return dict(version=given)" in weakened["defect"]["diff"]
 
 
+SIGNS = "import re\nSIGN = re.compile(r'PATTERN')\n\ndef is_sign(text):\n    return bool(SIGN.match(text))\n"
+KINDS = "KINDS = [\n    'git',\nMORE]\n\ndef is_sign(text):\n    return text.strip('# ') in [*KINDS, '']\n"
+STEPS = "def is_sign(text):\n" + "".join(f"    rest{n} = text[{n}:]\n" for n in range(13)) + "    return '#' in text\n"
+EARLIER_AND_MENDED = {
+    "a pattern": (SIGNS.replace("PATTERN", "#"), SIGNS.replace("PATTERN", " {0,3}#")),
+    "a row of a table": (KINDS.replace("MORE", ""), KINDS.replace("MORE", "    'zip',\n")),
+    "a function that was written anew": ("def is_sign(text):\n    return text[0] == '#'\n", STEPS),
+    "two places that need each other": (
+        "import re\nAT_START = '#'\n\ndef is_sign(text):\n    return bool(re.match(AT_START, text))\n",
+        "import re\nANYWHERE = '#'\n\ndef is_sign(text):\n    return bool(re.search(ANYWHERE, text))\n",
+    ),
+    "a line that was taken out": (
+        "def is_sign(text):\n    text = text[0]\n    return '#' in text\n",
+        "def is_sign(text):\n    return '#' in text\n",
+    ),
+}
+
+
+@pytest.mark.parametrize("place", EARLIER_AND_MENDED)
+def test_a_bug_is_put_back_wherever_it_was(project, place):
+    earlier, mended = EARLIER_AND_MENDED[place]
+    older = (
+        "from signs import is_sign\n\ndef test_plain():\n    assert is_sign('#') is True and is_sign('x') is False\n"
+    )
+    project.commit({"signs.py": earlier, "test_signs.py": older})
+    project.commit(
+        {"signs.py": mended, "test_signs.py": older + "\ndef test_more():\n    assert is_sign(' # z' + 'ip')\n"}
+    )
+    project.write({"test_signs.py": older, "signs.py": f"NAME = 'signs'\n{mended}"})
+    (weakened,) = project.json("review", "HEAD", exit=1)["weakened_tests"]
+    assert weakened["id"] == "test_signs.py::test_more"
+
+
+def test_a_test_that_only_reads_a_constant_covers_for_one_that_goes(project):
+    source = "LIMIT = 10\n\ndef is_allowed(count):\n    return count <= LIMIT\n"
+    others = "from limits import is_allowed\n\ndef test_far():\n    assert is_allowed(1) is True\n"
+    edge = "\ndef test_edge():\n    assert limits.LIMIT == 10\n"
+    reads = "from settings import MOST\n\ndef test_most():\n    assert MOST == 10\n"
+    project.commit(
+        {"limits.py": source, "settings.py": "from limits import LIMIT as MOST\n", "test_settings.py": reads}
+    )
+    project.commit({"test_limits.py": f"import limits\n{others}{edge}"})
+    project.write({"test_limits.py": f"import limits\n{others}"})
+    for _ in ("with no map", "with the map of that review"):
+        assert project.json("review", "HEAD")["weakened_tests"] == []
+
+
 def test_an_earlier_message_is_no_bug_that_a_test_has_to_catch(project):
     source = "def check(age):\n    raise ValueError('WORDS')\n"
     test = "import pytest\nfrom ages import check\n"

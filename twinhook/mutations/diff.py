@@ -62,13 +62,6 @@ def new_lines(old: bytes, new: bytes) -> set[int]:
     return {number + 1 for number in changed if after[number] in added}
 
 
-def replaced_lines(old: bytes, new: bytes) -> Iterator[tuple[bytes, bytes]]:
-    """Give each stretch of lines that differs, as it was and as it is."""
-    before, after = (split_lines(decode(data)) for data in (old, new))
-    for start, stop, new_start, new_stop in _blocks(before, after):
-        yield encode("".join(before[start:stop])), encode("".join(after[new_start:new_stop]))
-
-
 def _section(change: FileChange, context: int | None, largest: int | None) -> Iterator[str]:
     """One file's part of the patch. With no `context`, only its head. A file over `largest` bytes is only named."""
     before, after = change.before, change.after

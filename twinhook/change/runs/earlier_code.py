@@ -1,4 +1,4 @@
-"""Make defects from history: each puts back a few lines as they were before the commit that brought a test.
+"""Make defects from history: each puts back code as it was before the commit that brought a test.
 
 A regression test may catch nothing that other tests do not, except the very bug that it was written for.
 """
@@ -16,63 +16,83 @@ from twinhook.engine.trace import suggester_of
 from twinhook.errors import UsageError
 from twinhook.git import blame, trees
 from twinhook.languages import language_of
-from twinhook.languages.defect import Defect, FunctionBody
-from twinhook.languages.suggester import Suggester
+from twinhook.languages.defect import Defect
 from twinhook.languages.syntax import ancestors, text, walk
 from twinhook.mutations.changes import Blob
-from twinhook.mutations.diff import replaced_lines
-from twinhook.mutations.text import shared_ends
+from twinhook.mutations.relocate import LineEdit, applied, blocks, relocate
+from twinhook.mutations.text import decode, encode, shared_ends, split_lines
 
 _MOST_LINES = 12
-"""More would be no small defect, and would mostly fail other tests too."""
-_MOST_FOR_A_TEST = 4
+"""A longer part would mostly fail other tests too. It is put back only with the rest of its file."""
+_MOST_FILES, _MOST_PARTS = 2, 4
+"""For one test."""
+_PROSE = re.compile(r"[^\W\d]{2}\S? | \S?[^\W\d]{2}")
+"""A space beside a word. A string without one is rather a key or a pattern."""
 
 
 def undone_for(base: Change, bench: Bench, tests: Sequence[TracedTest]) -> dict[TracedTest, list[Suggestion]]:
-    """List for each test of the base the defects that undo a part of its own commit, where it executes that part."""
+    """List for each test of the base the defects that undo its own commit: in a whole file, and then in parts."""
     found: dict[TracedTest, list[Suggestion]] = {test: [] for test in tests}
     with contextlib.suppress(UsageError):  # A shallow or partial clone lacks the history.
         for commit, own in _by_commit(base, tests).items():
-            undone = list(_undone_parts(base, bench, commit))
+            files = list(_changed_files(base, bench, commit))
+            wholes = [each for file in files for each in file.undone([file.edits])]
+            parts = [each for file in files for each in file.undone([[edit] for edit in file.edits if _is_small(edit)])]
             for test in own:
-                executed = [each for each in undone if _executes(test, each.file, _body_around(each).span)]
-                executed.sort(key=lambda each: not _executes(test, each.file, (each.defect.start, each.defect.end)))
-                found[test] = executed[:_MOST_FOR_A_TEST]
+                found[test] = [*_nearest(test, wholes)[:_MOST_FILES], *_nearest(test, parts)[:_MOST_PARTS]]
     return found
 
 
-def putting_back(path: str, blob: Blob, code: bytes, earlier: bytes) -> Suggestion | None:
-    """Give the defect that puts `earlier` in place of `code`, if that stands once in a file, and inside a function."""
-    suggester, language = suggester_of(path, blob.data), language_of(path)
-    line_end = b"\r\n" if b"\r\n" in blob.data else b"\n"  # git may have changed them on the way to the copy.
-    code, earlier = (re.sub(rb"\r?\n", line_end, each) for each in (code, earlier))
-    if not (suggester and language and code.strip() and blob.data.count(b"\n" + code) == 1):
+def carried(path: str, then: bytes, faulty: bytes, today: Blob) -> Suggestion | None:
+    """Give the defect that does to `today` what made `faulty` of `then`, if all of that code is still there."""
+    language = language_of(path)
+    moved = decode(faulty) if today.data == then else relocate(decode(then), decode(faulty), decode(today.data))
+    if language is None or moved is None:
         return None
-    start = blob.data.index(b"\n" + code) + 1
-    end = start + len(code)
-    # A body may start and end in the middle of a line.
-    first, last = end - len(code.lstrip()), start + len(code.rstrip())
-    around = [body.defect for body in suggester.bodies if body.span[0] <= first and last <= body.span[1]]
-    head, tail = shared_ends(code, earlier)
-    if not around or _is_in_a_message(suggester, max(start + head, first), min(end - tail, last)):
-        return None
-    mutant = blob.data[:start] + earlier + blob.data[end:]
+    mutant = encode(moved)
     parsed = language.suggester(path, mutant)
-    if not parsed or parsed.root.has_error or language.same_code(path, blob.data, mutant):
+    if not parsed or parsed.root.has_error or language.same_code(path, today.data, mutant):
         return None
-    line, last_line = (blob.data.count(b"\n", 0, offset) + 1 for offset in (start, last))
-    # It has no mark, since the earlier code may make a difference on any way through the function.
-    function, name = around[-1].function, around[-1].definition
-    defect = Defect("undone", start, end, earlier, line, name, None, function=function, last_line=last_line)
-    return Suggestion(path, defect, blob)
+    start, tail = shared_ends(today.data, mutant)
+    end, new = len(today.data) - tail, mutant[start : len(mutant) - tail]
+    line, last_line = (today.data.count(b"\n", 0, offset) + 1 for offset in (start, end))
+    # It has no mark, since the earlier code may make a difference on any way through a function.
+    return Suggestion(path, Defect("undone", start, end, new, line, "", None, last_line=last_line), today)
 
 
-def _is_in_a_message(suggester: Suggester, start: int, end: int) -> bool:
-    """No test has to pin logging or prose. A string with no space in it is rather a key or a pattern."""
-    node = suggester.root.descendant_for_byte_range(min(start, end), end)
-    left_alone = list(filter(suggester.is_left_alone, (node, *ancestors(node)) if node else ()))
-    strings = (part for each in left_alone for part in walk(each) if part.type in suggester.strings)
-    return any(each.type in suggester.calls for each in left_alone) or any(" " in text(each) for each in strings)
+class _ChangedFile:
+    """One source file of a past commit. Its `edits` lead back to the code before, and leave all prose as it is."""
+
+    def __init__(self, path: str, before: bytes, after: bytes, today: Blob) -> None:
+        self._path, self._after, self._today = path, after, today
+        self._lines = split_lines(decode(after))
+        self.edits = [each for each in blocks(self._lines, split_lines(decode(before))) if not self._is_prose(each)]
+
+    def undone(self, choices: Sequence[list[LineEdit]]) -> Iterator[Suggestion]:
+        faulty = (encode(applied(self._lines, edits)) for edits in choices)
+        return filter(None, (carried(self._path, self._after, each, self._today) for each in faulty))
+
+    def _is_prose(self, edit: LineEdit) -> bool:
+        """No test has to pin a comment, logging or a message."""
+        suggester = suggester_of(self._path, self._after)
+        assert suggester
+        node = suggester.root.descendant_for_byte_range(*self._bytes_changed_by(edit))
+        left_alone = list(filter(suggester.is_left_alone, (node, *ancestors(node)) if node else ()))
+        strings = (text(part) for each in left_alone for part in walk(each) if part.type in suggester.strings)
+        is_aside = any(each.is_extra or each.type in suggester.calls for each in left_alone)
+        return is_aside or any(map(_PROSE.search, strings))
+
+    def _bytes_changed_by(self, edit: LineEdit) -> tuple[int, int]:
+        stretches = self._lines[: edit.start], self._lines[edit.start : edit.stop], edit.new
+        above, code, earlier = (encode("".join(each)) for each in stretches)
+        head, tail = shared_ends(code, earlier)
+        start = max(head, len(code) - len(code.lstrip()))
+        end = min(len(code) - tail, len(code.rstrip()))
+        return len(above) + min(start, end), len(above) + end
+
+
+def _is_small(edit: LineEdit) -> bool:
+    return max(edit.stop - edit.start, len(edit.new)) <= _MOST_LINES
 
 
 def _by_commit(base: Change, tests: Sequence[TracedTest]) -> dict[str, list[TracedTest]]:
@@ -87,24 +107,22 @@ def _by_commit(base: Change, tests: Sequence[TracedTest]) -> dict[str, list[Trac
     return found
 
 
-def _undone_parts(base: Change, bench: Bench, commit: str) -> Iterator[Suggestion]:
-    files = bench.suite.trace.files
+def _changed_files(base: Change, bench: Bench, commit: str) -> Iterator[_ChangedFile]:
+    trace = bench.suite.trace
     with contextlib.suppress(UsageError):  # The first commit has no parent.
         for old, new in (each.sides for each in trees.changed(base.root, f"{commit}^", commit)):
-            if not (old and new and new.path in files and files[new.path].defects):
-                continue
-            blobs = trees.blobs(base.root, (old.id, new.id))
-            for earlier, code in replaced_lines(blobs[old.id], blobs[new.id]):
-                is_small = max(earlier.count(b"\n"), code.count(b"\n")) <= _MOST_LINES
-                if is_small and (suggestion := putting_back(new.path, files[new.path].blob, code, earlier)):
-                    yield suggestion
+            if old and new and (file := trace.files.get(new.path)) and file.defects and new.path not in trace.unloaded:
+                blobs = trees.blobs(base.root, (old.id, new.id))
+                yield _ChangedFile(new.path, blobs[old.id], blobs[new.id], file.blob)
 
 
-def _body_around(suggestion: Suggestion) -> FunctionBody:
-    suggester = suggester_of(suggestion.file, suggestion.original.data)
-    assert suggester
-    return next(body for body in suggester.bodies if body.defect.function == suggestion.defect.function)
+def _nearest(test: TracedTest, undone: Sequence[Suggestion]) -> list[Suggestion]:
+    """Put first the code that a test executes, and leave out the functions that it does not enter."""
 
+    def executes(each: Suggestion, start: int, end: int) -> bool:
+        return any(file == each.file and start <= mark.end and mark.start <= end for file, mark in test.hits)
 
-def _executes(test: TracedTest, path: str, span: tuple[int, int]) -> bool:
-    return any(file == path and span[0] <= mark.start < span[1] for file, mark in test.hits)
+    def distance(each: Suggestion) -> tuple[bool, bool]:
+        return not executes(each, each.defect.start, each.defect.end), each.file not in test.files
+
+    return sorted((each for each in undone if each.body is None or executes(each, *each.body.span)), key=distance)

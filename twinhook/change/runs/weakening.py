@@ -98,6 +98,7 @@ def _defects_to_try(
     defects |= _rarest_first(bench, {test: defects[test] for test in looser}, tries)
     for test, undone in earlier_code.undone_for(base, bench, looser).items():
         defects[test][:0] = filter(moved.now, [*undone, *_spelled_out(bench, test)[:_MOST_SPELLED_OUT]])
+        tries[test] += len(undone)
     return {test: list(dict.fromkeys(own))[: tries[test]] for test, own in defects.items()}
 
 
@@ -137,7 +138,8 @@ def weakened_tests(change: Change, on_base: BaseCatches, defence: Defence, effor
     for test, caught in on_base.caught.items():
         if any(bench.suite.is_red(case) for bench in defence.benches.all for case in test.cases):
             continue  # A red test hides nothing: the project's own run of the tests will show it.
-        if lost := next((each for each in caught if defence.survived(each) or defence.is_unreached(each)), None):
+        let_through = (each for each in caught if defence.survived(each) or defence.is_unreached(each))
+        if lost := min(let_through, key=_lines_in, default=None):
             path, line = test.wanted.file, _line_now(change, test)
             fate: Literal["deleted", "not-run", "altered"] = "deleted"
             if line:
@@ -145,6 +147,10 @@ def weakened_tests(change: Change, on_base: BaseCatches, defence: Defence, effor
             waiver = acceptance(change, path, line) if line else change.waiver_of(path)
             waiver = waiver or acceptance(change, lost.file, lost.line) or _by_registry(change, lost.file)
             yield WeakenedTest(test.id, path, line or 1, fate, lost.shown, waiver)
+
+
+def _lines_in(suggestion: Suggestion) -> int:
+    return suggestion.defect.last_line - suggestion.line
 
 
 def _on_new_code(
@@ -260,7 +266,8 @@ class _Moved:
     def _undone_now(self, suggestion: Suggestion, path: str) -> Suggestion | None:
         if path not in self._change.entries:
             return None
-        return earlier_code.putting_back(path, self._change.blob(path), suggestion.code, suggestion.defect.new)
+        then = suggestion.original.data
+        return earlier_code.carried(path, then, suggestion.defect.applied(then), self._change.blob(path))
 
     @functools.cached_property
     def _new_lines(self) -> dict[str, set[int]]:
