@@ -18,11 +18,12 @@ def table(commits: Sequence[dict[str, Any]]) -> str:
         "One added test made hollow: stopped": _share("survived" in verdicts for verdicts in victims),
         "One added test made hollow: credited": _share("caught" in verdicts for verdicts in victims),
         "All added tests made hollow in a later change: stopped": _share(each["exit"] == 1 for each in later),
-        "A plain run, in seconds": f"{statistics.median(each['plain']['seconds'] for each in commits):.1f}",
     }
-    for step, words in _TIMED.items():
-        ratios = (each[step]["seconds"] / each["plain"]["seconds"] for each in commits)
-        rows[f"{words}, in plain runs"] = f"{statistics.median(ratios):.2f}"
+    if timed := [each for each in commits if "plain" in each]:
+        rows["A plain run, in seconds"] = f"{statistics.median(each['plain']['seconds'] for each in timed):.1f}"
+        for step, words in _TIMED.items():
+            ratios = (each[step]["seconds"] / each["plain"]["seconds"] for each in timed)
+            rows[f"{words}, in plain runs"] = f"{statistics.median(ratios):.2f}"
     return "\n".join(
         ["| Measure | Result |", "|---|---|", *(f"| {words} | {value} |" for words, value in rows.items())]
     )

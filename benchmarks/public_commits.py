@@ -65,15 +65,18 @@ class Scratch:
 
     def measure(self, setup: str, plain: str, steps: str) -> dict[str, Any]:
         self._build(setup, registry="")
-        results = {}
+        results = {"review": self._review()} if steps == "verdicts" else self._timed(plain)
+        if steps != "as-merged":
+            results |= self._with_hollow_tests(setup, results["review"].get("tests", []))
+        return results
+
+    def _timed(self, plain: str) -> dict[str, Any]:
         git(self._root, "reset", "--soft", "HEAD^")
-        results["hook"] = self._run("twinhook hook pre-commit")
+        results = {"hook": self._run("twinhook hook pre-commit")}
         git(self._root, "reset", "--soft", "ORIG_HEAD")
         self._forget()
         results["review"], results["again"] = self._review(), self._review()
         results["plain"] = self._run(plain)  # Last, so that it has no first start to pay for.
-        if steps == "all":
-            results |= self._with_hollow_tests(setup, results["review"].get("tests", []))
         return results
 
     def _with_hollow_tests(self, setup: str, as_merged: list[dict[str, Any]]) -> dict[str, Any]:
@@ -150,7 +153,12 @@ def _entries_of(test: Test, entries: list[dict[str, Any]]) -> list[dict[str, Any
 @click.option("--seed", default=0)
 @click.option("--skip", default=0, help="How many of the drawn commits to pass by, such as those used for tuning.")
 @click.option("--count", default=15)
-@click.option("--steps", type=click.Choice(["all", "as-merged"]), default="all")
+@click.option(
+    "--steps",
+    type=click.Choice(["all", "as-merged", "verdicts"]),
+    default="all",
+    help="`as-merged` makes no test hollow, and `verdicts` takes no times.",
+)
 def main(clone: Path, out: Path, plain: str, setup: str, seed: int, skip: int, count: int, steps: str) -> None:
     for commit in islice(drawn(clone, seed), skip, skip + count):
         file = out / f"{clone.name}-{commit}.json"
