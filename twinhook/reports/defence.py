@@ -63,7 +63,8 @@ def of_gaps(gaps: Sequence[Gap], untried: int, consulted: Consulted, blocks: boo
 
 def of_weakened(test: WeakenedTest, base: str) -> str:
     head = f"{text.verdict('weakened', 12)}  {printable(test.id)} {_FATES[test.fate]}"
-    return "\n".join([head, f"  It caught this on {base}, and no test does now:", *defect_lines(test.defect)])
+    what = "this step back to the code before its own commit" if test.is_own_bug else "this"
+    return "\n".join([head, f"  It caught {what} on {base}, and no test does now:", *defect_lines(test.defect)])
 
 
 def of_weakened_tests(tests: Sequence[WeakenedTest], unjudged: int, base: str) -> str:

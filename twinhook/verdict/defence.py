@@ -33,6 +33,8 @@ class WeakenedTest:
     fate: Literal["deleted", "not-run", "altered"]
     defect: TriedDefect
     waiver: str | None = None
+    is_own_bug: bool = False
+    """The defect puts back code as it was before the commit that brought the test."""
 
 
 @dataclass(frozen=True)

@@ -146,7 +146,7 @@ def weakened_tests(change: Change, on_base: BaseCatches, defence: Defence, effor
                 fate = "not-run" if running.isdisjoint(test.cases) else "altered"
             waiver = acceptance(change, path, line) if line else change.waiver_of(path)
             waiver = waiver or acceptance(change, lost.file, lost.line) or _by_registry(change, lost.file)
-            yield WeakenedTest(test.id, path, line or 1, fate, lost.shown, waiver)
+            yield WeakenedTest(test.id, path, line or 1, fate, lost.shown, waiver, is_own_bug=lost.kind == "undone")
 
 
 def _lines_in(suggestion: Suggestion) -> int:
