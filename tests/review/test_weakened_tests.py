@@ -41,6 +41,15 @@ def test_a_test_may_be_written_in_another_way(shop):
     assert "verified: 1 altered test in 1 changed file" in shop.twinhook("review", "HEAD").text
 
 
+def test_the_neighbours_of_a_test_that_keeps_its_assertions_are_not_run(shop):
+    counted = "\ndef test_apart():\n    import os\n    print(file=open(os.environ['OUTSIDE'] + '/apart', 'a'))\n"
+    tests = "from prices import price\n\ndef test_many():\n    assert price(20) == 180\n"
+    shop.commit({"test_more.py": tests + counted})
+    shop.write({"test_more.py": tests.replace("    assert", "    price(1)\n    assert") + counted})
+    assert "verified: 1 altered test" in shop.twinhook("review", "HEAD").text
+    assert not (shop.outside / "apart").exists()
+
+
 def test_a_test_may_go_with_its_function(shop):
     tip = "\ndef test_tip():\n    from prices import tip\n    assert tip() == 10\n"
     shop.commit({"prices.py": shop.read("prices.py") + "def tip():\n    return price(1)\n"})

@@ -66,7 +66,7 @@ def catches_on_base(
     with Benches(base, engine) as benches:
         files = [each.file for each in touched]
         if still_run is None:
-            benches.add(_with_neighbours(base, touched), related_source(base, files))
+            benches.add(_with_neighbours(change, touched), related_source(base, files))
         else:
             files += benches.test_files(base.test_code)
             benches.add_files(sorted(set(files)), related_source(base, files), as_configured=True)
@@ -113,15 +113,17 @@ def _spelled_out(bench: Bench, test: TracedTest) -> list[Suggestion]:
     return sorted(spelled, key=lambda each: sum(words[each] in other.source for other in bench.tests))
 
 
-def _with_neighbours(base: Change, touched: Sequence[Wanted]) -> list[Wanted]:
-    """Add the tests that stand near the touched ones, which show what each of those alone executes."""
-    wanted: list[Wanted] = []
+def _with_neighbours(change: Change, touched: Sequence[Wanted]) -> list[Wanted]:
+    """Add the tests near one that loses an assertion, since they show what it alone executes."""
+    base, wanted = change.reversed, list[Wanted]()
     for path in dict.fromkeys(each.file for each in touched if each.file in base.test_code):
         every, own = each_test_in(base, [path]), {each.names for each in touched if each.file == path}
-        places = [number for number, each in enumerate(every) if each.names in own]
-        near = {place + step for place in places for step in range(-_NEIGHBOURS, _NEIGHBOURS + 1)}
-        is_known = () not in own and len(places) == len(own) and len(every) > 2 * _NEIGHBOURS
-        wanted += [each for number, each in enumerate(every) if not is_known or (number in near and each.names)]
+        places = {number: each for number, each in enumerate(every) if each.names in own}
+        reach = {number: 0 if _keeps_its_assertions(change, each) else _NEIGHBOURS for number, each in places.items()}
+        near = {number + step for number, most in reach.items() for step in range(-most, most + 1)}
+        is_known = () not in own and len(places) == len(own)
+        is_whole = not is_known or (any(reach.values()) and len(every) <= 2 * _NEIGHBOURS)
+        wanted += [each for number, each in enumerate(every) if is_whole or (number in near and each.names)]
     return wanted
 
 
@@ -207,13 +209,22 @@ def _rarest_first(
 
 
 def _depth(change: Change, test: TracedTest) -> int:
-    old, new = (each.test_code.get(test.wanted.file) for each in (change.reversed, change))
-    before = test.home.assertions_of(test.declared) if old and test.home is old else []
-    now = new.assertions_of(new.tests_by_name.get(test.wanted.names)) if new else []
-    if before and Counter(map(_without_expected, before)) <= Counter(map(_without_expected, now)):
+    if _keeps_its_assertions(change, test.wanted):
         return 1
-    is_hollowed = bool(before) and _line_now(change, test) is not None and test.id in hollowed(change, [test])
+    asserted = bool(_assertions(change.reversed, test.wanted))
+    is_hollowed = asserted and _line_now(change, test) is not None and test.id in hollowed(change, [test])
     return _IF_HOLLOWED if is_hollowed else _IF_ASSERTIONS_GO
+
+
+def _keeps_its_assertions(change: Change, test: Wanted) -> bool:
+    before, now = (Counter(map(_without_expected, _assertions(side, test))) for side in (change.reversed, change))
+    return bool(before) and before <= now
+
+
+def _assertions(side: Change, test: Wanted) -> list[str]:
+    """Give none for a test that is inherited, or gone."""
+    file = side.test_code.get(test.file)
+    return file.assertions_of(file.tests_by_name.get(test.names)) if file else []
 
 
 def _without_expected(assertion: str) -> str:
