@@ -41,6 +41,30 @@ def test_a_branch_that_no_test_takes_is_a_gap_until_one_does(shop):
     assert gaps(shop) == []
 
 
+WIDTHS = "def width(text):\n    if text == 'ab':\n        return 2\n    return len(text)\n"
+OF_WIDTHS = "from widths import width\n\ndef test_both():\n    assert [width('ab'), width('a')] == [2, 1]\n"
+
+
+def test_a_branch_that_gives_the_same_as_the_code_after_it_gets_one_line(shop):
+    shop.write({"widths.py": WIDTHS, "test_widths.py": OF_WIDTHS})
+    said = shop.twinhook("review", "HEAD").text
+    assert "get the same without it, at widths.py:2." in said and "if False" not in said
+    assert gaps(shop) == [("survived", "widths.py", 2, "test_widths.py::test_both")]
+
+
+def test_such_a_branch_is_shown_whole_where_gaps_block(shop):
+    shop.registry({}, fixes={"gaps": "block"})
+    shop.write({"widths.py": WIDTHS, "test_widths.py": OF_WIDTHS})
+    assert "+ if False:" in shop.twinhook("review", "HEAD", exit=1).text
+
+
+def test_a_branch_whose_value_no_test_checks_is_shown_whole(shop):
+    source = "def order(is_big):\n    return {'id': 1, **({'big': is_big} if is_big else {})}\n"
+    tests = "from orders import order\n\ndef test_id():\n    assert order(True)['id'] == order(False)['id'] == 1\n"
+    shop.write({"orders.py": source, "test_orders.py": tests})
+    assert "if False else" in shop.twinhook("review", "HEAD").text
+
+
 def test_code_that_a_test_only_runs_through_is_a_gap(shop):
     shop.commit(
         {"returns.py": "def refund(days, paid):\n    return 8\n", "test_returns.py": IN_TIME.replace("==", "or")}

@@ -52,13 +52,28 @@ def of_gap(gap: Gap) -> str:
     return "\n".join([*lines, *defect_lines(gap.defect), f"  {printable(what_to_do(gap))}"])
 
 
+def worth_showing(gaps: Sequence[Gap], blocks: bool) -> list[Gap]:
+    """A gap that blocks has to be closed or accepted, however little it matters."""
+    return [gap for gap in gaps if blocks or not gap.may_change_nothing]
+
+
 def of_gaps(gaps: Sequence[Gap], untried: int, consulted: Consulted, blocks: bool) -> str:
-    lines = [*map(of_gap, gaps[:SHOWN]), *([""] if gaps else [])]
-    more = f" `twinhook review --json` lists the other {len(gaps) - SHOWN}." if gaps[SHOWN:] else ""
-    count = f"{text.count(len(gaps), 'gap')} in the changed code.{more}{_CONSULTED[consulted]}"
+    shown = worth_showing(gaps, blocks)[:SHOWN]
+    others = gaps[len(shown) :]
+    lines = [*map(of_gap, shown), *([""] if shown else [])]
+    count = f"{text.count(len(gaps), 'gap')} in the changed code.{_of_others(others)}{_CONSULTED[consulted]}"
     lines += [f"{text.verdict('rejected') if blocks else 'warning'}: {count}"] if gaps else []
     lines += [f"  The search for gaps left {text.count(untried, 'defect')} untried, to stay quick."] if untried else []
     return "\n".join(lines)
+
+
+def _of_others(gaps: Sequence[Gap]) -> str:
+    if not gaps:
+        return ""
+    if len(gaps) > SHOWN or not all(gap.may_change_nothing for gap in gaps):
+        return f" `twinhook review --json` lists {len(gaps)} that the terminal leaves out."
+    places = ", ".join(f"{printable(gap.defect.file)}:{gap.defect.line}" for gap in gaps)
+    return f"\n  The tests check what a branch gives, and get the same without it, at {places}."
 
 
 def of_weakened(test: WeakenedTest, base: str) -> str:

@@ -196,7 +196,8 @@ def _weakened_tests(finding: found.WeakenedTests, base: str) -> Wording:
 
 def _gaps(finding: found.Gaps) -> Wording:
     said = defence.of_gaps(finding.gaps, finding.untried, finding.consulted, finding.blocks)
-    remarks = tuple(Remark(gap.defect.file, gap.defect.line, gap.function, defence.of_gap(gap)) for gap in finding.gaps)
+    shown = defence.worth_showing(finding.gaps, finding.blocks)
+    remarks = tuple(Remark(gap.defect.file, gap.defect.line, gap.function, defence.of_gap(gap)) for gap in shown)
     return Wording(said, remarks, _ACCEPT if finding.blocks else "")
 
 

@@ -21,6 +21,8 @@ class Gap:
     test: str | None
     """The one to extend."""
     waiver: str | None = None
+    may_change_nothing: bool = False
+    """It skips a branch whose value the tests check, and they get the same from the code after it."""
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,13 @@ from collections.abc import Collection, Iterator, Sequence
 
 from twinhook.change.accepted import acceptance
 from twinhook.change.change import Change
+from twinhook.change.runs.aiming import RESULTS
 from twinhook.change.runs.defence import Defence, Effort, one_a_line
 from twinhook.change.runs.trivia import gives_no_value, is_precaution, is_trivial
 from twinhook.engine.suggestions import ChangedLines, Suggestion, suggestions_in
+from twinhook.engine.trace import suggester_of
 from twinhook.languages.defect import FEARED
+from twinhook.languages.syntax import ancestors, field
 from twinhook.verdict.defence import Gap
 
 _ON_CHANGED_LINES, _IN_ALL = 8, 4
@@ -29,6 +32,8 @@ def find_gaps(change: Change, changed: ChangedLines, defence: Defence, effort: E
     unreached = [each for each in _starts_of_stretches(on_changed, defence) if not _is_at(each, survivors)]
     found = [*survivors, *unreached]
     found.sort(key=lambda each: (each.kind not in FEARED, each not in on_changed, _rank(each, each in unreached)))
+    same_both_ways = [each for each in survivors if _skips_a_checked_value(each, chosen, defence)]
+    found = [*_repeats_last([each for each in found if each not in same_both_ways]), *same_both_ways]
     gaps = [
         Gap(
             kind="unreached" if each in unreached else "survived",
@@ -37,10 +42,30 @@ def find_gaps(change: Change, changed: ChangedLines, defence: Defence, effort: E
             function=each.defect.function.name if each.defect.function else each.defect.definition,
             test=defence.nearest_test(each),
             waiver=acceptance(change, each.file, each.line) or _of_function(change, each),
+            may_change_nothing=each in same_both_ways,
         )
-        for each in _repeats_last(found)
+        for each in found
     ]
     return gaps, sum(defence.is_untried(each) and not _is_at(each, survivors) for each in chosen)
+
+
+def _skips_a_checked_value(survivor: Suggestion, tried: Sequence[Suggestion], defence: Defence) -> bool:
+    """Say whether tests check what a branch gives, and get the same without it, as with a short cut or a precaution."""
+    if survivor.kind != "condition" or survivor.defect.needs != ("true",):
+        return False
+    start, end = _branch_of(survivor)
+    values = (each for each in tried if each.kind in (*RESULTS, "constant") and each.file == survivor.file)
+    return any(start <= each.defect.start < end and defence.is_noticed(each) for each in values)
+
+
+def _branch_of(condition: Suggestion) -> tuple[int, int]:
+    """Give the bytes of the code that runs if a condition holds. A loop's condition has none."""
+    suggester = suggester_of(condition.file, condition.original.data)
+    node = suggester.root.descendant_for_byte_range(condition.defect.start, condition.defect.end) if suggester else None
+    around = (node, *ancestors(node)) if node else ()
+    choice = next((each.parent for each in around if field(each.parent, "condition") == each), None)
+    branch = field(choice, "consequence")
+    return branch.byte_range if branch else (0, 0)
 
 
 def _rank(suggestion: Suggestion, is_unreached: bool) -> int:
