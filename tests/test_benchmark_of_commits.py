@@ -1,0 +1,18 @@
+"""The benchmark behind the gate's figures counts what a review has really said."""
+
+import sys
+from pathlib import Path
+
+CHECKOUT = Path(__file__).parent.parent
+BY_AN_AGENT = "Add shipping\n\nCo-Authored-By: Claude <agent@example.org>"
+SHIPPING = "def shipping(total):\n    return 0 if total >= 50 else 5\n"
+GOOD = "from ship import shipping\n\ndef test_both():\n    assert [shipping(49), shipping(50)] == [5, 0]\n"
+
+
+def test_a_good_commit_passes_and_both_ways_to_hollow_it_are_stopped(project):
+    project.commit({"README.md": "A shop.\n"})
+    project.commit({"ship.py": SHIPPING, "test_ship.py": GOOD}, BY_AN_AGENT)
+    words = [project.root, project.outside / "results", "--plain", "true", "--steps", "verdicts"]
+    done = project.run(sys.executable, "-m", "benchmarks.public_commits", *words, cwd=CHECKOUT)
+    rows = [row.split("|")[2].strip() for row in done.stdout.splitlines()[2:]]
+    assert rows == ["1 of 1", "0 of 1", "1 of 1", "0 of 1", "1 of 1"], done.text
