@@ -5,7 +5,7 @@ import functools
 import hashlib
 import itertools
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
@@ -110,8 +110,11 @@ class TestMap:
         red = {each.id for each in seen.problems if str(each.id) not in was_red}
         is_readable = seen.exit is not None and not seen.escaped and {id.file for id in red}.issubset(test_files)
         reported = Counter(id.file for id in (*red, *(each.id for each in seen.passed)))
+        red_in: defaultdict[str, set[Names]] = defaultdict(set)
+        for id in red:
+            red_in[id.file].add(id.names)
         for path in test_files:
-            names = {id.names for id in red if id.file == path}
+            names = red_in[path]
             if is_readable and reported[path] and (not names or self._are_all(path, names, reported[path])):
                 yield from (Wanted(path, each, expected=False) for each in sorted(names))
             else:
