@@ -58,7 +58,7 @@ def new_lines(old: bytes, new: bytes) -> set[int]:
     """Number the lines of a file that are new or altered, from 1. One that was only moved or indented is not."""
     before, after = ([line.strip() for line in split_lines(decode(data))] for data in (old, new))
     added = Counter(after) - Counter(before)
-    changed = (number for _, _, start, stop in _blocks(before, after) for number in range(start, stop))
+    changed = (number for _, _, start, stop in differing_lines(before, after) for number in range(start, stop))
     return {number + 1 for number in changed if after[number] in added}
 
 
@@ -92,7 +92,7 @@ def _section(change: FileChange, context: int | None, largest: int | None) -> It
 
 def _hunks(old: list[str], new: list[str], context: int) -> Iterator[str]:
     groups: list[list[Block]] = []
-    for block in _blocks(old, new) if context else _blocks_of_text(old, new):
+    for block in differing_lines(old, new) if context else _blocks_of_text(old, new):
         if groups and block[0] - groups[-1][-1][1] <= 2 * context:
             groups[-1].append(block)
         else:
@@ -109,10 +109,10 @@ def _hunks(old: list[str], new: list[str], context: int) -> Iterator[str]:
 
 def _blocks_of_text(old: list[str], new: list[str]) -> Iterator[Block]:
     """The blocks that differ in more than line ends. A change of line ends alone would show every line."""
-    return _blocks(*([line.rstrip("\r\n").removeprefix(BOM) for line in lines] for lines in (old, new)))
+    return differing_lines(*([line.rstrip("\r\n").removeprefix(BOM) for line in lines] for lines in (old, new)))
 
 
-def _blocks(old: list[str], new: list[str]) -> Iterator[Block]:
+def differing_lines(old: list[str], new: list[str]) -> Iterator[Block]:
     """Find the lines that differ. difflib is quadratic, so in a long file it gets what lies between unique lines."""
     from difflib import SequenceMatcher
 

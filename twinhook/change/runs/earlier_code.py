@@ -19,11 +19,14 @@ from twinhook.languages import language_of
 from twinhook.languages.defect import Defect
 from twinhook.languages.syntax import ancestors, text, walk
 from twinhook.mutations.changes import Blob
-from twinhook.mutations.relocate import LineEdit, applied, blocks, relocate
+from twinhook.mutations.diff import differing_lines
+from twinhook.mutations.relocate import LineEdit, applied, relocate
 from twinhook.mutations.text import decode, encode, shared_ends, split_lines
 
 _MOST_LINES = 12
 """A longer part would mostly fail other tests too. It is put back only with the rest of its file."""
+_MOST_EDITS = 60
+"""In one file. A commit with more is a sweep, such as a formatter's, and each edit costs a parse of the whole file."""
 _MOST_FILES, _MOST_PARTS = 2, 4
 """For one test."""
 _PROSE = re.compile(r"[^\W\d]{2}\S? | \S?[^\W\d]{2}")
@@ -66,7 +69,10 @@ class _ChangedFile:
     def __init__(self, path: str, before: bytes, after: bytes, today: Blob) -> None:
         self._path, self._after, self._today = path, after, today
         self._lines = split_lines(decode(after))
-        self.edits = [each for each in blocks(self._lines, split_lines(decode(before))) if not self._is_prose(each)]
+        earlier = split_lines(decode(before))
+        blocks = differing_lines(self._lines, earlier)
+        every = [LineEdit(start, stop, tuple(earlier[first:last])) for start, stop, first, last in blocks]
+        self.edits = [each for each in every if len(every) <= _MOST_EDITS and not self._is_prose(each)]
 
     def undone(self, choices: Sequence[list[LineEdit]]) -> Iterator[Suggestion]:
         faulty = (encode(applied(self._lines, edits)) for edits in choices)
