@@ -180,7 +180,7 @@ def test_the_bug_that_a_test_was_written_for_must_still_be_caught(fixed, left, a
 def test_the_bug_is_found_in_a_file_whose_line_ends_have_changed_since(fixed):
     fixed.commit({"labels.py": fixed.read("labels.py").replace("\n", "\r\n").encode()})
     fixed.write({"test_labels.py": OF_A_TEXT})
-    assert fixed.twinhook("review", "HEAD", exit=1).text.count("step back to the code before its own commit") == 1
+    assert fixed.twinhook("review", "HEAD", exit=1).text.count("before the commit that brought the test") == 1
 
 
 def test_a_shallow_clone_is_judged_without_its_history(fixed):

@@ -23,6 +23,7 @@ _CONSULTED: dict[Consulted, str] = {
     "own": "\n  Only this change's own tests were run. To ask the older ones too:  twinhook review",
 }
 _FATES = {"deleted": "is gone", "not-run": "is no longer run", "altered": "is altered"}
+_OWN_BUG = "  That puts back code as it was before the commit that brought the test."
 _RESTORE = "Keep the assertion that caught it, or add a test that does."
 
 
@@ -78,8 +79,8 @@ def _of_others(gaps: Sequence[Gap]) -> str:
 
 def of_weakened(test: WeakenedTest, base: str) -> str:
     head = f"{text.verdict('weakened', 12)}  {printable(test.id)} {_FATES[test.fate]}"
-    what = "this step back to the code before its own commit" if test.is_own_bug else "this"
-    return "\n".join([head, f"  It caught {what} on {base}, and no test does now:", *defect_lines(test.defect)])
+    lines = [head, f"  It caught this on {base}, and no test does now:", *defect_lines(test.defect)]
+    return "\n".join([*lines, _OWN_BUG] if test.is_own_bug else lines)
 
 
 def of_weakened_tests(tests: Sequence[WeakenedTest], unjudged: int, base: str) -> str:
