@@ -156,6 +156,33 @@ def test_a_key_that_only_a_hollowed_test_spelled_out_is_lost_with_it(project):
     assert (weakened["id"], weakened["defect"]["line"]) == ("test_signs.py::test_own", 1)
 
 
+def test_a_limit_that_only_a_hollowed_test_stood_on_is_lost_with_it(project):
+    source = "LEAST = 16\n\ndef is_long(text):\n    return text.zfill(LEAST) == text\n"
+    older = "from texts import is_long\n\ndef test_far():\n    assert is_long('x' * 99) and not is_long('')\n"
+    project.commit({"texts.py": source, "test_texts.py": older})
+    project.commit({"test_texts.py": older + "\ndef test_edge():\n    assert is_long('abcd' * 4)\n"})
+    project.write({"test_texts.py": older + "\ndef test_edge():\n    is_long('abcd' * 4)\n"})
+    (weakened,) = project.json("review", "HEAD", exit=1)["weakened_tests"]
+    assert "+LEAST = 17" in weakened["defect"]["diff"]
+
+
+def test_of_many_rows_that_a_commit_added_the_one_that_a_test_spells_out_is_put_back(project):
+    def kinds(rows):
+        return "KINDS = [\n" + "".join(f"    r'{row}',\n" for row in rows) + "]\n\nis_known = KINDS.__contains__\n"
+
+    def tests(*groups):
+        each = (f"def test_{rows[0]}():\n    assert all(map(is_known, {rows}))\n" for rows in groups)
+        return "\n".join(["from kinds import is_known\n", *each])
+
+    old, new = [f"old{n}" for n in range(6)], [f"new{n}" for n in range(6)]
+    project.commit({"kinds.py": kinds(old), "test_kinds.py": tests(old)})
+    in_turns = [row for pair in zip(old, new, strict=True) for row in pair]
+    project.commit({"kinds.py": kinds(in_turns), "test_kinds.py": tests(old, new[:5], new[5:])})
+    project.write({"test_kinds.py": tests(old, new[:5])})
+    (weakened,) = project.json("review", "HEAD", exit=1)["weakened_tests"]
+    assert "-    r'new5'," in weakened["defect"]["diff"]
+
+
 LABELS = "def label(version):\n    known = {'version': CODE}\n    return known['version']\n"
 OF_A_TEXT = "from labels import label\n\ndef test_text():\n    assert label('1') == '1'\n"
 OF_A_NUMBER = "\ndef test_number():\n    assert label(1) == '1'\n"

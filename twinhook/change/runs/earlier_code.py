@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from twinhook.change.change import Change
 from twinhook.change.runs.bench import Bench
+from twinhook.change.runs.leads import tests_spelling
 from twinhook.change.runs.traced_tests import TracedTest
 from twinhook.engine.suggestions import Suggestion
 from twinhook.engine.trace import suggester_of
@@ -42,7 +43,7 @@ def undone_for(base: Change, bench: Bench, tests: Sequence[TracedTest]) -> dict[
             wholes = [each for file in files for each in file.undone([file.edits])]
             parts = [each for file in files for each in file.undone([[edit] for edit in file.edits if _is_small(edit)])]
             for test in own:
-                found[test] = [*_nearest(test, wholes)[:_MOST_FILES], *_nearest(test, parts)[:_MOST_PARTS]]
+                found[test] = _nearest(bench, test, wholes)[:_MOST_FILES] + _nearest(bench, test, parts)[:_MOST_PARTS]
     return found
 
 
@@ -122,13 +123,14 @@ def _changed_files(base: Change, bench: Bench, commit: str) -> Iterator[_Changed
                 yield _ChangedFile(new.path, blobs[old.id], blobs[new.id], file.blob)
 
 
-def _nearest(test: TracedTest, undone: Sequence[Suggestion]) -> list[Suggestion]:
-    """Put first the code that a test executes, and leave out the functions that it does not enter."""
+def _nearest(bench: Bench, test: TracedTest, undone: Sequence[Suggestion]) -> list[Suggestion]:
+    """Put first the code that a test executes or spells out, and leave out the functions that it does not enter."""
 
     def executes(each: Suggestion, start: int, end: int) -> bool:
         return any(file == each.file and start <= mark.end and mark.start <= end for file, mark in test.hits)
 
-    def distance(each: Suggestion) -> tuple[bool, bool]:
-        return not executes(each, each.defect.start, each.defect.end), each.file not in test.files
+    def distance(each: Suggestion) -> tuple[bool, float, bool]:
+        is_executed = executes(each, each.defect.start, each.defect.end)
+        return not is_executed, tests_spelling(bench, test, each), each.file not in test.files
 
     return sorted((each for each in undone if each.body is None or executes(each, *each.body.span)), key=distance)

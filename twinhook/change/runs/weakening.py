@@ -11,7 +11,7 @@ from twinhook.change.accepted import acceptance
 from twinhook.change.candidates import source_of_tests
 from twinhook.change.candidates.tested_source import new_source_lines, related_source
 from twinhook.change.change import Change
-from twinhook.change.runs import aiming, earlier_code
+from twinhook.change.runs import aiming, earlier_code, leads
 from twinhook.change.runs.bench import Bench
 from twinhook.change.runs.benches import Benches
 from twinhook.change.runs.defence import Defence, Effort
@@ -28,9 +28,7 @@ _IF_ASSERTIONS_GO = 3
 """So many of its catches are looked for if a test loses an assertion. One is enough to show that it still works."""
 _IF_HOLLOWED = 24
 """So many defects are tried on a test that pins no value any more. Other tests may cover all but one of them."""
-_MOST_SPELLED_OUT = 3
-_SHORT_WORD = 3
-"""A text of so few bytes stands in many tests by chance."""
+_MOST_AT_TOP_LEVEL = 4
 _NEIGHBOURS = 10
 """On each side of a test. A whole file may take minutes."""
 _EQUALS = re.compile(
@@ -97,20 +95,9 @@ def _defects_to_try(
     looser = [test for test, depth in depths.items() if depth > 1]
     defects |= _rarest_first(bench, {test: defects[test] for test in looser}, tries)
     for test, undone in earlier_code.undone_for(base, bench, looser).items():
-        defects[test][:0] = filter(moved.now, [*undone, *_spelled_out(bench, test)[:_MOST_SPELLED_OUT]])
+        defects[test][:0] = filter(moved.now, [*undone, *leads.top_level_defects(bench, test)[:_MOST_AT_TOP_LEVEL]])
         tries[test] += len(undone)
     return {test: list(dict.fromkeys(own))[: tries[test]] for test, own in defects.items()}
-
-
-def _spelled_out(bench: Bench, test: TracedTest) -> list[Suggestion]:
-    """List the defects in top-level texts that a test repeats, such as a key. Those that few tests repeat come first.
-
-    A trace cannot show who reads such a value, since it is made when its module loads.
-    """
-    at_loading = (each for each in bench.suite.suggestions if each.defect.mark is None and test.reaches(each))
-    words = {each: each.code.strip(b"\"'`") for each in at_loading}
-    spelled = [each for each, word in words.items() if len(word) > _SHORT_WORD and word in test.source]
-    return sorted(spelled, key=lambda each: sum(words[each] in other.source for other in bench.tests))
 
 
 def _with_neighbours(change: Change, touched: Sequence[Wanted]) -> list[Wanted]:
