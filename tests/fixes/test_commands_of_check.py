@@ -227,6 +227,19 @@ def test_a_new_name_in_an_import_does_not_keep_the_files_other_tests_from_being_
     assert project.json("check", "HEAD")["verdict"] == "verified"
 
 
+@pytest.mark.parametrize(("count", "verdict"), [(10, "verified"), (11, "rejected")], ids=["at the bug", "beside it"])
+@pytest.mark.parametrize("imported", ["{ fee } from './fees.mjs'", "* as all from './fees.mjs'; const { fee } = all"])
+@pytest.mark.parametrize("exported", ["export %s", "%s\nexport { fee };"])
+def test_a_function_that_the_fix_only_exports_is_judged_as_it_was(project, exported, imported, count, verdict):
+    require("node")
+    buggy = "function fee(n) { return n > 10 ? 5 : 9; }"
+    head = f"import test from 'node:test'; import assert from 'node:assert'; import {imported};\n"
+    test = f"{head}test('fee', () => {{ assert.equal(fee({count}), 5); }});\n"
+    project.commit({"fees.mjs": f"{buggy}\nexport const all = [fee];\n"})
+    project.commit({"fees.mjs": exported % buggy.replace(">", ">="), "fees.test.mjs": test})
+    assert project.json("check", "HEAD", "--run", "node --test", exit=int(count == 11))["verdict"] == verdict
+
+
 @pytest.mark.parametrize(("folder", "verdict"), [("migrations", "rejected"), ("schema", "verified")])
 def test_a_database_error_that_the_fixs_own_migration_ends_is_not_the_bug(project, folder, verdict):
     store = f"""

@@ -77,6 +77,10 @@ class ReadsTests:
         """Give the `old` file with the top-level definitions that the `new` one only adds, and their names."""
         return old, set()
 
+    def with_exports_of(self, old: bytes, new: bytes) -> tuple[bytes, set[str]]:
+        """Export the private definitions of the `old` file that the `new` one exports. Gives their names too."""
+        return old, set()
+
     def module_name(self, path: str) -> str:
         """Give the last word of an import of this file."""
         return posixpath.splitext(posixpath.basename(path))[0]

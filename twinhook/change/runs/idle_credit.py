@@ -24,11 +24,13 @@ _DATABASE_ERRORS = frozenset({"DatabaseError", "QueryFailedError", "PrismaClient
 
 @dataclass(frozen=True)
 class WithAddedNames:
-    """The old code, with the definitions and modules that the change only adds."""
+    """The old code, with the definitions, modules and exports that the change only adds."""
 
     change: Change
     differences: list[Difference]
     names: frozenset[str]
+    exported: frozenset[str]
+    """The old code has these too, but keeps them to itself. So a test of one shows how that code behaves."""
 
     @property
     def code(self) -> OtherCode:
@@ -37,7 +39,7 @@ class WithAddedNames:
 
 def with_added_names(change: Change) -> WithAddedNames | None:
     """Gives None if the changed tests mention no such name."""
-    differences, names, code = [], set[str](), change.changed_code
+    differences, names, exported, code = [], set[str](), set[str](), change.changed_code
     for difference in change.put_back:
         old, new = difference.sides
         language = language_of(difference.path)
@@ -48,17 +50,32 @@ def with_added_names(change: Change) -> WithAddedNames | None:
         elif old is None:
             names.add(language.module_name(new.path))
         else:
-            data, added = language.with_added_names(code[old.id], code[new.id])
-            differences.append(Difference(replace(old, id=trees.store(change.root, data)) if added else old, new))
+            data, opened = language.with_exports_of(code[old.id], code[new.id])
+            data, added = language.with_added_names(data, code[new.id])
+            completed = replace(old, id=trees.store(change.root, data)) if added or opened else old
+            differences.append(Difference(completed, new))
             names |= added
+            exported |= opened
     texts = [change.test_code[path].text for path in change.paths if path in change.test_code]
-    is_mentioned = any(name in text for name in names for text in texts)
-    return WithAddedNames(change, differences, frozenset(names)) if is_mentioned else None
+    is_mentioned = any(name in text for name in names | exported for text in texts)
+    return WithAddedNames(change, differences, frozenset(names), frozenset(exported)) if is_mentioned else None
 
 
-def uses(change: Change, suite: ChosenTests, test: CandidateResult, names: Set[str]) -> bool:
-    declared = _declared(change, suite, test.candidate.id)
-    return declared is not None and not names.isdisjoint(_words(declared) | declared.code.strings)
+def users_of(
+    change: Change, suite: ChosenTests, tests: Sequence[CandidateResult], names: Set[str]
+) -> list[CandidateResult]:
+    """List those of the `tests` that use one of the `names`."""
+    found = ((test, _declared(change, suite, test.candidate.id)) for test in tests)
+    return [test for test, each in found if each and not names.isdisjoint(_words(each) | each.code.strings)]
+
+
+def is_decided_by(added: WithAddedNames, suite: ChosenTests, tests: Sequence[CandidateResult]) -> bool:
+    """Say whether the lack of a name may have earned these tests a catch on the old code, or cost them one."""
+    caught = [test for test in tests if test.verdict == "caught"]
+    if users_of(added.change, suite, caught, added.names) or any(test.reason == "broken" for test in tests):
+        return True
+    # With a catch, the missing export may have been the very bug.
+    return not caught and bool(users_of(added.change, suite, tests, added.exported))
 
 
 def only_inspecting(change: Change, suite: ChosenTests, tests: Sequence[TestId]) -> list[TestId]:

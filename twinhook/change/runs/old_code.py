@@ -150,13 +150,8 @@ class OldCodeRuns:
         with_names = idle_credit.with_added_names(self.change)
         for suite in suites:
             own = [test for test in result.tests if test.id in suite.candidates]
-            users = [
-                test for test in own if with_names and idle_credit.uses(self.change, suite, test, with_names.names)
-            ]
-            is_decided_by_names = any(test.verdict == "caught" for test in users) or any(
-                t.reason == "broken" for t in own
-            )
-            if with_names and is_decided_by_names and may_run_again:
+            users = idle_credit.users_of(self.change, suite, own, with_names.names if with_names else set())
+            if with_names and may_run_again and idle_credit.is_decided_by(with_names, suite, own):
                 suite.forget_old_code()
                 self._run_other_worlds([suite], with_names.code)
             elif users:

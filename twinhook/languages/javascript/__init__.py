@@ -11,7 +11,7 @@ from twinhook.languages.accident import TracebackReader, Uncaught
 from twinhook.languages.added_names import with_added_names
 from twinhook.languages.language import Language, among_data
 from twinhook.languages.outline import ANY, Code, DeclaredTest, Definition, Names, Outline
-from twinhook.languages.syntax import Grammar, field, start, text, walk
+from twinhook.languages.syntax import Grammar, field, parts, start, text, walk
 
 if TYPE_CHECKING:
     from twinhook.languages.suggester import Suggester
@@ -59,6 +59,7 @@ class _ComponentGrammar(_ScriptGrammar):
 
 
 _COMPONENT = _ComponentGrammar("tree_sitter_typescript", "language_typescript")
+_DEFINITION = r"(?:(?:async )?function|class|const|let|enum) (\w+)"
 _TYPESCRIPT = _ScriptGrammar("tree_sitter_typescript", "language_typescript")
 _WITH_ELEMENTS = _ScriptGrammar("tree_sitter_typescript", "language_tsx")
 
@@ -119,8 +120,14 @@ class JavaScript(Language):
         return _module_name(path)
 
     def with_added_names(self, old: bytes, new: bytes) -> tuple[bytes, set[str]]:
-        definition = r"(?:export )?(?:(?:async )?function|class|const|let|enum) (\w+)|(?:module\.)?exports\.(\w+) ="
+        definition = rf"(?:export )?{_DEFINITION}|(?:module\.)?exports\.(\w+) ="
         return with_added_names(_TYPESCRIPT, old, new, definition, "import ")
+
+    def with_exports_of(self, old: bytes, new: bytes) -> tuple[bytes, set[str]]:
+        before, after = ([text(each) for each in parts(_TYPESCRIPT.tree(data))] for data in (old, new))
+        defined = {found[1] for each in before if (found := re.match(_DEFINITION, each))}
+        names = (defined & _exported(after)) - _exported(before)
+        return old + "".join(f"\nexport {{ {name} }};\n" for name in sorted(names)).encode(), names
 
     def shares_names(self, path: str, other: str) -> bool:
         return not self.is_test_file(path)
@@ -137,6 +144,13 @@ class JavaScript(Language):
         declared = len(re.findall(rb"(?m)^\s*(?:test|it)\b[\w.]*\(", data))
         is_whole = len(found.tests) >= declared > 0 and all(test.body for test in found.tests)
         return found if is_whole or not root.has_error else None
+
+
+def _exported(statements: list[str]) -> set[str]:
+    """Give the names that a module exports as its own, with their definitions or in a list."""
+    defined = {found[1] for each in statements if (found := re.match(f"export {_DEFINITION}", each))}
+    lists = (found[1] for each in statements if (found := re.match(r"export \{([^}]*)\}", each)))
+    return defined.union(name.strip() for each in lists for name in each.split(","))
 
 
 def _grammar(path: str) -> Grammar:
