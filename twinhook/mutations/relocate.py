@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import pairwise, product
 
+from twinhook.mutations.diff import differing_lines
 from twinhook.mutations.text import Span, Text, shared_ends, split_lines
 
 _TOKEN = re.compile(r"\w+|(?!,\s*[)\]}])\S")
@@ -49,10 +50,9 @@ class _Tokens:
 
 
 def blocks(before: list[str], after: list[str]) -> list[LineEdit]:
-    head, tail = shared_ends(before, after)
-    old, new = before[head : len(before) - tail], after[head : len(after) - tail]
-    codes = SequenceMatcher(None, old, new).get_opcodes()
-    return [LineEdit(head + a, head + b, tuple(new[c:d])) for tag, a, b, c, d in codes if tag != "equal"]
+    return [
+        LineEdit(start, stop, tuple(after[first:last])) for start, stop, first, last in differing_lines(before, after)
+    ]
 
 
 def applied(lines: list[str], chosen: list[LineEdit]) -> str:

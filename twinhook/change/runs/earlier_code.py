@@ -20,8 +20,7 @@ from twinhook.languages import language_of
 from twinhook.languages.defect import Defect
 from twinhook.languages.syntax import ancestors, text, walk
 from twinhook.mutations.changes import Blob
-from twinhook.mutations.diff import differing_lines
-from twinhook.mutations.relocate import LineEdit, applied, relocate
+from twinhook.mutations.relocate import LineEdit, applied, blocks, relocate
 from twinhook.mutations.text import decode, encode, shared_ends, split_lines
 
 _MOST_LINES = 12
@@ -70,9 +69,7 @@ class _ChangedFile:
     def __init__(self, path: str, before: bytes, after: bytes, today: Blob) -> None:
         self._path, self._after, self._today = path, after, today
         self._lines = split_lines(decode(after))
-        earlier = split_lines(decode(before))
-        blocks = differing_lines(self._lines, earlier)
-        every = [LineEdit(start, stop, tuple(earlier[first:last])) for start, stop, first, last in blocks]
+        every = blocks(self._lines, split_lines(decode(before)))
         self.edits = [each for each in every if len(every) <= _MOST_EDITS and not self._is_prose(each)]
 
     def undone(self, choices: Sequence[list[LineEdit]]) -> Iterator[Suggestion]:

@@ -246,8 +246,9 @@ class _Moved:
         self._change = change
         self._renamed = {each.old.path: each.path for each in change.differences if each.old}
         self._keys_on_base: dict[str, dict[Suggestion, object]] = {}
+        self.now = functools.cache(self._now)  # To carry a put-back bug over takes a parse of its file.
 
-    def now(self, suggestion: Suggestion) -> Suggestion | None:
+    def _now(self, suggestion: Suggestion) -> Suggestion | None:
         path = suggestion.file
         if path not in self._renamed:
             return suggestion
