@@ -18,6 +18,10 @@ RETURNS = """
 IN_TIME = "from returns import refund\n\ndef test_in_time():\n    assert refund(30, 8) == 8\n"
 TOO_LATE = "\ndef test_too_late():\n    assert refund(31, 8) == 0\n"
 UNLESS_MISSING = "def big(NAME):\n    if not NAME:\n        return None\n    return NAME or None\n"
+IF_OF_A_TYPE = "def big(box):\n    if isinstance(box, TYPE):\n        return box + box\n"
+UNLESS_EITHER = (
+    "def big(NAME):\n    if not NAME or not isinstance(NAME, str):\n        return None\n    return NAME or None\n"
+)
 ONLY_RETURNS = "class Box:\n    def keys(self):\n        return [\n  VALUE\n        ]\n\ndef big():\n    return 1\n"
 COUNTED = "import os\n\ndef test_apart():\n    print(file=open(os.environ['OUTSIDE'] + '/apart', 'a'))\n"
 
@@ -118,6 +122,10 @@ def test_with_a_map_only_the_older_tests_that_execute_the_change_are_run(shop):
             [2],
         ),
         ("def big(size):\n    return size or 0\n", "big(2) == 2", []),
+        (IF_OF_A_TYPE.replace("TYPE", "(list, tuple)"), "big([1]) == [1, 1]", []),
+        ("class Admin(list): ...\n" + IF_OF_A_TYPE.replace("TYPE", "Admin"), "big(Admin([1])) == [1, 1]", [3]),
+        (UNLESS_EITHER.replace("NAME", "box"), "big('') is None and big('a') == 'a'", []),
+        (UNLESS_EITHER.replace("NAME", "is_open"), "big('') is None and big('a') == 'a'", [2]),
         ("class Box:\n    def size(self):\n        return 3\n\ndef big():\n    return 1\n", "big() == 1", [3]),
         (ONLY_RETURNS.replace("VALUE", "{'key': 'h', 'label': 'hide it'},"), "big() == 1", []),
         (ONLY_RETURNS.replace("VALUE", "'admin',"), "big() == 1", [3]),
@@ -129,6 +137,10 @@ def test_with_a_map_only_the_older_tests_that_execute_the_change_are_run(shop):
         "a precaution",
         "a flag",
         "a fallback",
+        "a check of a built-in type",
+        "a check of the project's own type",
+        "two precautions",
+        "a flag and a precaution",
         "a number",
         "a list of labels",
         "a list of roles",
@@ -264,6 +276,21 @@ def test_gaps_that_are_alike_or_only_precautions_come_last(shop):
     test = "from box import *\n\ndef test_all():\n    assert a(1) == b(1) == c(1) == d(1) == 1\n"
     shop.write({"box.py": "".join(function % each for each in conditions.items()), "test_box.py": test})
     assert [gap["function"] for gap in shop.json("review", "HEAD")["gaps"]] == ["b", "d", "a", "c"]
+    said = shop.twinhook("review", "HEAD").text
+    assert said.count("box == 5") == 1 and "The same edits are gaps at box.py:18." in said
+
+
+def test_two_boundaries_that_only_share_their_sign_are_both_shown(shop):
+    source = "def few(n):\n    return n < 5\n\ndef cheap(price):\n    return price < 9\n"
+    test = "from box import *\n\ndef test_all():\n    assert [few(1), few(20), cheap(1), cheap(20)] == [1, 0, 1, 0]\n"
+    shop.write({"box.py": source, "test_box.py": test})
+    said = shop.twinhook("review", "HEAD").text
+    assert "n <= 5" in said and "price <= 9" in said
+
+
+def test_gaps_in_examples_come_after_those_in_the_product(shop):
+    shop.write({"examples/a.py": RETURNS, "sizes.py": "def size():\n    return 3\n"})
+    assert [gap[1] for gap in gaps(shop)] == ["sizes.py", "examples/a.py"]
 
 
 def test_a_function_that_javascript_returns_is_made_wrong_too(project):

@@ -55,7 +55,7 @@ def of_gap(gap: Gap) -> str:
 
 def worth_showing(gaps: Sequence[Gap], blocks: bool) -> list[Gap]:
     """A gap that blocks has to be closed or accepted, however little it matters."""
-    return [gap for gap in gaps if blocks or not gap.may_change_nothing]
+    return [gap for gap in gaps if blocks or not (gap.may_change_nothing or gap.is_a_repeat)]
 
 
 def of_gaps(gaps: Sequence[Gap], untried: int, consulted: Consulted, blocks: bool) -> str:
@@ -71,10 +71,19 @@ def of_gaps(gaps: Sequence[Gap], untried: int, consulted: Consulted, blocks: boo
 def _of_others(gaps: Sequence[Gap]) -> str:
     if not gaps:
         return ""
-    if len(gaps) > SHOWN or not all(gap.may_change_nothing for gap in gaps):
+    if len(gaps) > 2 * SHOWN or worth_showing(gaps, blocks=False):
         return f" `twinhook review --json` lists {len(gaps)} that the terminal leaves out."
-    places = ", ".join(f"{printable(gap.defect.file)}:{gap.defect.line}" for gap in gaps)
-    return f"\n  The tests check what a branch gives, and get the same without it, at {places}."
+    groups = {
+        "The tests need what a branch gives, and get the same without it,": [
+            gap for gap in gaps if gap.may_change_nothing
+        ],
+        "The same edits are gaps": [gap for gap in gaps if not gap.may_change_nothing],
+    }
+    return "".join(f"\n  {words} at {_places(own)}." for words, own in groups.items() if own)
+
+
+def _places(gaps: Sequence[Gap]) -> str:
+    return ", ".join(f"{printable(gap.defect.file)}:{gap.defect.line}" for gap in gaps)
 
 
 def of_weakened(test: WeakenedTest, base: str) -> str:

@@ -22,7 +22,9 @@ class Gap:
     """The one to extend."""
     waiver: str | None = None
     may_change_nothing: bool = False
-    """It skips a branch whose value the tests check, and they get the same from the code after it."""
+    """It skips a branch whose value the tests need, and they get the same from the code after it."""
+    is_a_repeat: bool = False
+    """A gap before it makes the same edit in the same code, elsewhere in its file."""
 
 
 @dataclass(frozen=True)

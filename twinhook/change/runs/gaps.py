@@ -7,7 +7,7 @@ from twinhook.change.accepted import acceptance
 from twinhook.change.change import Change
 from twinhook.change.runs.aiming import RESULTS
 from twinhook.change.runs.defence import Defence, Effort, one_a_line
-from twinhook.change.runs.trivia import gives_no_value, is_precaution, is_trivial
+from twinhook.change.runs.trivia import is_precaution, is_trivial
 from twinhook.engine.suggestions import ChangedLines, Suggestion, suggestions_in
 from twinhook.engine.trace import suggester_of
 from twinhook.languages.defect import FEARED
@@ -18,6 +18,7 @@ _ON_CHANGED_LINES, _IN_ALL = 8, 4
 """A function gets defects at so many places on its changed lines. Its other lines fill up to the second number."""
 _WORTH = (*FEARED, "result", "return", "condition", "dropped", "operator", "boundary", "constant", "value")
 """The kinds of defect, by how much it matters that no test notices one."""
+_EXAMPLES = ("example/", "examples/", "samples/", "demo/", "docs/")
 
 
 def find_gaps(change: Change, changed: ChangedLines, defence: Defence, effort: Effort) -> tuple[list[Gap], int]:
@@ -33,7 +34,9 @@ def find_gaps(change: Change, changed: ChangedLines, defence: Defence, effort: E
     found = [*survivors, *unreached]
     found.sort(key=lambda each: (each.kind not in FEARED, each not in on_changed, _rank(each, each in unreached)))
     same_both_ways = [each for each in survivors if _skips_a_checked_value(each, chosen, defence)]
-    found = [*_repeats_last([each for each in found if each not in same_both_ways]), *same_both_ways]
+    repeats = _repeats(found)
+    minor = [each for each in found if each in repeats or each in same_both_ways]
+    found = [*_in_turns([each for each in found if each not in minor]), *minor]
     gaps = [
         Gap(
             kind="unreached" if each in unreached else "survived",
@@ -43,6 +46,7 @@ def find_gaps(change: Change, changed: ChangedLines, defence: Defence, effort: E
             test=defence.nearest_test(each),
             waiver=acceptance(change, each.file, each.line) or _of_function(change, each),
             may_change_nothing=each in same_both_ways,
+            is_a_repeat=each in repeats,
         )
         for each in found
     ]
@@ -50,7 +54,7 @@ def find_gaps(change: Change, changed: ChangedLines, defence: Defence, effort: E
 
 
 def _skips_a_checked_value(survivor: Suggestion, tried: Sequence[Suggestion], defence: Defence) -> bool:
-    """Say whether tests check what a branch gives, and get the same without it, as with a short cut or a precaution."""
+    """Say whether tests need what a branch gives, and get the same without it, as with a short cut or a precaution."""
     if survivor.kind != "condition" or survivor.defect.needs != ("true",):
         return False
     start, end = _branch_of(survivor)
@@ -73,21 +77,34 @@ def _rank(suggestion: Suggestion, is_unreached: bool) -> int:
     function = suggestion.defect.function
     if function is None or function.last - function.first < 3:
         return 3
-    if is_precaution(suggestion) or gives_no_value(suggestion):
+    if is_precaution(suggestion):
         return 3
     if is_unreached:
         return 2 if suggestion.defect.is_forced_condition else 0
     return 3 if suggestion.kind in ("constant", "value") else 1
 
 
-def _repeats_last(suggestions: Sequence[Suggestion]) -> list[Suggestion]:
-    """Few gaps are shown, so one that is like an earlier one, or in the same function, waits for the others."""
+def _repeats(suggestions: Sequence[Suggestion]) -> set[Suggestion]:
+    """Find those that make an earlier one's edit in a line that reads the same, or in the same table of values."""
+    seen, repeats = set[object](), set[Suggestion]()
+    for each in (each for each in suggestions if each.kind not in FEARED):
+        defect, line = each.defect, each.original.data.split(b"\n")[each.line - 1].strip()
+        places = [line, defect.function or defect.definition] if each.kind == "constant" else [line]
+        likenesses = {(each.file, each.code, defect.new, place) for place in places}
+        if likenesses & seen:
+            repeats.add(each)
+        seen |= likenesses
+    return repeats
+
+
+def _in_turns(suggestions: Sequence[Suggestion]) -> list[Suggestion]:
+    """Few gaps are shown, so a function gets two at a time. Those in a folder of examples wait for all others."""
     seen: Counter[object] = Counter()
     turns = {}
     for each in suggestions:
-        likenesses = (each.file, each.defect.function or each.defect.definition), (each.code, each.defect.new)
-        turns[each] = 0 if each.kind in FEARED else 2 * seen[likenesses[1]] + seen[likenesses[0]] // 2
-        seen.update(likenesses)
+        function = each.file, each.defect.function or each.defect.definition
+        turns[each] = each.file.startswith(_EXAMPLES), 0 if each.kind in FEARED else seen[function] // 2
+        seen[function] += 1
     return sorted(suggestions, key=turns.__getitem__)
 
 

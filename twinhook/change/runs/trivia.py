@@ -10,10 +10,20 @@ _IS_EMPTY = rb"(not |!)[\w.?]*([^su\W]s|\.length|\.size)|(len\([\w.]+\)|[\w.]+\.
 _LEAVES = rb"\)?[:\s{]*(continue|break|return( \[\]| \{\}| None| null| undefined| [Ff]alse| [a-z]\w*s)?);?\s*\n"
 _SHORT_CUT = re.compile(rb"\(?(%s)%s" % (_IS_EMPTY, _LEAVES))
 """It leaves early if there is nothing to go through. The code after it mostly gives the same."""
-_IS_MISSING = rb"(not |!)[\w.?]+(\.(exists|is_dir|is_file)\(\))?|[\w.?]+ (is None|===? (null|undefined))"
-_IF_MISSING = re.compile(rb"\(?(%s)%s" % (_IS_MISSING, _LEAVES))
-_IS_A_FLAG = re.compile(rb"[ !._]((is|has|can|may|should)[_A-Z]\w*|ok|\w*(?i:ed|valid|success|active|token))\Z")
+_HAS_ITS_TYPE = (
+    rb"isinstance\([^(),]+, \(?((dict|list|tuple|set|str|bytes|int|float|bool),? ?)+\)?\)"
+    rb"|(Array\.isArray|Number\.isFinite)\([\w.?]+\)|typeof [\w.?]+ ===? .\w+."
+)
+_IS_MISSING = (
+    rb"(not |!)([\w.?]+(\.(exists|is_dir|is_file)\(\))?|%s)" % _HAS_ITS_TYPE
+    + rb"|[\w.?]+ (is None|===? (null|undefined))|typeof [\w.?]+ !==? .\w+."
+)
+_IF_MISSING = re.compile(rb"\(?(%s)( (or|\|\|) (%s))*%s" % (_IS_MISSING, _IS_MISSING, _LEAVES))
+_IF_OF_ITS_TYPE = re.compile(rb"(%s)( (and|&&) (%s))*" % (_HAS_ITS_TYPE, _HAS_ITS_TYPE))
 _IF_PRESENT = re.compile(rb"hasattr\(.*|[\w.?]+(\.(exists|is_dir|is_file)\(\)| is not None| !==? (null|undefined))")
+_IS_A_FLAG = re.compile(
+    rb"[ !._]((is|has|can|may|should)[_A-Z]\w*|ok|\w*(?i:ed|valid|success|active|token))( or | \|\| |\Z)"
+)
 _ONLY_SKIPS = re.compile(rb"[^\n]*[:\s{]*continue\b|hasattr|[\w.]+\.exists\(\):")
 _NO_VALUE = re.compile(rb"null|undefined|None")
 _BEFORE_FALLBACK = re.compile(rb"(\|\||\?\?| or) \Z")
@@ -37,6 +47,8 @@ def is_trivial(suggestion: Suggestion) -> bool:
         return True
     if defect.kind == "condition" and is_precaution(suggestion) and _ONLY_SKIPS.match(data, defect.start):
         return True
+    if defect.kind == "condition" and defect.needs == ("false",) and _IF_OF_ITS_TYPE.fullmatch(code):
+        return True
     if defect.kind == "filter" and code == b".filter(Boolean)":  # A precaution against empty values.
         return True
     if defect.kind == "result" and _NEW_OBJECT.fullmatch(code):
@@ -50,16 +62,15 @@ def is_trivial(suggestion: Suggestion) -> bool:
 
 
 def is_precaution(suggestion: Suggestion) -> bool:
-    """Say whether a defect only shows when something is missing. That may matter, but often nobody expects it."""
+    """Say whether a defect only shows when something is missing or of another type, which often nobody expects."""
     defect, data = suggestion.defect, suggestion.original.data
-    if defect.kind == "condition" and defect.needs == ("true",):
-        return bool(_IF_MISSING.match(data, defect.start)) and not _IS_A_FLAG.search(data, defect.start, defect.end)
-    return defect.kind == "condition" and _IF_PRESENT.fullmatch(data, defect.start, defect.end) is not None
-
-
-def gives_no_value(suggestion: Suggestion) -> bool:
-    defect, data = suggestion.defect, suggestion.original.data
-    return defect.kind == "result" and _NO_VALUE.fullmatch(data, defect.start, defect.end) is not None
+    if defect.kind == "result":
+        return _NO_VALUE.fullmatch(suggestion.code) is not None
+    is_one_of_several = defect.kind == "operator" and suggestion.code in (b"or", b"||")
+    if is_one_of_several or (defect.kind == "condition" and defect.needs == ("true",)):
+        whole = defect.mark or defect
+        return bool(_IF_MISSING.match(data, whole.start)) and not _IS_A_FLAG.search(data, whole.start, whole.end)
+    return defect.kind == "condition" and _IF_PRESENT.fullmatch(suggestion.code) is not None
 
 
 def _is_in_a_label(suggestion: Suggestion) -> bool:
