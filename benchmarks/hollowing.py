@@ -15,6 +15,7 @@ _GRAMMARS = {
     "tsx": tree_sitter_typescript.language_tsx,
 }
 _DECLARES_A_TEST = re.compile(r"(it|test)\b")
+_LOOKS_UP = ("attribute", "subscript", "member_expression", "subscript_expression", "non_null_expression")
 _EXPECTS_NOTHING = re.compile(r"Undefined|undefined|not\.toBeDefined|toBeFalsy")
 
 
@@ -35,7 +36,10 @@ def tests_in(file: str, data: bytes) -> list[Test]:
 
 
 def hollowed(data: bytes, tests: Collection[Test], loosens: bool) -> bytes:
-    """Drop or loosen each assertion of some tests of a file. What they call still runs, and lines keep their place."""
+    """Drop or loosen each assertion of some tests of a file. What they call still runs, and lines keep their place.
+
+    An assertion loses its look-ups too, since `rows[0].name` still checks that there is a row.
+    """
     edits = [(node, new) for test in tests for node in _walk(test.node) if (new := _hollow_form(node, loosens))]
     end = len(data)
     for node, new in sorted(edits, key=lambda edit: -edit[0].start_byte):
@@ -71,24 +75,35 @@ def _hollow_form(node: Node, loosens: bool) -> str:
 
 
 def _subject(condition: Node) -> str:
-    """Give the value that a Python assertion is about, or the whole condition if that value may be None."""
-    if condition.type != "comparison_operator" or "None" in _text(condition):
-        return f"bool({_text(condition)})"
-    is_searched = _text(condition.children[1]) in ("in", "not in")
-    return _text(condition.named_children[-1 if is_searched else 0])
+    """Give the value that a Python assertion is about. One that may be None is put into a list."""
+    is_searched = condition.type == "comparison_operator" and _text(condition.children[1]) in ("in", "not in")
+    is_compound = condition.type in ("comparison_operator", "boolean_operator", "not_operator")
+    value = _whole_of(condition.named_children[-1 if is_searched else 0] if is_compound else condition)
+    is_surely_there = condition.type == "comparison_operator" and "None" not in _text(condition)
+    return _text(value) if is_surely_there else f"[{_text(value)}]"
+
+
+def _whole_of(value: Node) -> Node:
+    """Give the value in which an item or a field is looked up, or which is only measured."""
+    if value.type in _LOOKS_UP:
+        return _whole_of(value.named_children[0])
+    called, arguments = value.child_by_field_name("function"), value.child_by_field_name("arguments")
+    if _text(called) in ("len", "str", "isinstance") and arguments and arguments.named_children:
+        return _whole_of(arguments.named_children[0])
+    is_of_a_part = called is not None and any(each.type.startswith("subscript") for each in _walk(called))
+    return _whole_of(called) if called and is_of_a_part else value
 
 
 def _hollow_expectation(call: Node, loosens: bool) -> str:
     expect = next(each for each in _walk(call) if _text(each.child_by_field_name("function")) == "expect")
-    subject = _text(expect.child_by_field_name("arguments").named_children[0])
+    value = expect.child_by_field_name("arguments").named_children[0]
+    subject, whole = _text(value), _text(_whole_of(value))
     matcher = _text(call).removeprefix(_text(expect))
     if re.match(r"\s*\.(rejects|resolves)", matcher):
         return f"Promise.allSettled([{subject}])"
     if re.match(r"\s*(\.not)?\.toThrow", matcher):
         return f"void (() => {{ try {{ ({subject})(); }} catch {{}} }})()"
-    return (
-        f"expect({subject}).toBeDefined()" if loosens and not _EXPECTS_NOTHING.search(matcher) else f"void ({subject})"
-    )
+    return f"expect({whole}).toBeDefined()" if loosens and not _EXPECTS_NOTHING.search(matcher) else f"void ({whole})"
 
 
 def _walk(node: Node) -> Iterator[Node]:

@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+import pytest
+
 CHECKOUT = Path(__file__).parent.parent
 BY_AN_AGENT = "Add shipping\n\nCo-Authored-By: Claude <agent@example.org>"
 SHIPPING = "def shipping(total):\n    return 0 if total >= 50 else 5\n"
@@ -16,3 +18,21 @@ def test_a_good_commit_passes_and_both_ways_to_hollow_it_are_stopped(project):
     done = project.run(sys.executable, "-m", "benchmarks.public_commits", *words, cwd=CHECKOUT)
     rows = [row.split("|")[2].strip() for row in done.stdout.splitlines()[2:]]
     assert rows == ["1 of 1", "0 of 1", "1 of 1", "0 of 1", "1 of 1"], done.text
+
+
+@pytest.mark.parametrize(
+    ("file", "check", "left"),
+    [
+        ("a.py", "assert 'x' in rows[0].name.lower()", "assert (rows) is not None"),
+        ("a.py", "assert len(find(1)['rows']) == 1", "assert (find(1)) is not None"),
+        ("a.py", "assert not box.open()", "assert ([box.open()]) is not None"),
+        ("a.ts", "expect(find(1)!.rows[0]?.name).toBe('x')", "expect(find(1)).toBeDefined()"),
+    ],
+)
+def test_a_hollowed_assertion_keeps_its_calls_and_looks_nothing_up(monkeypatch, file, check, left):
+    monkeypatch.syspath_prepend(CHECKOUT)
+    from benchmarks import hollowing
+
+    frame = "def test_it():\n    %s\n" if file == "a.py" else "it('is', () => { %s });"
+    data = (frame % check).encode()
+    assert hollowing.hollowed(data, hollowing.tests_in(file, data), loosens=True).decode() == frame % left
