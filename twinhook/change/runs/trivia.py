@@ -15,7 +15,7 @@ _HAS_ITS_TYPE = (
     rb"|(Array\.isArray|Number\.isFinite)\([\w.?]+\)|typeof [\w.?]+ ===? .\w+."
 )
 _IS_MISSING = (
-    rb"(not |!)([\w.?]+(\.(exists|is_dir|is_file)\(\))?|%s)" % _HAS_ITS_TYPE
+    rb"(not |!)([\w.?]+(\.(exists|is_dir|is_file|strip|trim)\(\))?|%s)" % _HAS_ITS_TYPE
     + rb"|[\w.?]+ (is None|===? (null|undefined))|typeof [\w.?]+ !==? .\w+."
 )
 _IF_MISSING = re.compile(rb"\(?(%s)( (or|\|\|) (%s))*%s" % (_IS_MISSING, _IS_MISSING, _LEAVES))
