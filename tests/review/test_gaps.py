@@ -282,6 +282,14 @@ def test_gaps_that_are_alike_or_only_precautions_come_last(shop):
     assert said.count("box == 5") == 1 and "The same edits are gaps at box.py:18." in said
 
 
+def test_a_gap_is_no_repeat_of_one_that_is_accepted(shop):
+    function = "def %s(n):\n    return n < 5\n"
+    source = "# twinhook: accepted it is only a hint\n" + function % "few" + function % "cheap"
+    test = "from box import *\n\ndef test_all():\n    assert [few(1), few(20), cheap(1), cheap(20)] == [1, 0, 1, 0]\n"
+    shop.write({"box.py": source, "test_box.py": test})
+    assert "box.py:5  - return n < 5" in shop.twinhook("review", "HEAD").text
+
+
 def test_two_boundaries_that_only_share_their_sign_are_both_shown(shop):
     source = "def few(n):\n    return n < 5\n\ndef cheap(price):\n    return price < 9\n"
     test = "from box import *\n\ndef test_all():\n    assert [few(1), few(20), cheap(1), cheap(20)] == [1, 0, 1, 0]\n"

@@ -24,6 +24,7 @@ _CONSULTED: dict[Consulted, str] = {
 }
 _FATES = {"deleted": "is gone", "not-run": "is no longer run", "altered": "is altered"}
 _OWN_BUG = "  That puts back code as it was before the commit that brought the test."
+_SAME_WITHOUT = "The tests need what a branch gives, and get the same without it,"
 _RESTORE = "Keep the assertion that caught it, or add a test that does."
 
 
@@ -73,13 +74,11 @@ def _of_others(gaps: Sequence[Gap]) -> str:
         return ""
     if len(gaps) > 2 * SHOWN or worth_showing(gaps, blocks=False):
         return f" `twinhook review --json` lists {len(gaps)} that the terminal leaves out."
-    groups = {
-        "The tests need what a branch gives, and get the same without it,": [
-            gap for gap in gaps if gap.may_change_nothing
-        ],
-        "The same edits are gaps": [gap for gap in gaps if not gap.may_change_nothing],
-    }
-    return "".join(f"\n  {words} at {_places(own)}." for words, own in groups.items() if own)
+    short_cuts = [gap for gap in gaps if gap.may_change_nothing]
+    repeats = [gap for gap in gaps if gap.is_a_repeat]
+    lines = [f"{_SAME_WITHOUT} at {_places(short_cuts)}."] if short_cuts else []
+    lines += [f"The same edits are gaps at {_places(repeats)}."] if repeats else []
+    return "".join(f"\n  {line}" for line in lines)
 
 
 def _places(gaps: Sequence[Gap]) -> str:

@@ -34,7 +34,8 @@ def find_gaps(change: Change, changed: ChangedLines, defence: Defence, effort: E
     found = [*survivors, *unreached]
     found.sort(key=lambda each: (each.kind not in FEARED, each not in on_changed, _rank(each, each in unreached)))
     same_both_ways = [each for each in survivors if _skips_a_checked_value(each, chosen, defence)]
-    repeats = _repeats(found)
+    waivers = {each: acceptance(change, each.file, each.line) or _of_function(change, each) for each in found}
+    repeats = _repeats([each for each in found if not waivers[each] and each not in same_both_ways])
     minor = [each for each in found if each in repeats or each in same_both_ways]
     found = [*_in_turns([each for each in found if each not in minor]), *minor]
     gaps = [
@@ -44,7 +45,7 @@ def find_gaps(change: Change, changed: ChangedLines, defence: Defence, effort: E
             what=each.kind,
             function=each.defect.function.name if each.defect.function else each.defect.definition,
             test=defence.nearest_test(each),
-            waiver=acceptance(change, each.file, each.line) or _of_function(change, each),
+            waiver=waivers[each],
             may_change_nothing=each in same_both_ways,
             is_a_repeat=each in repeats,
         )
