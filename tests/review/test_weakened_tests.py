@@ -183,6 +183,29 @@ def test_of_many_rows_that_a_commit_added_the_one_that_a_test_spells_out_is_put_
     assert "-    r'new5'," in weakened["defect"]["diff"]
 
 
+LARGE = {f"store/part{n}.py": "# So much source is all that names may lead to.\n" * 2000 for n in range(3)}
+BEHIND_A_FRONT = {
+    "store/__init__.py": "from inner.sums import total\n",
+    "inner/sums.py": "def total(count):\n    return count * 9\n",
+}
+OF_THE_FRONT = "from store import total\n\ndef test_two():\n    assert total(2) CHECK\n"
+
+
+def test_in_a_large_project_a_test_is_judged_by_the_code_that_it_executes(project):
+    project.commit({**LARGE, **BEHIND_A_FRONT, "test_front.py": OF_THE_FRONT.replace("CHECK", "== 18")})
+    project.write({"test_front.py": OF_THE_FRONT.replace("CHECK", "is not None")})
+    (weakened,) = project.json("review", "HEAD", exit=1)["weakened_tests"]
+    assert weakened["defect"]["file"] == "inner/sums.py"
+
+
+@pytest.mark.parametrize(("check", "verdict"), [("== 18", "caught"), ("is not None", "survived")])
+def test_in_a_large_project_a_test_that_comes_with_no_source_gets_a_verdict(project, check, verdict):
+    project.commit({**LARGE, **BEHIND_A_FRONT})
+    project.write({"test_front.py": OF_THE_FRONT.replace("CHECK", check)})
+    (test,) = project.json("review", "HEAD", exit=int(verdict != "caught"))["tests"]
+    assert test["verdict"] == verdict
+
+
 LABELS = "def label(version):\n    known = {'version': CODE}\n    return known['version']\n"
 OF_A_TEXT = "from labels import label\n\ndef test_text():\n    assert label('1') == '1'\n"
 OF_A_NUMBER = "\ndef test_number():\n    assert label(1) == '1'\n"

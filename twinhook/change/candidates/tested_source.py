@@ -59,6 +59,12 @@ def related_source(change: Change, tests: Iterable[str], known: Collection[str] 
     return [path for group in groups.values() if group for path in _related(change, group, known)]
 
 
+def first_that_fit(change: Change, paths: Collection[str]) -> list[str]:
+    """Give as many of these source files as are searched for suggestions."""
+    sizes_before = itertools.accumulate((len(change.blob(path).data) for path in paths), initial=0)
+    return [path for path, before in zip(paths, sizes_before, strict=False) if before < MOST_BYTES]
+
+
 def naming(tests: Iterable[str], source: Collection[str]) -> list[str]:
     """List those of the test files that have the name of one of these modules in their own."""
     names = set(filter(None, map(_module_name, source)))

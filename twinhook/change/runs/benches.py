@@ -2,8 +2,9 @@
 
 import contextlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import zip_longest
 
-from twinhook.change.candidates.tested_source import all_source
+from twinhook.change.candidates.tested_source import all_source, first_that_fit
 from twinhook.change.change import Change
 from twinhook.change.runs.bench import Bench
 from twinhook.change.runs.suites import NoRunner, Suite, Suites, Unsupported
@@ -39,6 +40,21 @@ class Benches(contextlib.ExitStack):
     def add(self, wanted: Sequence[Wanted], source: Sequence[str]) -> list[Bench]:
         """Trace these tests, with marks in those of the `source` files that are in their language."""
         return self._benches((suite, Marking(_alike(source, suite)), None) for suite in self._suites(wanted))
+
+    def with_executed(self, wanted: Sequence[Wanted], source: Sequence[str]) -> list[str]:
+        """Add to the `source` the files that these tests execute, first those that each came to last.
+
+        In a large project, names alone may not lead there. Where no file is left to find, nothing is run.
+        """
+        known = set(source)
+        files = {each.file for each in wanted}
+        others = {file: [path for path in all_source(self.change, file) if path not in known] for file in files}
+        suites = self._suites([each for each in wanted if others[each.file]])
+        scouts = self._benches((suite, Marking((), others[suite.wanted[0].file]), None) for suite in suites)
+        self.all = [bench for bench in self.all if bench not in scouts]
+        ways = (dict.fromkeys(path for path, _ in reversed(test.hits)) for bench in scouts for test in bench.tests)
+        executed = dict.fromkeys(path for turn in zip_longest(*ways) for path in turn if path)
+        return [*source, *first_that_fit(self.change, executed)]
 
     def add_files(self, paths: Sequence[str], source: Sequence[str], as_configured: bool = False) -> list[Bench]:
         """Trace all tests of these files, and keep in the map what they execute.

@@ -94,7 +94,9 @@ class ThreeQuestions:
     def _own(self) -> list[Bench]:
         """The benches of the tests that the change adds or alters."""
         related = related_source(self._change, (each.file for each in self._wanted), self._changed)
-        return self._benches.add(self._wanted, [*self._changed, *related])
+        # A test that comes with source was written for that.
+        by_themselves = [] if self._changed else [each for each in self._wanted if each.added]
+        return self._benches.add(self._wanted, self._benches.with_executed(by_themselves, [*self._changed, *related]))
 
     def _trace_own_tests(self) -> None:
         """Do so with marks in the changed source alone, unless an earlier question has traced them."""

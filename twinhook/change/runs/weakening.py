@@ -63,11 +63,13 @@ def catches_on_base(
     unjudged = 0
     with Benches(base, engine) as benches:
         files = [each.file for each in touched]
+        files += [] if still_run is None else benches.test_files(base.test_code)
+        looser = [each for each in touched if not _keeps_its_assertions(change, each)]
+        source = benches.with_executed(looser, related_source(base, files))
         if still_run is None:
-            benches.add(_with_neighbours(change, touched), related_source(base, files))
+            benches.add(_with_neighbours(base, touched, looser), source)
         else:
-            files += benches.test_files(base.test_code)
-            benches.add_files(sorted(set(files)), related_source(base, files), as_configured=True)
+            benches.add_files(sorted(set(files)), source, as_configured=True)
         names = {(each.file, each.names) for each in touched}
         for bench in benches.all:
             is_lost = (test for test in bench.tests if still_run is not None and not still_run.issuperset(test.cases))
@@ -100,13 +102,13 @@ def _defects_to_try(
     return {test: list(dict.fromkeys(own))[: tries[test]] for test, own in defects.items()}
 
 
-def _with_neighbours(change: Change, touched: Sequence[Wanted]) -> list[Wanted]:
-    """Add the tests near one that loses an assertion, since they show what it alone executes."""
-    base, wanted = change.reversed, list[Wanted]()
+def _with_neighbours(base: Change, touched: Sequence[Wanted], looser: Sequence[Wanted]) -> list[Wanted]:
+    """Add the tests near one that is `looser` now, since they show what it alone executes."""
+    wanted, needs_them = list[Wanted](), {(each.file, each.names) for each in looser}
     for path in dict.fromkeys(each.file for each in touched if each.file in base.test_code):
         every, own = each_test_in(base, [path]), {each.names for each in touched if each.file == path}
         places = {number: each for number, each in enumerate(every) if each.names in own}
-        reach = {number: 0 if _keeps_its_assertions(change, each) else _NEIGHBOURS for number, each in places.items()}
+        reach = {number: _NEIGHBOURS if (path, each.names) in needs_them else 0 for number, each in places.items()}
         near = {number + step for number, most in reach.items() for step in range(-most, most + 1)}
         is_known = () not in own and len(places) == len(own)
         is_whole = not is_known or (any(reach.values()) and len(every) <= 2 * _NEIGHBOURS)
