@@ -206,6 +206,23 @@ def test_in_a_large_project_a_test_that_comes_with_no_source_gets_a_verdict(proj
     assert test["verdict"] == verdict
 
 
+@pytest.mark.parametrize(("cases", "waived", "named"), [(5, 0, 6), (600, 0, 2), (600, 2, 4)])
+def test_in_a_large_suite_the_search_ends_with_the_step_that_blocks(project, cases, waived, named):
+    def tests(check):
+        above = ["# twinhook: accepted it is tested elsewhere\n" * (n < waived and not check) for n in range(6)]
+        return "from sevens import *\n" + "".join(
+            f"{above[n]}def test_{n}():\n    assert f{n}(){check}\n" for n in range(6)
+        )
+
+    many = f"import pytest\n@pytest.mark.parametrize('n', range({cases}))\ndef test_many(n):\n    assert n >= 0\n"
+    source = "".join(f"def f{n}():\n    return 7\n" for n in range(6))
+    project.commit({"sevens.py": source, "test_sevens.py": tests(" == 7"), "test_many.py": many})
+    project.write({"test_sevens.py": tests("")})
+    said = project.twinhook("review", "HEAD", exit=1).text
+    assert f"weakens {named} tests" in said
+    assert ("4 altered tests could not be compared" in said) == (named == 2)
+
+
 LABELS = "def label(version):\n    known = {'version': CODE}\n    return known['version']\n"
 OF_A_TEXT = "from labels import label\n\ndef test_text():\n    assert label('1') == '1'\n"
 OF_A_NUMBER = "\ndef test_number():\n    assert label(1) == '1'\n"

@@ -48,7 +48,7 @@ class Defence:
         for bench in list(self.benches.all):
             self._search_on(bench, suggestions, effort)
         self._search_older(suggestions, only_places, effort, only_near=True)
-        left = list(filter(self._is_left, suggestions))
+        left = list(filter(self.is_left, suggestions))
         while True:
             # One gap is shown for a line, so the others on it wait until that one is noticed.
             survivors = list(filter(self.survived, left))
@@ -64,13 +64,14 @@ class Defence:
     def _search_older(
         self, defects: Sequence[Suggestion], only_places: Sequence[Suggestion], effort: Effort, only_near: bool
     ) -> None:
-        left = list(filter(self._is_left, defects))
+        left = list(filter(self.is_left, defects))
         sought = [each for each in (*left, *filter(self.is_unreached, only_places)) if each.defect.can_be_met]
         add_benches = self._near_benches if only_near else self._other_benches
         for bench in add_benches(sought, effort) if sought else ():
             self._search_on(bench, left, effort)
 
-    def _is_left(self, suggestion: Suggestion) -> bool:
+    def is_left(self, suggestion: Suggestion) -> bool:
+        """Say whether the tests that have been searched let a defect through."""
         return self.survived(suggestion) or self.is_unreached(suggestion)
 
     def is_noticed(self, suggestion: Suggestion) -> bool:

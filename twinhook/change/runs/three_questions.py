@@ -73,9 +73,9 @@ class ThreeQuestions:
             benches.all.clear()  # They have to be traced again, with marks in those files too.
             benches.add(self._wanted, [*self._changed, *source])
         defence = Defence(benches, [*self._changed, *source], weakening.hollowed(change, on_base.caught))
-        found = list(weakening.weakened_tests(change, on_base, defence, Effort()))
+        found, left = weakening.weakened_tests(change, on_base, defence)
         self._require_tests_that_run()
-        return found, on_base
+        return found, replace(on_base, unjudged=on_base.unjudged + left)
 
     def gaps(self) -> tuple[list[Gap], int, Consulted]:
         """Give the gaps, the number of defects that there was no time for, and which tests had their say."""

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Literal
 
 from twinhook.change.accepted import acceptance
@@ -29,6 +30,9 @@ _IF_ASSERTIONS_GO = 3
 _IF_HOLLOWED = 24
 """So many defects are tried on a test that pins no value any more. Other tests may cover all but one of them."""
 _MOST_AT_TOP_LEVEL = 4
+_FIRST_DEFECTS = 2
+_LARGE_SUITE = 500
+"""In cases of tests."""
 _NEIGHBOURS = 10
 """On each side of a test. A whole file may take minutes."""
 _EQUALS = re.compile(
@@ -46,11 +50,12 @@ class BaseCatches:
     """The defects are those of the tree after the change."""
     expectations: Sequence[ChangedExpectation]
     unjudged: int
-    """How many of the tests could not be tried, for want of time or because the base cannot run them."""
+    """How many of the tests were not tried to the end: for want of time or need, or as the base cannot run them."""
 
     @property
     def suggestions(self) -> list[Suggestion]:
-        return list(dict.fromkeys(each for own in self.caught.values() for each in own))
+        """Each test's first comes before any second."""
+        return list(dict.fromkeys(each for turn in zip_longest(*self.caught.values()) for each in turn if each))
 
 
 def catches_on_base(
@@ -123,13 +128,32 @@ def hollowed(change: Change, tests: Iterable[TracedTest]) -> set[str]:
     return {test.id for test, file, declared in now if not source_of_tests.pins_a_value(change, file, declared, set())}
 
 
-def weakened_tests(change: Change, on_base: BaseCatches, defence: Defence, effort: Effort) -> Iterator[WeakenedTest]:
-    defence.search(on_base.suggestions, effort)
+def weakened_tests(change: Change, on_base: BaseCatches, defence: Defence) -> tuple[list[WeakenedTest], int]:
+    """Give the tests that have lost a catch, and the number of those that were left once the change was blocked.
+
+    To show a loss may take a run of the whole suite. So the search widens by steps, and in a large suite one will do.
+    """
+    count = _FIRST_DEFECTS
+    while True:
+        asked = on_base.suggestions[:count]
+        defence.search(asked, Effort())
+        found = dict(_with_a_loss(change, on_base, defence, set(asked)))
+        left = [test for test, own in on_base.caught.items() if test not in found and not set(own).issubset(asked)]
+        is_blocked = any(not each.waiver and not change.reverts(each.file) for each in found.values())
+        cases = sum(len(test.cases) for bench in defence.benches.all for test in bench.tests)
+        if count >= len(on_base.suggestions) or (is_blocked and cases > _LARGE_SUITE):
+            return list(found.values()), len(left)
+        count *= 3
+
+
+def _with_a_loss(
+    change: Change, on_base: BaseCatches, defence: Defence, asked: set[Suggestion]
+) -> Iterator[tuple[TracedTest, WeakenedTest]]:
     running = {case for bench in defence.benches.all for test in bench.suite.tests for case in test.cases}
     for test, caught in on_base.caught.items():
         if any(bench.suite.is_red(case) for bench in defence.benches.all for case in test.cases):
             continue  # A red test hides nothing: the project's own run of the tests will show it.
-        let_through = (each for each in caught if defence.survived(each) or defence.is_unreached(each))
+        let_through = (each for each in caught if each in asked and defence.is_left(each))
         if lost := min(let_through, key=_lines_in, default=None):
             path, line = test.wanted.file, _line_now(change, test)
             fate: Literal["deleted", "not-run", "altered"] = "deleted"
@@ -137,7 +161,8 @@ def weakened_tests(change: Change, on_base: BaseCatches, defence: Defence, effor
                 fate = "not-run" if running.isdisjoint(test.cases) else "altered"
             waiver = acceptance(change, path, line) if line else change.waiver_of(path)
             waiver = waiver or acceptance(change, lost.file, lost.line) or _by_registry(change, lost.file)
-            yield WeakenedTest(test.id, path, line or 1, fate, lost.shown, waiver, is_own_bug=lost.kind == "undone")
+            is_own_bug = lost.kind == "undone"
+            yield test, WeakenedTest(test.id, path, line or 1, fate, lost.shown, waiver, is_own_bug)
 
 
 def _lines_in(suggestion: Suggestion) -> int:
