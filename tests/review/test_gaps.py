@@ -156,8 +156,9 @@ def test_what_changes_nothing_or_only_labels_an_object_is_no_gap(shop, code, cal
 
 
 @pytest.mark.parametrize(("test", "is_left_out"), [("Boolean", True), ("isPublic", False)])
-def test_a_filter_that_only_drops_empty_values_is_no_gap(test, is_left_out):
-    found = suggestions_in("a.js", Blob(f"function f(all) {{ return all.filter({test}) }}".encode()))
+@pytest.mark.parametrize("space", ["", "\n    "])
+def test_a_filter_that_only_drops_empty_values_is_no_gap(test, is_left_out, space):
+    found = suggestions_in("a.js", Blob(f"function f(all) {{ return all{space}.filter({test}) }}".encode()))
     assert [is_trivial(each) for each in found if each.kind == "filter"] == [is_left_out]
 
 

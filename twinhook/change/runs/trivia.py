@@ -49,7 +49,7 @@ def is_trivial(suggestion: Suggestion) -> bool:
         return True
     if defect.kind == "condition" and defect.needs == ("false",) and _IF_OF_ITS_TYPE.fullmatch(code):
         return True
-    if defect.kind == "filter" and code == b".filter(Boolean)":  # A precaution against empty values.
+    if defect.kind == "filter" and code.strip() == b".filter(Boolean)":  # A precaution against empty values.
         return True
     if defect.kind == "result" and _NEW_OBJECT.fullmatch(code):
         return True
