@@ -94,14 +94,14 @@ def of_weakened(test: WeakenedTest, base: str) -> str:
 def of_weakened_tests(tests: Sequence[WeakenedTest], unjudged: int, base: str) -> str:
     lines = [of_weakened(test, base) for test in tests[:SHOWN]]
     lines += [f"and {len(tests) - SHOWN} more"] if tests[SHOWN:] else []
+    if unjudged:
+        lines.append(f"warning: {text.count(unjudged, 'altered test')} could not be compared with {base}.")
     if tests:
         lines += [
             "",
             f"{text.verdict('rejected')}: the change weakens {text.count(len(tests), 'test')}",
             f"  {_RESTORE}",
         ]
-    if unjudged:
-        lines.append(f"warning: {text.count(unjudged, 'altered test')} could not be compared with {base}.")
     return "\n".join(lines)
 
 
