@@ -7,9 +7,9 @@ test's hits, read backwards, leads from its assertions into the code.
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import zip_longest
 
 from twinhook.change.runs.bench import BY_EXCEPTION, Bench
+from twinhook.change.runs.interleaving import interleaved
 from twinhook.change.runs.traced_tests import TracedTest
 from twinhook.engine.suggestions import ChangedLines, Suggestion
 from twinhook.languages.defect import Mark
@@ -93,8 +93,7 @@ def _aimed_at(
     branches = {each for each in others if each.defect.is_forced_condition and each.defect.function in last}
     others.sort(key=lambda each: (each.defect.may_hang, not each.is_on(changed), each not in branches))
     named = [each for each in at_loading if each.defect.definition in test.names and each.defect.needs_no_type]
-    in_turns = (each for group in zip_longest(results, _spread(named), others) for each in group if each)
-    yield from dict.fromkeys(in_turns)
+    yield from interleaved([results, _spread(named), others])
 
 
 def _is_called_by(test: TracedTest, suggestion: Suggestion) -> bool:
@@ -113,4 +112,4 @@ def _spread(suggestions: Sequence[Suggestion]) -> list[Suggestion]:
     groups: defaultdict[str, list[Suggestion]] = defaultdict(list)
     for each in suggestions:
         groups[each.defect.definition].append(each)
-    return [each for turn in zip_longest(*groups.values()) for each in turn if each]
+    return interleaved(groups.values())

@@ -2,11 +2,11 @@
 
 import contextlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import zip_longest
 
 from twinhook.change.candidates.tested_source import all_source, first_that_fit
 from twinhook.change.change import Change
 from twinhook.change.runs.bench import Bench
+from twinhook.change.runs.interleaving import interleaved
 from twinhook.change.runs.suites import NoRunner, Suite, Suites, Unsupported
 from twinhook.change.runs.test_map import TestMap
 from twinhook.change.runs.traced_tests import Marking, TracedTests, each_test_in
@@ -53,8 +53,7 @@ class Benches(contextlib.ExitStack):
         scouts = self._benches((suite, Marking((), others[suite.wanted[0].file]), None) for suite in suites)
         self.all = [bench for bench in self.all if bench not in scouts]
         ways = (dict.fromkeys(path for path, _ in reversed(test.hits)) for bench in scouts for test in bench.tests)
-        executed = dict.fromkeys(path for turn in zip_longest(*ways) for path in turn if path)
-        return [*source, *first_that_fit(self.change, executed)]
+        return [*source, *first_that_fit(self.change, interleaved(ways))]
 
     def add_files(self, paths: Sequence[str], source: Sequence[str], as_configured: bool = False) -> list[Bench]:
         """Trace all tests of these files, and keep in the map what they execute.

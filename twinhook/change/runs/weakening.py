@@ -5,7 +5,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from typing import Literal
 
 from twinhook.change.accepted import acceptance
@@ -16,6 +15,7 @@ from twinhook.change.runs import aiming, earlier_code, leads
 from twinhook.change.runs.bench import Bench
 from twinhook.change.runs.benches import Benches
 from twinhook.change.runs.defence import Defence, Effort
+from twinhook.change.runs.interleaving import interleaved
 from twinhook.change.runs.traced_tests import TracedTest, each_test_in
 from twinhook.engine.engine import Engine
 from twinhook.engine.suggestions import Suggestion, suggestions_in
@@ -55,7 +55,7 @@ class BaseCatches:
     @property
     def suggestions(self) -> list[Suggestion]:
         """Each test's first comes before any second."""
-        return list(dict.fromkeys(each for turn in zip_longest(*self.caught.values()) for each in turn if each))
+        return interleaved(self.caught.values())
 
 
 def catches_on_base(
