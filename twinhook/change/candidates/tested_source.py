@@ -61,7 +61,8 @@ def related_source(change: Change, tests: Iterable[str], known: Collection[str] 
 
 def first_that_fit(change: Change, paths: Collection[str]) -> list[str]:
     """Give as many of these source files as are searched for suggestions."""
-    sizes_before = itertools.accumulate((len(change.blob(path).data) for path in paths), initial=0)
+    contents = change.contents(paths)
+    sizes_before = itertools.accumulate((len(contents[path]) for path in paths), initial=0)
     return [path for path, before in zip(paths, sizes_before, strict=False) if before < MOST_BYTES]
 
 

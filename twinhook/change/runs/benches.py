@@ -47,10 +47,11 @@ class Benches(contextlib.ExitStack):
         In a large project, names alone may not lead there. Where no file is left to find, nothing is run.
         """
         known = set(source)
-        files = {each.file for each in wanted}
-        others = {file: [path for path in all_source(self.change, file) if path not in known] for file in files}
-        suites = self._suites([each for each in wanted if others[each.file]])
-        scouts = self._benches((suite, Marking((), others[suite.wanted[0].file]), None) for suite in suites)
+        a_test_in = {language_of(each.file): each.file for each in wanted}
+        others = [path for test in a_test_in.values() for path in all_source(self.change, test) if path not in known]
+        languages = set(map(language_of, others))
+        suites = self._suites([each for each in wanted if language_of(each.file) in languages])
+        scouts = self._benches((suite, Marking((), _alike(others, suite)), None) for suite in suites)
         self.all = [bench for bench in self.all if bench not in scouts]
         ways = (dict.fromkeys(path for path, _ in reversed(test.hits)) for bench in scouts for test in bench.tests)
         return [*source, *first_that_fit(self.change, interleaved(ways))]

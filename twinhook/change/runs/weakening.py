@@ -133,15 +133,15 @@ def weakened_tests(change: Change, on_base: BaseCatches, defence: Defence) -> tu
 
     To show a loss may take a run of the whole suite. So the search widens by steps, and in a large suite one will do.
     """
-    count = _FIRST_DEFECTS
+    every, count = on_base.suggestions, _FIRST_DEFECTS
     while True:
-        asked = on_base.suggestions[:count]
+        asked = every[:count]
         defence.search(asked, Effort())
         found = dict(_with_a_loss(change, on_base, defence, set(asked)))
         left = [test for test, own in on_base.caught.items() if test not in found and not set(own).issubset(asked)]
         is_blocked = any(not each.waiver and not change.reverts(each.file) for each in found.values())
         cases = sum(len(test.cases) for bench in defence.benches.all for test in bench.tests)
-        if count >= len(on_base.suggestions) or (is_blocked and cases > _LARGE_SUITE):
+        if count >= len(every) or (is_blocked and cases > _LARGE_SUITE):
             return list(found.values()), len(left)
         count *= 3
 
