@@ -36,9 +36,9 @@ def tests_in(file: str, data: bytes) -> list[Test]:
 
 
 def hollowed(data: bytes, tests: Collection[Test], loosens: bool) -> bytes:
-    """Drop or loosen each assertion of some tests of a file. What they call still runs, and lines keep their place.
+    """Drop or loosen each assertion of some tests of a file. Lines keep their place.
 
-    An assertion loses its look-ups too, since `rows[0].name` still checks that there is a row.
+    The value that it is about is still computed, less its look-ups: `rows[0].name` still checks that there is a row.
     """
     edits = [(node, new) for test in tests for node in _walk(test.node) if (new := _hollow_form(node, loosens))]
     end = len(data)
