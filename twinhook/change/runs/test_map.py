@@ -23,7 +23,7 @@ from twinhook.verdict.facts import Observation
 from twinhook.workspace import files
 from twinhook.workspace.state import State
 
-FILE = "test-map-4.json"
+FILE = "test-map-5.json"
 """The number is that of its format. It is only a cache, so a file in another format is left unread."""
 _OUTSIDE = ""
 """In place of a function's name: all of a file that is not the body of a function."""
@@ -50,8 +50,6 @@ class _Row(msgspec.Struct):
     """For each of those source files, the parts that it executes."""
     marks: dict[str, _Marks]
     """For the few files that were under review. They tell a function's branches apart."""
-    red: set[str]
-    """The ids of its tests that did not pass."""
     passed: int
 
 
@@ -78,7 +76,7 @@ class TestMap:
             return list(test_files)
         names = sorted({each.defect.definition for each in outside} - {""})
         reaching = self._reaching(defects).union(self._change.mentioning(names) if names else ())
-        return [path for path in test_files if path in reaching or not self._holds(path)]
+        return [path for path in test_files if path in reaching or not self.holds(path)]
 
     def cheapest(self, test_files: Sequence[str], defects: Collection[Suggestion], exactly: bool = True) -> list[str]:
         """Choose for each defect the quickest file that has come to it, or, if not `exactly`, to its function."""
@@ -90,6 +88,11 @@ class TestMap:
             reaching = (path for path in (*named[each.file], *chosen, *known) if self._has_reached(path, each, exactly))
             chosen += itertools.islice(reaching, 1)
         return sorted(set(chosen))
+
+    def holds(self, test_file: str) -> bool:
+        """Say whether a file has been traced, all green, and nothing that it executes has changed since."""
+        row = self._rows.get(test_file)
+        return row is not None and all(self._is_as_noted(row, path) for path in row.versions)
 
     def seconds(self, test_files: Iterable[str]) -> float:
         """Give the time that these files took. It is infinite if one has never been traced."""
@@ -105,9 +108,8 @@ class TestMap:
         return sorted(chosen)
 
     def moved(self, test_files: Sequence[str], seen: Observation) -> Iterator[Wanted]:
-        """List the tests of these known files that a run has newly shown red. A file in doubt is listed whole."""
-        was_red = {id for path in test_files for id in self._rows[path].red}
-        red = {each.id for each in seen.problems if str(each.id) not in was_red}
+        """List the tests of these known files that a run has shown red. A file in doubt is listed whole."""
+        red = {each.id for each in seen.problems}
         is_readable = seen.exit is not None and not seen.escaped and {id.file for id in red}.issubset(test_files)
         reported = Counter(id.file for id in (*red, *(each.id for each in seen.passed)))
         red_in: defaultdict[str, set[Names]] = defaultdict(set)
@@ -121,7 +123,7 @@ class TestMap:
                 yield Wanted(path, expected=False)
 
     def note(self, suite: TracedTests) -> None:
-        """Keep what a trace of whole files has shown."""
+        """Keep what a trace of whole files has shown. A red test may go further later, so its file is forgotten."""
         entries, paths = self._change.entries, {each.file for each in suite.suite.wanted}
         loading = suite.seconds_around_tests / len(paths)
         # What ran before any test had started, as a shared set-up does, may serve each of them.
@@ -137,9 +139,10 @@ class TestMap:
             for (file, mark), values in joined([ran, suite.trace.at_loading]).items():
                 if file in marks:
                     marks[file].ran.update(_spelled(mark, value) for value in values)
-            red = {str(each.id) for each in suite.trace.seen.problems if each.id.file in (path, "")}
             seconds, passed = loading + sum(test.seconds for test in tests), sum(len(test.cases) for test in tests)
-            self._rows[path] = _Row(seconds, versions, parts, marks, red, passed)
+            self._rows[path] = _Row(seconds, versions, parts, marks, passed)
+            if any(each.id.file in (path, "") for each in suite.trace.seen.problems):
+                del self._rows[path]
         present = {path: row for path, row in self._rows.items() if path in entries}
         with contextlib.suppress(OSError):  # Without it, the next review is only slower.
             files.write(self._path, Blob(msgspec.json.encode(present)))
@@ -166,10 +169,6 @@ class TestMap:
         if exactly and defect.mark and marks and marks.version == self._change.entries[suggestion.file].id:
             return _spelled(defect.mark, defect.needs[0] if defect.needs else "") in marks.ran
         return _part_around(suggestion) in row.parts.get(suggestion.file, ())
-
-    def _holds(self, test_file: str) -> bool:
-        row = self._rows.get(test_file)
-        return row is not None and all(self._is_as_noted(row, path) for path in row.versions)
 
     def _is_as_noted(self, row: _Row, path: str) -> bool:
         entry = self._change.entries.get(path)
