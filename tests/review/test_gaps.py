@@ -38,6 +38,12 @@ def gaps(project, **how):
     ]
 
 
+def gaps_by_the_map(project):
+    """Once a file that holds no tests has changed, the map is all that is left of the last review."""
+    project.write({"notes.txt": "Another file has changed.\n"})
+    return gaps(project)
+
+
 def test_a_branch_that_no_test_takes_is_a_gap_until_one_does(shop):
     shop.write({"returns.py": RETURNS, "test_returns.py": IN_TIME})
     assert ("returns.py", 2, "test_returns.py::test_in_time") in [gap[1:] for gap in gaps(shop)]
@@ -90,7 +96,7 @@ def test_with_a_map_only_the_older_tests_that_execute_the_change_are_run(shop):
     shop.write({"prices.py": PRICES.replace("return count * 9", "unused = 5\n        return count * 9")})
     first = gaps(shop)
     (shop.outside / "apart").unlink()
-    assert gaps(shop) == first and not (shop.outside / "apart").exists()
+    assert gaps_by_the_map(shop) == first and not (shop.outside / "apart").exists()
 
 
 @pytest.mark.parametrize(
@@ -189,18 +195,18 @@ def test_the_map_spares_the_tests_that_take_another_branch(shop):
     shop.write({"test_late.py": quick + IN_TIME})
     first = gaps(shop)
     (shop.outside / "apart").unlink()
-    assert first and gaps(shop) == first and not (shop.outside / "apart").exists()
+    assert first and gaps_by_the_map(shop) == first and not (shop.outside / "apart").exists()
 
 
 @pytest.mark.parametrize(("asserted", "runs"), [("is not None", 1), ("== 6", 3)])
 def test_a_file_that_the_map_knows_is_traced_again_only_if_a_survivor_makes_it_red(shop, asserted, runs):
-    older = COUNTED + f"    from fees import fee\n    assert fee(5) {asserted}\n\ndef test_red():\n    assert 0\n"
+    older = COUNTED + f"    from fees import fee\n    assert fee(5) {asserted}\n"
     own = "from fees import fee\n\ndef test_number():\n    assert isinstance(fee(1), int)\n"
     shop.commit({"fees.py": "def fee(n):\n    return 6\n", "test_apart.py": older, "test_fees.py": own})
     shop.write({"fees.py": "def fee(n):\n    return abs(6)\n"})
     first = gaps(shop)
     (shop.outside / "apart").unlink()
-    assert [gap[:3] for gap in gaps(shop)] == [gap[:3] for gap in first] and bool(first) == (runs == 1)
+    assert [gap[:3] for gap in gaps_by_the_map(shop)] == [gap[:3] for gap in first] and bool(first) == (runs == 1)
     assert min(len((shop.outside / "apart").read_text()), 3) == runs
 
 
@@ -217,7 +223,7 @@ def gaps_with_a_map(shop, older, options=""):
     shop.write({"fees.py": FEES.replace("6", "abs(6)").replace("7", "abs(7)")})
     gaps(shop)
     (shop.outside / "apart").unlink(missing_ok=True)
-    return [gap[2] for gap in gaps(shop)]
+    return [gap[2] for gap in gaps_by_the_map(shop)]
 
 
 def test_of_a_file_that_the_map_knows_only_the_red_tests_are_traced_again(shop):
@@ -252,8 +258,7 @@ def test_a_test_that_only_reads_a_constant_defends_it(shop):
     reads = "import limits\n\ndef test_even():\n    assert limits.LIMIT % 2 == 0\n"
     shop.commit({"limits.py": source, "test_calls.py": calls, "test_reads.py": reads})
     shop.write({"limits.py": source.replace("10", "20")})
-    for _ in ("with no map", "with it"):
-        assert gaps(shop) == []
+    assert gaps(shop) == gaps_by_the_map(shop) == []
 
 
 def test_the_second_survivor_of_a_line_meets_the_older_tests_too(shop):
@@ -261,7 +266,8 @@ def test_the_second_survivor_of_a_line_meets_the_older_tests_too(shop):
     own = "from fees import fee\n\ndef test_number():\n    assert isinstance(fee(1), int)\n"
     shop.commit({"fees.py": "def fee(n):\n    return 6\n", "test_a.py": older, "test_fees.py": own})
     shop.write({"fees.py": "def fee(n):\n    return max(6, 2)\n"})
-    for _ in ("with no map", "with it"):
+    for notes in ("with no map", "with the map", "with the map"):  # The last one also knows the search before it.
+        shop.write({"notes.txt": notes})
         assert ["max(6, 3)" in gap["diff"] for gap in shop.json("review", "HEAD")["gaps"]] == [True]
 
 

@@ -7,6 +7,7 @@ from twinhook.change.candidates.tested_source import all_source, first_that_fit
 from twinhook.change.change import Change
 from twinhook.change.runs.bench import Bench
 from twinhook.change.runs.interleaving import interleaved
+from twinhook.change.runs.last_search import LastSearch
 from twinhook.change.runs.suites import NoRunner, Suite, Suites, Unsupported
 from twinhook.change.runs.test_map import TestMap
 from twinhook.change.runs.traced_tests import Marking, TracedTests, each_test_in
@@ -34,6 +35,7 @@ class Benches(contextlib.ExitStack):
         self.whole_files: set[str] = set()
         """The test files of which every test has been traced."""
         self.map = TestMap(engine.state, change)
+        self.last_search = LastSearch(engine.state, change)
         self._engine = engine
         self._worker: Worker[Place] | None = None
 

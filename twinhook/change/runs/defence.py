@@ -1,7 +1,7 @@
 """Find which of some defects no test notices. The change's own tests go first, and older ones get what is left."""
 
 import math
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 
 from twinhook.change.runs.bench import RED, Bench
@@ -42,31 +42,53 @@ class Defence:
         self._source = source
         self._cleared: dict[Bench, set[Suggestion]] = {}
         """The defects that each bench is done with."""
+        self._passed_all: set[Suggestion] = set()
+        """The survivors that the older tests have met too."""
 
     def search(self, suggestions: Sequence[Suggestion], effort: Effort, only_places: Sequence[Suggestion] = ()) -> None:
         """Try defects under all tests that may notice them. Of `only_places`, just learn whether a test gets there."""
         for bench in list(self.benches.all):
             self._search_on(bench, suggestions, effort)
-        self._search_older(suggestions, only_places, effort, only_near=True)
+        if effort.older_seconds is None:  # Otherwise there is time for only one try.
+            self._search_older(self._last_benches, suggestions, (), effort)
+            self._search_older(self._near_benches, suggestions, only_places, effort)
         left = list(filter(self.is_left, suggestions))
         while True:
-            # One gap is shown for a line, so the others on it wait until that one is noticed.
-            survivors = list(filter(self.survived, left))
-            waiting = set() if effort.is_exact else set(survivors).difference(one_a_line(survivors))
-            self._search_older([each for each in left if each not in waiting], only_places, effort, only_near=False)
-            shown = {(each.file, each.line) for each in left if each not in waiting and self.survived(each)}
+            waiting = self._waiting(left, effort)
+            asked = [each for each in left if each not in waiting]
+            self._search_older(self._other_benches, asked, only_places, effort)
+            self._passed_all.update(filter(self.survived, asked))
+            shown = {(each.file, each.line) for each in asked if self.survived(each)}
             left, only_places = [each for each in left if each in waiting and (each.file, each.line) not in shown], ()
             if not left:
                 return
             for bench in list(self.benches.all):
                 self._search_on(bench, left, effort)
 
+    def remember(self, suggestions: Sequence[Suggestion]) -> None:
+        """Keep for the next search what became of these defects, if all tests had their say."""
+        if self.consulted != "all":
+            return
+        benches, survivors = self.benches, list(filter(self.survived, self._passed_all))
+        tests = {each: self._witness(each) or self.nearest_test(each) for each in suggestions}
+        decisive = {each: test.wanted for each, test in tests.items() if test and not self.is_unreached(each)}
+        asked = filter(benches.map.holds, benches.test_files(self._source) if survivors else ())
+        benches.last_search.note(survivors, asked, decisive)
+
+    def _waiting(self, defects: Sequence[Suggestion], effort: Effort) -> set[Suggestion]:
+        """One gap is shown for a line, so the other survivors on it wait until that one is noticed."""
+        survivors = list(filter(self.survived, defects))
+        return set() if effort.is_exact else set(survivors).difference(one_a_line(survivors))
+
     def _search_older(
-        self, defects: Sequence[Suggestion], only_places: Sequence[Suggestion], effort: Effort, only_near: bool
+        self,
+        add_benches: Callable[[Sequence[Suggestion], Effort], list[Bench]],
+        defects: Sequence[Suggestion],
+        only_places: Sequence[Suggestion],
+        effort: Effort,
     ) -> None:
         left = list(filter(self.is_left, defects))
         sought = [each for each in (*left, *filter(self.is_unreached, only_places)) if each.defect.can_be_met]
-        add_benches = self._near_benches if only_near else self._other_benches
         for bench in add_benches(sought, effort) if sought else ():
             self._search_on(bench, left, effort)
 
@@ -75,8 +97,7 @@ class Defence:
         return self.survived(suggestion) or self.is_unreached(suggestion)
 
     def is_noticed(self, suggestion: Suggestion) -> bool:
-        reactions = ((test, own.get(suggestion)) for bench in self.benches.all for test, own in bench.reactions.items())
-        return any(each == "caught" or (each in RED and test.id not in self._hollowed) for test, each in reactions)
+        return self._witness(suggestion) is not None
 
     def survived(self, suggestion: Suggestion) -> bool:
         """Say whether tests came to a defect, and every one that was run under it passed."""
@@ -99,15 +120,17 @@ class Defence:
         is_open = self._is_open(suggestion) and not self.survived(suggestion)
         return is_open and any(_meets(each, suggestion) for each in self._holding(suggestion))
 
-    def nearest_test(self, suggestion: Suggestion) -> str | None:
-        """Name the test that is easiest to extend: one that reaches the defect, or else comes close to it."""
+    def nearest_test(self, suggestion: Suggestion) -> TracedTest | None:
+        """Find the test that is easiest to extend: one that reaches the defect, or else comes close to it."""
         tests = [test for bench in self._holding(suggestion) for test in bench.tests]
         close = [test for test in tests if suggestion.file in test.files or test.reaches(suggestion)]
-        return (
-            min(close, key=lambda test: (not test.reaches(suggestion), _distance(test, suggestion))).id
-            if close
-            else None
-        )
+        return min(close, key=lambda test: (not test.reaches(suggestion), _distance(test, suggestion)), default=None)
+
+    def _witness(self, suggestion: Suggestion) -> TracedTest | None:
+        """Find the quickest of the tests that have noticed a defect."""
+        reactions = ((test, own.get(suggestion)) for bench in self.benches.all for test, own in bench.reactions.items())
+        red = (test for test, each in reactions if each == "caught" or (each in RED and test.id not in self._hollowed))
+        return min(red, key=lambda test: test.seconds, default=None)
 
     def _search_on(self, bench: Bench, suggestions: Sequence[Suggestion], effort: Effort) -> None:
         cleared, last_world = self._cleared.setdefault(bench, set()), bench.worlds + effort.worlds
@@ -143,15 +166,24 @@ class Defence:
             )
         bench.confirm()
 
+    def _last_benches(self, defects: Sequence[Suggestion], effort: Effort) -> list[Bench]:
+        """Trace the single tests that decided on these defects in the last search."""
+        traced = {(test.wanted.file, test.wanted.names) for bench in self.benches.all for test in bench.tests}
+        tests = [each for each in self.benches.last_search.tests_of(defects) if (each.file, each.names) not in traced]
+        return self.benches.add(tests, self._source)
+
     def _near_benches(self, defects: Sequence[Suggestion], effort: Effort) -> list[Bench]:
-        if effort.older_seconds is not None:  # There is time for only one try.
-            return []
         lonely = [each for each in defects if not (effort.is_exact or self.nearest_test(each))]
-        return self.benches.add_files(OlderTests(self.benches, defects, effort.is_exact).near(lonely), self._source)
+        waiting = self._waiting(defects, effort)
+        older = self._older_tests([each for each in defects if each not in waiting], effort)
+        return self.benches.add_files(older.near(lonely), self._source)
+
+    def _older_tests(self, defects: Sequence[Suggestion], effort: Effort) -> OlderTests:
+        return OlderTests(self.benches, defects, set(filter(self.survived, defects)), effort.is_exact)
 
     def _other_benches(self, defects: Sequence[Suggestion], effort: Effort) -> list[Bench]:
         benches, seconds = self.benches, effort.older_seconds
-        older = OlderTests(benches, defects, effort.is_exact)
+        older = self._older_tests(defects, effort)
         chosen = older.needed if seconds is None else benches.map.likeliest(older.needed, defects, seconds)
         if len(chosen) < len(older.needed):
             self.consulted = "some" if chosen or benches.whole_files else "own"

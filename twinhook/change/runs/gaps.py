@@ -29,6 +29,7 @@ def find_gaps(change: Change, changed: ChangedLines, defence: Defence, effort: E
     # Where a test does come with something missing, the code after a precaution mostly gives the same.
     chosen = [each for each in chosen if not is_precaution(each)]
     defence.search(chosen, effort, only_places=[each for each in on_changed if each.defect.needs_no_type])
+    defence.remember(chosen)
     survivors = one_a_line([each for each in chosen if defence.survived(each)])
     unreached = [each for each in _starts_of_stretches(on_changed, defence) if not _is_at(each, survivors)]
     found = [*survivors, *unreached]
@@ -44,7 +45,7 @@ def find_gaps(change: Change, changed: ChangedLines, defence: Defence, effort: E
             defect=each.shown,
             what=each.kind,
             function=each.defect.function.name if each.defect.function else each.defect.definition,
-            test=defence.nearest_test(each),
+            test=test.id if (test := defence.nearest_test(each)) else None,
             waiver=waivers[each],
             may_change_nothing=each in same_both_ways,
             is_a_repeat=each in repeats,

@@ -1,7 +1,8 @@
 """Choose the older test files that are to meet the defects which a change's own tests have left."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 
 from twinhook.change.candidates.tested_source import naming
 from twinhook.change.runs.benches import Benches
@@ -16,15 +17,18 @@ _SMALL_SHARE = 1 / 3
 class OlderTests:
     """The test files that no bench has whole. `needed` are those that may come to one of the defects."""
 
-    def __init__(self, benches: Benches, defects: Sequence[Suggestion], is_exact: bool) -> None:
-        """An answer that `is_exact` may be a ground to block a change."""
+    def __init__(
+        self, benches: Benches, defects: Sequence[Suggestion], survivors: Collection[Suggestion], is_exact: bool
+    ) -> None:
+        """A test has come to the `survivors` among the defects. An answer that `is_exact` may block a change."""
         self._benches = benches
         self._map = benches.map
         self._defects = defects
         self._source = {each.file for each in defects}
         self._files = list(filter(self._is_new, benches.test_files(self._source)))
         self._is_exact = is_exact
-        self.needed = self._map.may_reach(self._files, defects, surely=is_exact)
+        self._survivors = survivors
+        self.needed = self._needed_of(self._files, defects)
 
     def near(self, lonely: Sequence[Suggestion]) -> list[str]:
         """Choose a few files that may settle all defects, and so spare the rest.
@@ -49,10 +53,25 @@ class OlderTests:
         whole.update(path for path in files if self._map.seconds([path]) == math.inf)
         moved: list[Wanted] = []
         for group in survivors:
-            moved += self._benches.moved_by(group, [path for path in files if path not in whole])
+            moved += self._benches.moved_by(
+                group, self._needed_of([path for path in files if path not in whole], group)
+            )
             whole.update(each.file for each in moved if not each.names)
         single = dict.fromkeys(each for each in moved if each.file not in whole)
         return [path for path in files if path in whole], list(single)
+
+    def _needed_of(self, files: Sequence[str], defects: Sequence[Suggestion]) -> list[str]:
+        """Leave out the files that are known to come to none of these defects, or to let through those they come to."""
+        if self._is_exact:
+            return self._map.may_reach(files, defects, surely=True)
+        last, by_open_defects = self._benches.last_search, defaultdict[tuple[Suggestion, ...], list[str]](list)
+        for path in files:
+            still_open = (
+                each for each in defects if not (each in self._survivors and last.has_let_through(path, each))
+            )
+            by_open_defects[tuple(still_open)].append(path)
+        found = {path for own, paths in by_open_defects.items() if own for path in self._map.may_reach(paths, own)}
+        return [path for path in files if path in found]
 
     def _is_new(self, test_file: str) -> bool:
         """Say whether a file may hold a test that no bench has."""
