@@ -198,6 +198,59 @@ def test_a_missing_key_is_a_name_that_the_old_code_lacks_only_if_the_test_looks_
     assert ("ends in an exception" in said) == lands
 
 
+PROGRAM = """
+import argparse, json
+
+def rates():
+    return {"post": 5}
+
+parser = argparse.ArgumentParser()
+parser.add_argument("OPTION", action="store_true")
+parser.parse_args()
+print(json.dumps(rates()))
+"""
+STARTS_IT = """
+import json, subprocess, sys
+
+def test_all():
+    done = subprocess.run([sys.executable, "ship.py", "--all"], capture_output=True)
+    assert json.loads(done.stdout)["post"] is not None
+"""
+
+
+@pytest.mark.parametrize(("old", "verdict"), [("--brief", "survived"), ("--all", "untried")])
+def test_an_option_that_the_old_program_lacks_does_not_excuse_a_hollow_test(project, old, verdict):
+    project.commit({"ship.py": PROGRAM.replace("OPTION", old).replace("json.dumps", "")})
+    project.write({"ship.py": PROGRAM.replace("OPTION", "--all"), "test_ship.py": STARTS_IT})
+    said = project.json("review", "HEAD", exit=int(verdict == "survived"))
+    assert [each["verdict"] for each in said["tests"]] == [verdict]
+
+
+@pytest.mark.parametrize(("reader", "verdict"), [("test", "survived"), ("source", "untried")])
+def test_a_new_file_is_a_name_that_the_old_code_lacks_only_if_the_test_opens_it(project, reader, verdict):
+    reads = {reader: "open('rates.json').read()"}
+    project.commit({"ship.py": f"def rates():\n    {reads.get('source', 'pass')}\n    return 5\n"})
+    test = (
+        f"from ship import rates\n\ndef test_it():\n    {reads.get('test', 'pass')}\n    assert rates() is not None\n"
+    )
+    project.write({"rates.json": "{}", "test_ship.py": test})
+    said = project.json("review", "HEAD", exit=int(verdict == "survived"))
+    assert [each["verdict"] for each in said["tests"]] == [verdict]
+
+
+@pytest.mark.parametrize(("old", "verdict"), [("n, of", "survived"), ("n, of, rate", "untried")])
+def test_an_argument_too_many_for_old_javascript_does_not_excuse_a_hollow_test(project, old, verdict):
+    require("vitest")
+    link_node_packages(project.root)
+    source = "export function tip(%s) {\n  return of.rates.low * n\n}\n"
+    project.commit({".gitignore": "node_modules\n", "package.json": '{"type": "module"}', "tip.js": source % old})
+    head = "import { expect, test } from 'vitest'\nimport { tip } from './tip.js'\n"
+    test = "test('tips', () => { expect(tip(60, 10, { rates: { low: 1 } })).toBeDefined() })"
+    project.write({"tip.js": source % "n, rate, of", "tip.test.js": head + test})
+    said = project.json("review", "HEAD", exit=int(verdict == "survived"))
+    assert [each["verdict"] for each in said["tests"]] == [verdict]
+
+
 def test_a_hollow_test_is_not_excused_by_crashing_on_what_stands_in_for_an_empty_list(shop):
     source = "def faults(total):\n    found = []\n    if total < 0:\n        found.append(1j)\n    return found\n"
     source += "\ndef check(total):\n    return faults(total + 1 if total > 9 else total)\n"

@@ -1,6 +1,5 @@
 """See whether each test that a change adds can fail: under a suggestion, or else on the old code."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -11,19 +10,15 @@ from twinhook.change.policy import Policy
 from twinhook.change.runs import test_facts
 from twinhook.change.runs.bench import Bench
 from twinhook.change.runs.chosen_tests import ChosenTests
+from twinhook.change.runs.lacking import is_for_something_new
 from twinhook.change.runs.old_code import OldCodeRuns, fix_policy
 from twinhook.change.runs.suite_runs import SuiteRuns
 from twinhook.engine.engine import Engine
-from twinhook.languages import language_of
 from twinhook.languages.outline import Wanted
 from twinhook.verdict.attribution import raised
-from twinhook.verdict.facts import Problem, Refused
+from twinhook.verdict.facts import Refused
 from twinhook.verdict.fix import CandidateResult, FixResult
 from twinhook.verdict.new_code import FactsOfTest, NewCodeResult, judge_test
-
-_LACKS_FIELD = re.compile(
-    r"^KeyError: ['\"]|no such (table|column)|has no column named|(relation|column) \S+ does not exist|Unknown column"
-)
 
 
 def judge_added_tests(
@@ -60,7 +55,7 @@ def judge_added_tests(
         for number, suite in enumerate(runs.suites):
             for each, cases in _added_cases(suite, number, result):
                 known = found.get(each) or _not_traced(suite, each, cases, benches)
-                found[each] = _on_old_code(known, cases, result)
+                found[each] = _on_old_code(change, each, known, cases, result)
     never_run = [each for each in unrun if not test_facts.was_seen_to_run(each, benches)]
     hidden = {(each.file, each.names) for each in never_run if each.cause != "hidden"}
     facts = [
@@ -96,34 +91,20 @@ def _not_traced(
     return facts
 
 
-def _on_old_code(facts: FactsOfTest, cases: Sequence[CandidateResult], result: FixResult) -> FactsOfTest:
+def _on_old_code(
+    change: Change, wanted: Wanted, facts: FactsOfTest, cases: Sequence[CandidateResult], result: FixResult
+) -> FactsOfTest:
     green = [test for test in cases if test.after == "pass"]
     if not green:
         obstacle, cause = test_facts.why_not_green(cases[0].on_fix)
         log = cases[0].on_fix.run.observation.log if cases[0].on_fix else None
         return replace(facts, obstacle="unstable" if facts.missed else obstacle, cause=cause, log=log)
-    thrown = [problem for test in green for attempt in test.on_old for problem in attempt.problems]
-    crashes = (each for each in thrown if each.outcome == "crash" and not _asks_for_new_field(each, result))
-    return replace(
-        facts,
-        caught_on_old=any(_is_caught(test, result) for test in green),
-        exception_on_old=any(not _lacks_name(each, facts.file) for each in crashes),
-    )
-
-
-def _asks_for_new_field(problem: Problem, result: FixResult) -> bool:
-    """A key or a column that the test itself looks up is a name too. One that the source misses may be the bug."""
-    return _LACKS_FIELD.search(problem.message) is not None and set(problem.frames).isdisjoint(result.facts.source)
-
-
-def _is_caught(test: CandidateResult, result: FixResult) -> bool:
-    """Any test of a new name raises on the old code, so `raises: source` does not make a catch of that."""
-    problems = [problem for attempt in test.on_old for problem in attempt.problems]
-    is_named = any(raised(problem, name) for problem in problems for name in result.facts.policy.raises)
-    shows_more = any(not _lacks_name(problem, test.candidate.file) for problem in problems)
-    return test.verdict == "caught" and (is_named or shows_more)
-
-
-def _lacks_name(problem: Problem, file: str) -> bool:
-    language = language_of(file)
-    return problem.outcome == "crash" and language is not None and bool(re.search(language.lacks_name, problem.message))
+    is_caught, has_crashed = False, False
+    for test in green:
+        problems = [problem for attempt in test.on_old for problem in attempt.problems]
+        # Any test of a new name raises on the old code, so `raises: source` does not make a catch of that.
+        telling = [each for each in problems if not is_for_something_new(change, wanted, each)]
+        is_named = any(raised(problem, name) for problem in problems for name in result.facts.policy.raises)
+        is_caught |= test.verdict == "caught" and (is_named or bool(telling))
+        has_crashed |= any(each.outcome == "crash" for each in telling)
+    return replace(facts, caught_on_old=is_caught, exception_on_old=has_crashed)
