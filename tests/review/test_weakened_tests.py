@@ -116,6 +116,29 @@ def test_a_hollowed_test_is_tried_until_the_one_defect_is_found_that_no_other_fi
     ]
 
 
+OF_A_PAGE = "def test_page():\n    assert %s open('help.md').read()\n"
+HOLLOW_NOW = {
+    "another covers it": (PRICE_TESTS, PRICE_TESTS.replace(BULK, "assert price(10) is not None"), "test_bulk"),
+    "it reads only a document": (OF_A_PAGE % "'Prices' in", OF_A_PAGE % "", "test_page"),
+}
+
+
+@pytest.mark.parametrize("way", HOLLOW_NOW)
+def test_a_test_that_is_hollow_now_is_named_even_if_no_defect_is_lost(shop, way):
+    before, after, name = HOLLOW_NOW[way]
+    shop.commit({"test_again.py": before, "help.md": "# Prices\n"})
+    shop.write({"test_again.py": after.replace("assert  open", "open")})
+    said = shop.twinhook("review", "HEAD").text
+    assert "warning: the change leaves 1 test with no check of a value" in said and f"  test_again.py::{name}\n" in said
+
+
+def test_a_test_that_was_hollow_before_gets_no_such_warning(shop):
+    hollow = HOLLOW_NOW["another covers it"][1]
+    shop.commit({"test_again.py": hollow})
+    shop.write({"test_again.py": hollow.replace("is not None", ">= 0")})
+    assert "verified: 1 altered test" in (said := shop.twinhook("review", "HEAD").text) and "warning" not in said
+
+
 def test_far_tests_are_not_run_if_one_named_after_the_module_covers_what_is_lost(shop):
     far = "import os\n\ndef test_far():\n    print(file=open(os.environ['OUTSIDE'] + '/far', 'a'))\n"
     shop.commit({"test_far.py": far, "test_again.py": PRICE_TESTS})

@@ -139,6 +139,8 @@ class WeakenedTests(Finding):
     """How many more of the altered tests could not be tried."""
     compared: int = 0
     """How many were tried, weakened or not."""
+    hollowed: tuple[str, ...] = ()
+    """The ids of other tests, which pin no value any more. No defect was found that only they stopped."""
 
 
 @dataclass(frozen=True)

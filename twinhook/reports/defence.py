@@ -7,7 +7,7 @@ from typing import Any
 from twinhook.reports import text
 from twinhook.reports.new_code import defect_lines
 from twinhook.reports.text import printable
-from twinhook.verdict.defence import ChangedExpectation, Consulted, Gap, WeakenedTest
+from twinhook.verdict.defence import ChangedExpectation, Consulted, Gap, Minor, WeakenedTest
 
 SHOWN = 4
 _WITHOUT = {
@@ -24,12 +24,18 @@ _CONSULTED: dict[Consulted, str] = {
 }
 _FATES = {"deleted": "is gone", "not-run": "is no longer run", "altered": "is altered"}
 _OWN_BUG = "  That puts back code as it was before the commit that brought the test."
-_SAME_WITHOUT = "The tests need what a branch gives, and get the same without it,"
+_MINOR: dict[Minor, str] = {
+    "same-without": "The tests need what a branch gives, and get the same without it,",
+    "speed": "No test notices a change to what seems a cache, a short cut or a tuning number,",
+    "repeat": "The same edits are gaps",
+}
+_NO_LOSS = "No lost defect was found, but put the assertions back or delete the tests:"
 _RESTORE = "Keep the assertion that caught it, or add a test that does."
 
 
 def gap_entry(gap: Gap) -> dict[str, Any]:
-    return {"kind": gap.kind, **asdict(gap.defect), "defect": gap.what, "function": gap.function, "test": gap.test}
+    place = {"kind": gap.kind, **asdict(gap.defect), "defect": gap.what, "function": gap.function}
+    return place | {"test": gap.test, "minor": gap.minor}
 
 
 def weakened_entry(test: WeakenedTest) -> dict[str, Any]:
@@ -56,7 +62,7 @@ def of_gap(gap: Gap) -> str:
 
 def worth_showing(gaps: Sequence[Gap], blocks: bool) -> list[Gap]:
     """A gap that blocks has to be closed or accepted, however little it matters."""
-    return [gap for gap in gaps if blocks or not (gap.may_change_nothing or gap.is_a_repeat)]
+    return [gap for gap in gaps if blocks or not gap.minor]
 
 
 def of_gaps(gaps: Sequence[Gap], untried: int, consulted: Consulted, blocks: bool) -> str:
@@ -74,11 +80,8 @@ def _of_others(gaps: Sequence[Gap]) -> str:
         return ""
     if len(gaps) > 2 * SHOWN or worth_showing(gaps, blocks=False):
         return f" `twinhook review --json` lists {len(gaps)} that the terminal leaves out."
-    short_cuts = [gap for gap in gaps if gap.may_change_nothing]
-    repeats = [gap for gap in gaps if gap.is_a_repeat]
-    lines = [f"{_SAME_WITHOUT} at {_places(short_cuts)}."] if short_cuts else []
-    lines += [f"The same edits are gaps at {_places(repeats)}."] if repeats else []
-    return "".join(f"\n  {line}" for line in lines)
+    groups = {words: [gap for gap in gaps if gap.minor == minor] for minor, words in _MINOR.items()}
+    return "".join(f"\n  {words} at {_places(own)}." for words, own in groups.items() if own)
 
 
 def _places(gaps: Sequence[Gap]) -> str:
@@ -91,9 +94,14 @@ def of_weakened(test: WeakenedTest, base: str) -> str:
     return "\n".join([*lines, _OWN_BUG] if test.is_own_bug else lines)
 
 
-def of_weakened_tests(tests: Sequence[WeakenedTest], unjudged: int, base: str) -> str:
+def of_weakened_tests(tests: Sequence[WeakenedTest], hollowed: Sequence[str], unjudged: int, base: str) -> str:
     lines = [of_weakened(test, base) for test in tests[:SHOWN]]
     lines += [f"and {len(tests) - SHOWN} more"] if tests[SHOWN:] else []
+    if hollowed:
+        lines.append(
+            f"warning: the change leaves {text.count(len(hollowed), 'test')} with no check of a value. {_NO_LOSS}"
+        )
+        lines += _listed([printable(id) for id in hollowed])
     if unjudged:
         lines.append(f"warning: {text.count(unjudged, 'altered test')} could not be compared with {base}.")
     if tests:
@@ -113,5 +121,9 @@ def of_expectations(tests: Sequence[ChangedExpectation]) -> str:
     head = (
         f"warning: the expectation of {text.count(len(tests), 'test')} has changed. As written before, on the new code:"
     )
-    more = [f"  and {len(tests) - 2 * SHOWN} more"] if tests[2 * SHOWN :] else []
-    return "\n".join([head, *(f"  {of_expectation(test)}" for test in tests[: 2 * SHOWN]), *more])
+    return "\n".join([head, *_listed([of_expectation(test) for test in tests])])
+
+
+def _listed(lines: Sequence[str]) -> list[str]:
+    more = [f"and {len(lines) - 2 * SHOWN} more"] if lines[2 * SHOWN :] else []
+    return [f"  {line}" for line in (*lines[: 2 * SHOWN], *more)]

@@ -184,7 +184,7 @@ def _added_tests(finding: found.AddedTests) -> Wording:
 
 
 def _weakened_tests(finding: found.WeakenedTests, base: str) -> Wording:
-    said = defence.of_weakened_tests(finding.tests, finding.unjudged, base)
+    said = defence.of_weakened_tests(finding.tests, finding.hollowed, finding.unjudged, base)
     # A deleted test has no line left, so the remark goes to the code that it defended.
     remarks = tuple(
         Remark(each.defect.file, each.defect.line, each.id, defence.of_weakened(each, base)) for each in finding.tests

@@ -7,6 +7,9 @@ from twinhook.verdict.new_code import TriedDefect
 
 Consulted = Literal["all", "some", "own"]
 """Which tests had their say: all that could matter, the change's own and some older ones, or only its own."""
+Minor = Literal["same-without", "speed", "repeat"]
+"""Why a gap matters little. It skips a branch whose value the tests need, and they get the same from the code after it.
+Or it lies in code that is there for speed. Or an earlier gap of its file makes the same edit in the same code."""
 
 
 @dataclass(frozen=True)
@@ -21,10 +24,7 @@ class Gap:
     test: str | None
     """The one to extend."""
     waiver: str | None = None
-    may_change_nothing: bool = False
-    """It skips a branch whose value the tests need, and they get the same from the code after it."""
-    is_a_repeat: bool = False
-    """A gap before it makes the same edit in the same code, elsewhere in its file."""
+    minor: Minor | None = None
 
 
 @dataclass(frozen=True)

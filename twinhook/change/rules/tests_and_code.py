@@ -92,15 +92,15 @@ def _added_tests(questions: "ThreeQuestions", change: Change, policy: Policy) ->
 def _weakened_tests(questions: "ThreeQuestions", change: Change, policy: Policy) -> Iterator[Finding]:
     if not (answer := questions.weakened_tests()):
         return
-    found, on_base = answer
+    found, hollowed, on_base = answer
     if on_base.expectations:
         yield ChangedExpectations(tuple(on_base.expectations), rule="expectations")
     yield from _waivers([(each.id, each.waiver, each.file, each.line) for each in found], change)
     weakened = tuple(each for each in found if not each.waiver and not change.reverts(each.file))
     if on_base.caught or on_base.unjudged:
         exit = exit_under(change.registries.fixes.weak) if weakened else Exit.VERIFIED
-        counts, is_warning = (on_base.unjudged, len(on_base.caught)), bool(weakened or on_base.unjudged)
-        yield WeakenedTests(weakened, *counts, rule="weakened-tests", exit=exit, is_warning=is_warning)
+        counts, is_warning = (on_base.unjudged, len(on_base.caught)), bool(weakened or hollowed or on_base.unjudged)
+        yield WeakenedTests(weakened, *counts, tuple(hollowed), rule="weakened-tests", exit=exit, is_warning=is_warning)
 
 
 def _gaps(questions: "ThreeQuestions", change: Change, policy: Policy) -> Iterator[Finding]:

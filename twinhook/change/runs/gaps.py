@@ -7,12 +7,13 @@ from twinhook.change.accepted import acceptance
 from twinhook.change.change import Change
 from twinhook.change.runs.aiming import RESULTS
 from twinhook.change.runs.defence import Defence, Effort, one_a_line
+from twinhook.change.runs.only_speed import is_about_speed
 from twinhook.change.runs.trivia import is_precaution, is_trivial
 from twinhook.engine.suggestions import ChangedLines, Suggestion, suggestions_in
 from twinhook.engine.trace import suggester_of
 from twinhook.languages.defect import FEARED
 from twinhook.languages.syntax import ancestors, field
-from twinhook.verdict.defence import Gap
+from twinhook.verdict.defence import Gap, Minor
 
 _ON_CHANGED_LINES, _IN_ALL = 8, 4
 """A function gets defects at so many places on its changed lines. Its other lines fill up to the second number."""
@@ -34,11 +35,13 @@ def find_gaps(change: Change, changed: ChangedLines, defence: Defence, effort: E
     unreached = [each for each in _starts_of_stretches(on_changed, defence) if not _is_at(each, survivors)]
     found = [*survivors, *unreached]
     found.sort(key=lambda each: (each.kind not in FEARED, each not in on_changed, _rank(each, each in unreached)))
-    same_both_ways = [each for each in survivors if _skips_a_checked_value(each, chosen, defence)]
     waivers = {each: acceptance(change, each.file, each.line) or _of_function(change, each) for each in found}
-    repeats = _repeats([each for each in found if not waivers[each] and each not in same_both_ways])
-    minor = [each for each in found if each in repeats or each in same_both_ways]
-    found = [*_in_turns([each for each in found if each not in minor]), *minor]
+    # A short cut that no test takes may be wrong, so only one that tests do take matters little.
+    harmless = (each for each in found if each in survivors or each.kind == "constant")
+    minor: dict[Suggestion, Minor] = dict.fromkeys(filter(is_about_speed, harmless), "speed")
+    minor |= {each: "same-without" for each in survivors if _skips_a_checked_value(each, chosen, defence)}
+    minor |= dict.fromkeys(_repeats([each for each in found if not waivers[each] and each not in minor]), "repeat")
+    found = [*_in_turns([each for each in found if each not in minor]), *filter(minor.__contains__, found)]
     gaps = [
         Gap(
             kind="unreached" if each in unreached else "survived",
@@ -47,8 +50,7 @@ def find_gaps(change: Change, changed: ChangedLines, defence: Defence, effort: E
             function=each.defect.function.name if each.defect.function else each.defect.definition,
             test=test.id if (test := defence.nearest_test(each)) else None,
             waiver=waivers[each],
-            may_change_nothing=each in same_both_ways,
-            is_a_repeat=each in repeats,
+            minor=minor.get(each),
         )
         for each in found
     ]

@@ -51,8 +51,8 @@ class ThreeQuestions:
             return None
         return judge_added_tests(self._change, added, self._unrun, self._own, self._policy, self._engine)
 
-    def weakened_tests(self) -> tuple[list[WeakenedTest], weakening.BaseCatches] | None:
-        """Gives None if the change leaves the base's tests alone."""
+    def weakened_tests(self) -> tuple[list[WeakenedTest], list[str], weakening.BaseCatches] | None:
+        """Give those, and the ids of others that are hollow now. Gives None if the base's tests are left alone."""
         change, benches = self._change, self._benches
         still_run = None
         if changed_selections(change):
@@ -67,7 +67,7 @@ class ThreeQuestions:
             self._trace_own_tests()
             self._require_tests_that_run()
         if not on_base.suggestions:
-            return [], on_base
+            return [], weakening.hollowed_without_loss(change, on_base, []), on_base
         source = sorted({each.file for each in on_base.suggestions})
         if still_run is None and not all(_has_marks_in(bench, source) for bench in self._own):
             benches.all.clear()  # They have to be traced again, with marks in those files too.
@@ -75,7 +75,8 @@ class ThreeQuestions:
         defence = Defence(benches, [*self._changed, *source], weakening.hollowed(change, on_base.caught))
         found, left = weakening.weakened_tests(change, on_base, defence)
         self._require_tests_that_run()
-        return found, replace(on_base, unjudged=on_base.unjudged + left)
+        hollowed = weakening.hollowed_without_loss(change, on_base, found)
+        return found, hollowed, replace(on_base, unjudged=on_base.unjudged + left)
 
     def gaps(self) -> tuple[list[Gap], int, Consulted]:
         """Give the gaps, the number of defects that there was no time for, and which tests had their say."""

@@ -128,6 +128,15 @@ def hollowed(change: Change, tests: Iterable[TracedTest]) -> set[str]:
     return {test.id for test, file, declared in now if not source_of_tests.pins_a_value(change, file, declared, set())}
 
 
+def hollowed_without_loss(change: Change, on_base: BaseCatches, weakened: Sequence[WeakenedTest]) -> list[str]:
+    """List the tests that pinned a value on the base and pin none now, although no lost defect was found for them."""
+    base, named = change.reversed, {each.id for each in weakened}
+    pinned = [test for test in on_base.caught if source_of_tests.pins_a_value(base, test.home, test.declared, set())]
+    without_values = hollowed(change, pinned) - named
+    places = ((test.id, test.wanted.file, _line_now(change, test)) for test in pinned if test.id in without_values)
+    return [id for id, path, line in places if line and not acceptance(change, path, line)]
+
+
 def weakened_tests(change: Change, on_base: BaseCatches, defence: Defence) -> tuple[list[WeakenedTest], int]:
     """Give the tests that have lost a catch, and the number of those that were left once the change was blocked.
 
