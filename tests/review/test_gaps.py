@@ -2,6 +2,7 @@
 
 import pytest
 
+from twinhook.change.runs.only_speed import is_about_speed
 from twinhook.change.runs.trivia import is_trivial
 from twinhook.engine.suggestions import suggestions_in
 from twinhook.mutations.changes import Blob
@@ -166,6 +167,69 @@ def test_what_changes_nothing_or_only_labels_an_object_is_no_gap(shop, code, cal
 def test_a_filter_that_only_drops_empty_values_is_no_gap(test, is_left_out, space):
     found = suggestions_in("a.js", Blob(f"function f(all) {{ return all{space}.filter({test}) }}".encode()))
     assert [is_trivial(each) for each in found if each.kind == "filter"] == [is_left_out]
+
+
+@pytest.mark.parametrize(
+    ("file", "code", "is_left_out"),
+    [
+        ("a.py", "def f(a):\n    took = time.time() - a\n    logger.info(f'{took}')\n", True),
+        ("a.js", "function f(a) { const took = Number(a) / 1e6; log.debug('took', { took }) }", True),
+        ("a.py", "def f(a):\n    total = a - 1\n    print(total)\n", False),
+        ("a.py", "def f(a):\n    left = a - 1\n    logger.info(left)\n    keep(left)\n", False),
+        ("a.py", "def f(a):\n    sent = send(a - 1)\n    logger.info(sent)\n", False),
+    ],
+    ids=["logged", "logged in JavaScript", "printed", "also kept", "with an effect"],
+)
+def test_a_value_that_is_only_logged_is_no_gap(file, code, is_left_out):
+    found = suggestions_in(file, Blob(code.encode()))
+    assert [is_trivial(each) for each in found if each.kind == "operator"] == [is_left_out]
+
+
+CACHED = "def f(a):\n    if a in STORE:\n        return STORE[a]\n    STORE[a] = a\n"
+SKIPS = "def f(a):\n    # %s\n    if '@' not in a:\n        return a\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "kind", "is_speed"),
+    [
+        (CACHED.replace("STORE", "_cache"), "dropped", True),
+        (CACHED.replace("STORE", "orders"), "dropped", False),
+        ("def f(a):\n    cache[a] = a\n", "dropped", False),
+        (SKIPS % "Fast path: most lines have none.", "condition", True),
+        (SKIPS % "A name is left as it is.", "condition", False),
+        ("CHUNK_SIZE = 4096\n", "constant", True),
+        ("FREE_FROM = 4096\n", "constant", False),
+    ],
+    ids=["a cache", "another store", "a cache's own method", "a short cut", "a rule", "tuning", "a limit"],
+)
+def test_code_that_is_there_for_speed_is_told_from_its_like(code, kind, is_speed):
+    assert (
+        is_about_speed(next(each for each in suggestions_in("a.py", Blob(code.encode())) if each.kind == kind))
+        == is_speed
+    )
+
+
+def test_a_gap_in_code_that_is_there_for_speed_gets_one_line(shop):
+    shop.write({"sizes.py": "CHUNK_SIZE = 4096\n"})
+    said = shop.twinhook("review", "HEAD").text
+    assert "or a tuning number, at sizes.py:1." in said and "4097" not in said
+    assert [gap["minor"] for gap in shop.json("review", "HEAD")["gaps"]] == ["speed"]
+
+
+UNTESTED = (
+    "def one(n):\n    return n + 1\n\n\ndef two(n):\n    n *= 2\n    if n > 9:\n        return 9\n    return n + 2\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("left", "new", "functions"),
+    [("", UNTESTED, set()), ("", UNTESTED.replace("+ 2", "+ 3"), {"two"}), (UNTESTED, UNTESTED, {"one", "two"})],
+    ids=["moved", "moved and altered", "copied"],
+)
+def test_code_that_has_only_moved_to_another_file_is_not_changed(shop, left, new, functions):
+    shop.commit({"old.py": "import os\n" * 30 + UNTESTED})
+    shop.write({"old.py": shop.read("old.py").replace(UNTESTED, left), "new.py": new})
+    assert {gap["function"] for gap in shop.json("review", "HEAD")["gaps"]} == functions
 
 
 TIPS = "RATE = %d\n\ndef tip(total):\n    return %s\n\ndef tax(total):\n    return %s\n"

@@ -4,7 +4,7 @@ import itertools
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from twinhook.change.change import Change
 from twinhook.git import trees
@@ -18,6 +18,8 @@ _BESIDE_CHANGED_SOURCE = 120_000
 _READ_AT_ONCE = 50
 _MOST_FILES = 3000
 
+_Stretch = tuple[bytes, ...]
+
 
 def new_source_lines(change: Change) -> dict[str, set[int]]:
     """Give the new lines of each changed source file whose language has suggestions."""
@@ -30,20 +32,26 @@ def new_source_lines(change: Change) -> dict[str, set[int]]:
 
 def changed_source(change: Change) -> dict[str, set[int]]:
     """Give the same, less the code that has only moved to another file."""
-    code = change.changed_code
-    old_code = b"\n".join(code.get(each.old.id, b"") for each in change.put_back if each.old)
-    found = new_source_lines(change).items()
-    return {path: _without_moved(lines, change.blob(path).data, old_code) for path, lines in found}
+    code, taken_out = change.changed_code, set[_Stretch]()
+    for old, new in (each.sides for each in change.put_back):
+        if old and old.id in code:
+            gone = new_lines(code.get(new.id, b"") if new else b"", code[old.id])
+            taken_out.update(stretch for _, stretch in _stretches(code[old.id], gone))
+    found = new_source_lines(change)
+    for path, lines in found.items():
+        moved = [numbers for numbers, stretch in _stretches(change.blob(path).data, lines) if stretch in taken_out]
+        lines.difference_update(*moved)
+    return found
 
 
-def _without_moved(lines: set[int], data: bytes, old_code: bytes) -> set[int]:
-    """Leave out each stretch of several new lines that the old code has just so."""
-    rows = data.split(b"\n")
-    for _, group in itertools.groupby(enumerate(rows, 1), key=lambda row: row[0] in lines and bool(row[1].strip())):
-        numbers, texts = zip(*group, strict=True)
-        if len(numbers) > 2 and b"\n".join(texts) in old_code:
-            lines = lines.difference(numbers)
-    return lines
+def _stretches(data: bytes, lines: Collection[int]) -> Iterator[tuple[range, _Stretch]]:
+    """List each three lines in a row, of which at least two have code and all such are among the `lines`."""
+    rows = [b"", *(row.rstrip() for row in data.split(b"\n")), b""]
+    for number in sorted(lines):
+        numbers = range(number - 1, number + 2)
+        with_code = [each for each in numbers if each < len(rows) and rows[each]]
+        if len(with_code) > 1 and all(each in lines for each in with_code):
+            yield numbers, tuple(rows[each] for each in with_code)
 
 
 def all_source(change: Change, test: str) -> list[str]:

@@ -1,13 +1,16 @@
 """Tell the defects whose survival is no news, or little: they change nothing, or a test could only repeat the code."""
 
 import re
+from itertools import takewhile
 
 from twinhook.engine.suggestions import Suggestion
+from twinhook.engine.trace import suggester_of
 from twinhook.languages.defect import FEARED
+from twinhook.languages.syntax import ancestors, text, walk
 
-_GIVES_WORDS = re.compile(r"(?i)^(get_?)?(description|help|usage|display_?name)$|^__repr__$")
+_GIVES_WORDS = re.compile(r"(?i)^(get_?)?(description|help|usage|display_?name)$|^(__repr__|__hash__|hashCode)$")
 _IS_EMPTY = rb"(not |!)[\w.?]*([^su\W]s|\.length|\.size)|(len\([\w.]+\)|[\w.]+\.(length|size)) (===? 0|< [12])"
-_LEAVES = rb"\)?[:\s{]*(continue|break|return( \[\]| \{\}| None| null| undefined| [Ff]alse| [a-z]\w*s)?);?\s*\n"
+_LEAVES = rb"\)?[:\s{]*(continue|break|return( \[\]| \{\}| None| null| undefined| [Ff]alse| [a-z]\w*)?);?\s*\n"
 _SHORT_CUT = re.compile(rb"\(?(%s)%s" % (_IS_EMPTY, _LEAVES))
 """It leaves early if there is nothing to go through. The code after it mostly gives the same."""
 _HAS_ITS_TYPE = (
@@ -35,6 +38,10 @@ _FIXED_ANSWER = re.compile(rb"""[^\n]*\s*return (True|False|true|false|'[^'\n]*'
 _STRING = re.compile(rb"""'[^'\n]*'|"[^"\n]*\"""")
 _ONLY_LITERALS = re.compile(rb"[^\n]*\s*return (\w+:|[\s()\[\]{},:;])*")
 """The same, once its strings are taken out."""
+_ASSIGNMENTS = ("assignment", "variable_declarator")
+_CALCULATES = re.compile(r"len|int|float|str|round|sum|min|max|Number|String|(Math|time|Date|performance)\.\w+")
+_LOGS = re.compile(r"(?i)(^|[._])(log|logger|logging)\.\w+\Z|^console\.debug\Z")
+"""What a program prints may be its very result, so that is no logging here."""
 _LONGEST_LABEL = 20
 """In lines."""
 
@@ -58,7 +65,7 @@ def is_trivial(suggestion: Suggestion) -> bool:
     is_fallback = code == b"0" and _BEFORE_FALLBACK.search(before)
     if defect.kind == "constant" and (is_fallback or _BEFORE_LABEL.search(before)):
         return True
-    return _is_in_a_label(suggestion)
+    return _is_in_a_label(suggestion) or _is_only_logged(suggestion)
 
 
 def is_precaution(suggestion: Suggestion) -> bool:
@@ -71,6 +78,29 @@ def is_precaution(suggestion: Suggestion) -> bool:
         whole = defect.mark or defect
         return bool(_IF_MISSING.match(data, whole.start)) and not _IS_A_FLAG.search(data, whole.start, whole.end)
     return defect.kind == "condition" and _IF_PRESENT.fullmatch(suggestion.code) is not None
+
+
+def _is_only_logged(suggestion: Suggestion) -> bool:
+    """Say whether it lies in the plain calculation of a variable that nothing but logging reads."""
+    suggester, defect, body = (
+        suggester_of(suggestion.file, suggestion.original.data),
+        suggestion.defect,
+        suggestion.body,
+    )
+    node = suggester.root.descendant_for_byte_range(defect.start, defect.end) if suggester else None
+    if not (suggester and node and body):
+        return False
+    around = takewhile(lambda each: each.type not in (*suggester.functions, *suggester.blocks), ancestors(node))
+    assignment = next((each for each in around if each.type in _ASSIGNMENTS), None)
+    name = suggester.name_of(assignment) if assignment else ""
+    calls = filter(None, map(suggester.called, walk(assignment)))
+    if not (assignment and name.isidentifier() and all(map(_CALCULATES.fullmatch, calls))):
+        return False
+    function = suggester.root.descendant_for_byte_range(*body.span)
+    uses = [
+        each for each in walk(function) if not each.child_count and text(each) == name and each.parent != assignment
+    ]
+    return bool(uses) and all(any(map(_LOGS.search, map(suggester.called, ancestors(use)))) for use in uses)
 
 
 def _is_in_a_label(suggestion: Suggestion) -> bool:
