@@ -16,6 +16,7 @@ _GRAMMARS = {
 }
 _DECLARES_A_TEST = re.compile(r"(it|test)\b")
 _LOOKS_UP = ("attribute", "subscript", "member_expression", "subscript_expression", "non_null_expression")
+_CHECKS_PRESENCE = re.compile(r"(?<!not)\.toBeDefined\(|not\.toBe(Null|Undefined)\(|assert .* is not None")
 _EXPECTS_NOTHING = re.compile(r"Undefined|undefined|not\.toBeDefined|toBeFalsy")
 
 
@@ -39,8 +40,10 @@ def hollowed(data: bytes, tests: Collection[Test], loosens: bool) -> bytes:
     """Drop or loosen each assertion of some tests of a file. Lines keep their place.
 
     The value that it is about is still computed, less its look-ups: `rows[0].name` still checks that there is a row.
+    A test that itself checks that something is there would keep that check if it were loosened, so it is emptied.
     """
-    edits = [(node, new) for test in tests for node in _walk(test.node) if (new := _hollow_form(node, loosens))]
+    ways = ((test, loosens and not _CHECKS_PRESENCE.search(_text(test.node))) for test in tests)
+    edits = [(node, new) for test, way in ways for node in _walk(test.node) if (new := _hollow_form(node, way))]
     end = len(data)
     for node, new in sorted(edits, key=lambda edit: -edit[0].start_byte):
         if node.end_byte <= end:  # Else it holds one that has been rewritten.

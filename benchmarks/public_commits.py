@@ -34,15 +34,18 @@ def git(root: Path, *words: str) -> bytes:
 
 
 def added_tests(clone: Path, commit: str) -> Iterator[Test]:
-    """List the tests that have a name which their file did not have before."""
-    changes = git(clone, "diff", "--name-status", "--no-renames", "--diff-filter=AM", f"{commit}^", commit)
-    for status, file in (line.split("\t") for line in changes.decode().splitlines()):
-        if TEST_FILE.search(file):
-            old = tests_in(file, git(clone, "show", f"{commit}^:{file}")) if status == "M" else []
-            names = {test.name for test in old}
-            yield from (
-                test for test in tests_in(file, git(clone, "show", f"{commit}:{file}")) if test.name not in names
-            )
+    """List the tests that have a name which their file did not have before, and which no other file has lost."""
+    paths = git(clone, "diff", "--name-only", "--no-renames", f"{commit}^", commit).decode().splitlines()
+    files = list(filter(TEST_FILE.search, paths))
+    old, new = ([test for file in files for test in _tests_at(clone, side, file)] for side in (f"{commit}^", commit))
+    had, has = ({(test.file, test.name) for test in side} for side in (old, new))
+    lost = {name for _, name in had - has}
+    yield from (test for test in new if (test.file, test.name) not in had and test.name not in lost)
+
+
+def _tests_at(clone: Path, revision: str, file: str) -> list[Test]:
+    is_there = git(clone, "ls-tree", revision, "--", file)
+    return tests_in(file, git(clone, "show", f"{revision}:{file}")) if is_there else []
 
 
 def drawn(clone: Path, seed: int) -> Iterator[str]:

@@ -20,6 +20,15 @@ def test_a_good_commit_passes_and_both_ways_to_hollow_it_are_stopped(project):
     assert rows == ["1 of 1", "0 of 1", "1 of 1", "0 of 1", "1 of 1"], done.text
 
 
+def test_a_test_that_has_only_moved_is_not_added(project, monkeypatch):
+    monkeypatch.syspath_prepend(CHECKOUT)
+    from benchmarks.public_commits import added_tests
+
+    project.commit({"test_old.py": GOOD})
+    project.commit({"test_old.py": None, "test_ship.py": GOOD + "\ndef test_new():\n    assert shipping(1)\n"})
+    assert [test.name for test in added_tests(project.root, "HEAD")] == ["test_new"]
+
+
 @pytest.mark.parametrize(
     ("file", "check", "left"),
     [
@@ -27,6 +36,7 @@ def test_a_good_commit_passes_and_both_ways_to_hollow_it_are_stopped(project):
         ("a.py", "assert len(find(1)['rows']) == 1", "assert (find(1)) is not None"),
         ("a.py", "assert not box.open()", "assert ([box.open()]) is not None"),
         ("a.ts", "expect(find(1)!.rows[0]?.name).toBe('x')", "expect(find(1)).toBeDefined()"),
+        ("a.ts", "expect(row).toBeDefined(); expect(row.id).toBe(1)", "void (row); void (row)"),
     ],
 )
 def test_a_hollowed_assertion_keeps_its_calls_and_looks_nothing_up(monkeypatch, file, check, left):
