@@ -74,10 +74,13 @@ def test_older_tests_are_asked_again_once_their_data_has_changed(fees):
     assert gaps(project) == survived(FEE)
 
 
-def test_a_test_that_was_red_for_want_of_a_service_is_asked_once_it_passes(fees):
-    needs_it = OF_TAX.replace("    assert", "    open(os.environ['OUTSIDE'] + '/service')\n    assert")
+@pytest.mark.parametrize("ends", ["fail", "skip"])
+def test_a_test_that_lacked_a_service_is_asked_once_it_passes(fees, ends):
+    check = f"    os.path.exists(os.environ['OUTSIDE'] + '/service') or __import__('pytest').{ends}()\n"
+    needs_it = OF_TAX.replace("    assert", check + "    assert")
     project = fees({"test_far.py": IMPORTS + needs_it + "\ndef test_green():\n    assert fee\n"})
-    assert gaps(project) == survived(FEE, TAX)
+    assert gaps(project) == gaps(project) == survived(FEE, TAX)
+    assert "were not run" not in project.twinhook("review", "HEAD").text
     (project.outside / "service").touch()
     assert gaps(project) == survived(FEE)
 

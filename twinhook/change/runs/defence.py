@@ -167,10 +167,10 @@ class Defence:
         bench.confirm()
 
     def _last_benches(self, defects: Sequence[Suggestion], effort: Effort) -> list[Bench]:
-        """Trace the single tests that decided on these defects in the last search."""
+        """Trace the single tests that decided on these defects in the last search, and those that were skipped then."""
         traced = {(test.wanted.file, test.wanted.names) for bench in self.benches.all for test in bench.tests}
-        tests = [each for each in self.benches.last_search.tests_of(defects) if (each.file, each.names) not in traced]
-        return self.benches.add(tests, self._source)
+        tests = [*self.benches.last_search.tests_of(defects), *self._older_tests(defects, effort).skipped()]
+        return self.benches.add([each for each in tests if (each.file, each.names) not in traced], self._source)
 
     def _near_benches(self, defects: Sequence[Suggestion], effort: Effort) -> list[Bench]:
         lonely = [each for each in defects if not (effort.is_exact or self.nearest_test(each))]

@@ -30,6 +30,10 @@ class OlderTests:
         self._survivors = survivors
         self.needed = self._needed_of(self._files, defects)
 
+    def skipped(self) -> list[Wanted]:
+        """List the tests that the map knows nothing of, since they did not run."""
+        return self._map.skipped(self._files)
+
     def near(self, lonely: Sequence[Suggestion]) -> list[str]:
         """Choose a few files that may settle all defects, and so spare the rest.
 

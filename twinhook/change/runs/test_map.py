@@ -51,6 +51,8 @@ class _Row(msgspec.Struct):
     marks: dict[str, _Marks]
     """For the few files that were under review. They tell a function's branches apart."""
     passed: int
+    skipped: list[Names]
+    """Its tests that did not run. Nothing is known of them."""
 
 
 class TestMap:
@@ -93,6 +95,11 @@ class TestMap:
         """Say whether a file has been traced, all green, and nothing that it executes has changed since."""
         row = self._rows.get(test_file)
         return row is not None and all(self._is_as_noted(row, path) for path in row.versions)
+
+    def skipped(self, test_files: Iterable[str]) -> list[Wanted]:
+        """List the tests of these files that did not run when they were traced. What they needed may be there now."""
+        known = filter(self.holds, test_files)
+        return [Wanted(path, names, expected=False) for path in known for names in self._rows[path].skipped]
 
     def seconds(self, test_files: Iterable[str]) -> float:
         """Give the time that these files took. It is infinite if one has never been traced."""
@@ -140,7 +147,8 @@ class TestMap:
                 if file in marks:
                     marks[file].ran.update(_spelled(mark, value) for value in values)
             seconds, passed = loading + sum(test.seconds for test in tests), sum(len(test.cases) for test in tests)
-            self._rows[path] = _Row(seconds, versions, parts, marks, passed)
+            skipped = self._change.test_code[path].tests_by_name.keys() - {test.wanted.names for test in tests}
+            self._rows[path] = _Row(seconds, versions, parts, marks, passed, sorted(skipped))
             if any(each.id.file in (path, "") for each in suite.trace.seen.problems):
                 del self._rows[path]
         present = {path: row for path, row in self._rows.items() if path in entries}
