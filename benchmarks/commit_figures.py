@@ -19,7 +19,9 @@ def table(commits: Sequence[dict[str, Any]]) -> str:
         "One added test made hollow: credited": _share("caught" in verdicts for verdicts in victims),
         "All added tests made hollow in a later change: stopped": _share(each["exit"] == 1 for each in later),
     }
-    if timed := [each for each in commits if "plain" in each]:
+    # With another exit code the suite was not run to its end, as when pytest cannot load a file.
+    if timed := [each for each in commits if "plain" in each and each["plain"]["exit"] in (0, 1)]:
+        rows["Commits that were timed"] = str(len(timed))
         rows["A plain run, in seconds"] = f"{statistics.median(each['plain']['seconds'] for each in timed):.1f}"
         for step, words in _TIMED.items():
             ratios = (each[step]["seconds"] / each["plain"]["seconds"] for each in timed)
