@@ -193,6 +193,8 @@ SKIPS = "def f(a):\n    # %s\n    if '@' not in a:\n        return a\n"
     ("code", "kind", "is_speed"),
     [
         (CACHED.replace("STORE", "_cache"), "dropped", True),
+        (CACHED.replace("STORE", "_cache"), "condition", True),
+        ("def f(a):\n    if cache.is_stale(a):\n        return load(a)\n", "condition", False),
         (CACHED.replace("STORE", "orders"), "dropped", False),
         ("def f(a):\n    cache[a] = a\n", "dropped", False),
         (SKIPS % "Fast path: most lines have none.", "condition", True),
@@ -200,7 +202,17 @@ SKIPS = "def f(a):\n    # %s\n    if '@' not in a:\n        return a\n"
         ("CHUNK_SIZE = 4096\n", "constant", True),
         ("FREE_FROM = 4096\n", "constant", False),
     ],
-    ids=["a cache", "another store", "a cache's own method", "a short cut", "a rule", "tuning", "a limit"],
+    ids=[
+        "filling a cache",
+        "a hit",
+        "a stale entry",
+        "another store",
+        "a cache's own method",
+        "a short cut",
+        "a rule",
+        "tuning",
+        "a limit",
+    ],
 )
 def test_code_that_is_there_for_speed_is_told_from_its_like(code, kind, is_speed):
     assert (

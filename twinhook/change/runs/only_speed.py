@@ -5,6 +5,7 @@ import re
 from twinhook.engine.suggestions import Suggestion
 
 _CACHE = re.compile(rb"(?i)cache|memoi?[sz]e|\bmemo\b")
+_GIVES_CACHED = re.compile(rb"(?i)[):\s{]*return [\w.]*(cache|memo)")
 _STORES = re.compile(rb"([\w.]+)(\.(set|put)\(|\[.+\] = )")
 _SAYS_SO = re.compile(
     rb"(?im)(^\s*|\s)(#|//) .*(fast[ -]path|short[ -]?cut|\bcheap|optimi[sz]|\bperf(ormance)?\b|for speed)"
@@ -28,7 +29,10 @@ def is_about_speed(suggestion: Suggestion) -> bool:
 
 
 def _is_a_short_cut(condition: Suggestion) -> bool:
-    lines = condition.original.data.split(b"\n")
+    data = condition.original.data
+    if _CACHE.search(condition.code) and _GIVES_CACHED.match(data, condition.defect.end):
+        return True
+    lines = data.split(b"\n")
     around = lines[max(condition.line - 1 - _LINES_ABOVE, 0) : condition.defect.last_line + _LINES_BELOW]
     return _SAYS_SO.search(b"\n".join(around)) is not None
 
