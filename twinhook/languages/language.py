@@ -124,6 +124,8 @@ class ReadsCrashes:
     """The exceptions that code raises when it uses a name or a module that does not exist."""
     lacks_name: ClassVar[str] = "(?!)"
     """A regex of the messages of exceptions which say that a name, a member or an argument does not exist."""
+    ignores_extra_arguments: ClassVar[bool] = False
+    """A call with more arguments than its function takes is no error."""
     relayed_crash: ClassVar[str] = "(?!)"
     """A regex of what an assertion's message holds if it only passes on that a program of the project has crashed."""
     accident_lines: ClassVar[tuple[AccidentLine, ...]] = ()

@@ -1,9 +1,9 @@
 """Tell whether a test ended on the old code only because that lacks a name or an argument. That is never the bug."""
 
+import functools
 import itertools
 import math
 import re
-from collections.abc import Collection
 
 from tree_sitter import Node
 
@@ -27,7 +27,9 @@ def is_for_something_new(change: Change, test: Wanted, problem: Problem) -> bool
     language = language_of(test.file)
     if problem.outcome != "crash" or language is None:
         return False
-    if re.search(language.lacks_name, problem.message) or _passes_new_argument(change, test):
+    if re.search(language.lacks_name, problem.message):
+        return True
+    if language.ignores_extra_arguments and _passes_new_argument(change, test):
         return True
     # What the source itself misses may be the bug. A parser of options ends the program on purpose.
     if any(map(change.kinds.is_source, problem.frames)) and "SystemExit" not in problem.raises:
@@ -53,16 +55,17 @@ def _has_option(side: Change, option: str) -> bool:
 
 
 def _passes_new_argument(change: Change, test: Wanted) -> bool:
-    """JavaScript takes too many arguments without a word, and fails later on. So the test's source has to show it."""
+    """The old code then fails later on, and does not name the argument. So the test's source has to show it."""
     suggester, body = _source_of(change, test)
     calls = [(suggester.callee(node), len(parts(field(node, "arguments")))) for node in walk(body) if suggester]
-    before, now = (_most_arguments(side, change.paths) for side in (change.reversed, change))
+    before, now = _most_arguments(change.reversed), _most_arguments(change)
     return any(before[name] < given <= now.get(name, 0) for name, given in calls if name in before)
 
 
-def _most_arguments(side: Change, paths: Collection[str]) -> dict[str, float]:
-    """Say for the name of each function in these files how many arguments it can take."""
-    files = (path for path in paths if path in side.entries and side.entries[path].is_file)
+@functools.lru_cache(maxsize=2)
+def _most_arguments(side: Change) -> dict[str, float]:
+    """Say for the name of each function in the changed files how many arguments it can take."""
+    files = (path for path in side.paths if path in side.entries and side.entries[path].is_file)
     source = [path for path in files if side.kinds.is_source(path) and language_of(path)]
     found: dict[str, float] = {}
     for suggester in filter(None, itertools.starmap(suggester_of, side.contents(source).items())):

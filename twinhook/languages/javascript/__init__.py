@@ -101,6 +101,7 @@ class JavaScript(Language):
     exports_unnamed = True
     missing_name_errors = frozenset({"ReferenceError"})
     lacks_name = r"is not (a function|a constructor|defined)|does not provide an export|Cannot find (module|package)"
+    ignores_extra_arguments = True
     relayed_crash = r"Node\.js v\d+\.\d+"
     traceback_reader = _NodeTracebacks
 

@@ -72,6 +72,7 @@ class Php(Language):
     throw_statement = 'if (ARMED) throw new \\RuntimeException("NAME");'
     throw_in_expression = "(function () { THROW })() ?? (BODY)"
     lacks_name = r"Call to undefined (function|method)|(Class|Interface|Enum) \S+ not found|Undefined constant"
+    ignores_extra_arguments = True
 
     def outline(self, path: str, data: bytes) -> Outline | None:
         return _PhpOutliner(self.grammar, data).outline()
