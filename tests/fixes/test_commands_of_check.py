@@ -221,6 +221,14 @@ def test_the_text_of_a_fix_and_the_names_that_it_adds_prove_nothing(project, ass
     assert project.json("check", "HEAD", exit=1)["tests"][0]["verdict"] != "caught"
 
 
+def test_a_fix_whose_tests_use_only_what_it_adds_is_told_so(project):
+    project.commit({"fees.py": "def fee(n):\n    return n\n"})
+    fixed = "def fee(n):\n    return capped(n)\n\ndef capped(n):\n    return min(n, 9)\n"
+    test = "from fees import capped\n\ndef test_cap():\n    assert capped(10) == 9\n"
+    project.commit({"fees.py": fixed, "test_fees.py": test}, "Fix the fee")
+    assert "a test of that alone proves no fix: capped" in project.twinhook("check", "HEAD", exit=1).text
+
+
 def test_a_new_name_in_an_import_does_not_keep_the_files_other_tests_from_being_judged(project):
     project.commit({"fees.py": BUGGY})
     project.commit({"fees.py": FIXED + "def tip():\n    return 1\n", "test_fees.py": "from fees import tip\n" + STRONG})

@@ -66,6 +66,8 @@ class OldCodeRuns:
         self._policy = policy
         self._worlds = worlds or Worlds(change.before.tree, change.after.tree)
         self._refusals: list[UsageError] = []
+        self._lent_names: set[str] = set()
+        """Those that only the fix has, and that the old code was given because a test uses them."""
 
     def run(self, engine: Engine, as_fix: bool = True, worker: Worker[Place] | None = None) -> FixResult:
         """Only `as_fix` are there further runs: for a change of tests alone, with its new names, and of the types.
@@ -152,6 +154,9 @@ class OldCodeRuns:
             own = [test for test in result.tests if test.id in suite.candidates]
             users = idle_credit.users_of(self.change, suite, own, with_names.names if with_names else set())
             if with_names and may_run_again and idle_credit.is_decided_by(with_names, suite, own):
+                self._lent_names.update(
+                    name for name in with_names.names if idle_credit.users_of(self.change, suite, own, {name})
+                )
                 suite.forget_old_code()
                 self._run_other_worlds([suite], with_names.code)
             elif users:
@@ -185,6 +190,7 @@ class OldCodeRuns:
         put_back = paths_of(change.put_back)
         frames = {file for run in runs for problem in run.observation.problems for file in problem.frames}
         known = (file for file in frames if file in change.entries or file in put_back)
+        refusals = (f"Not judged: {str(refusal).splitlines()[0]}" for refusal in self._refusals)
         facts = FixFacts(
             worlds=self._worlds,
             policy=self._settings,
@@ -193,7 +199,7 @@ class OldCodeRuns:
             candidates=tuple(candidate for each in self.suites for candidate in each.candidates.values()),
             runs=runs,
             source=tuple(sorted(file for file in known if not change.is_test(file))),
-            notes=(*_notes(change), *(f"Not judged: {str(refusal).splitlines()[0]}" for refusal in self._refusals)),
+            notes=(*_notes(change, self._lent_names), *refusals),
         )
         if self.suites:
             is_fenced = all(self._worker.backend(each.control).is_fenced for each in self.suites)
@@ -201,9 +207,12 @@ class OldCodeRuns:
         return judge_fix(facts)
 
 
-def _notes(change: Change) -> list[str]:
+def _notes(change: Change, lent_names: set[str]) -> list[str]:
     """Say what of a change cannot be judged by putting the old code back."""
     notes = []
+    if lent_names:
+        names = ", ".join(sorted(lent_names))
+        notes.append(f"The old code was given what the fix only adds, so a test of that alone proves no fix: {names}")
     for difference in change.outside_tests:
         language = language_of(difference.path)
         marks = language.example_marks if language else ()
