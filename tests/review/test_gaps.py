@@ -200,6 +200,9 @@ SKIPS = "def f(a):\n    # %s\n    if '@' not in a:\n        return a\n"
         (SKIPS % "Fast path: most lines have none.", "condition", True),
         (SKIPS % "A name is left as it is.", "condition", False),
         ("CHUNK_SIZE = 4096\n", "constant", True),
+        ("def f(n):\n    max_workers = max(1, n - 1)\n", "operator", True),
+        ("def f(n):\n    start(workers=2, price=n - 1)\n", "operator", False),
+        ("def f(n):\n    batch_price = n - 1\n", "operator", False),
         ("FREE_FROM = 4096\n", "constant", False),
     ],
     ids=[
@@ -211,6 +214,9 @@ SKIPS = "def f(a):\n    # %s\n    if '@' not in a:\n        return a\n"
         "a short cut",
         "a rule",
         "tuning",
+        "tuning that is calculated",
+        "the argument after it",
+        "a price",
         "a limit",
     ],
 )

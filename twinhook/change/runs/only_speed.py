@@ -11,8 +11,10 @@ _SAYS_SO = re.compile(
     rb"(?im)(^\s*|\s)(#|//) .*(fast[ -]path|short[ -]?cut|\bcheap|optimi[sz]|\bperf(ormance)?\b|for speed)"
 )
 _TUNING = re.compile(
-    rb"(?i)(buffer|chunk|batch|cache|pool|concurren|workers|threads|debounce|poll)\w*['\"]?\s*[:=][^,;]*\Z"
+    rb"(?i)((buffer|chunk|batch|cache|pool)_?size|concurrency|workers|threads|(debounce|poll)\w*)"
+    rb"['\"]?\s*[:=](?!=)([^,;(]*|[^;]*\([^);]*)\Z"
 )
+"""The start of a line that gives such a setting its value."""
 _LINES_ABOVE, _LINES_BELOW = 3, 1
 """So near to a condition stands the comment on it."""
 
@@ -20,12 +22,17 @@ _LINES_ABOVE, _LINES_BELOW = 3, 1
 def is_about_speed(suggestion: Suggestion) -> bool:
     """Say so of a defect that no test notices. It stays a gap, since speed may be the point of a change."""
     defect, data = suggestion.defect, suggestion.original.data
-    if defect.kind == "constant":
+    if _changes_a_number(suggestion):
         line_so_far = data[data.rfind(b"\n", 0, defect.start) + 1 : defect.start]
-        return suggestion.code[:1].isdigit() and _TUNING.search(line_so_far) is not None
+        return _TUNING.search(line_so_far) is not None
     if defect.kind == "condition" and defect.needs == ("true",):
         return _is_a_short_cut(suggestion)
     return defect.kind == "dropped" and _fills_a_cache(suggestion)
+
+
+def _changes_a_number(suggestion: Suggestion) -> bool:
+    is_literal = suggestion.kind == "constant" and suggestion.code[:1].isdigit()
+    return is_literal or (suggestion.kind in ("operator", "value") and suggestion.defect.needs == ("number",))
 
 
 def _is_a_short_cut(condition: Suggestion) -> bool:
