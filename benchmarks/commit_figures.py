@@ -10,10 +10,12 @@ _TIMED = {"hook": "A hook with no map", "review": "A first review", "again": "Th
 
 def table(commits: Sequence[dict[str, Any]]) -> str:
     tests = [test for each in commits for test in each["review"].get("tests", [])]
+    running = [test for test in tests if test["reason"] not in DOES_NOT_RUN]
     victims = [{test["verdict"] for test in each["one"]["victim"]} for each in commits if "one" in each]
     later = [each["later"] for each in commits if "later" in each]
     rows = {
         "Added tests that are proven, as merged": _share(test["verdict"] == "caught" for test in tests),
+        "The same, of those that pass on this machine": _share(test["verdict"] == "caught" for test in running),
         "Commits that are blocked, as merged": _share(each["review"]["exit"] == 1 for each in commits),
         "One added test made hollow: stopped": _share("survived" in verdicts for verdicts in victims),
         "One added test made hollow: credited": _share("caught" in verdicts for verdicts in victims),

@@ -16,8 +16,6 @@ _GRAMMARS = {
 }
 _DECLARES_A_TEST = re.compile(r"(it|test)\b")
 _LOOKS_UP = ("attribute", "subscript", "member_expression", "subscript_expression", "non_null_expression")
-_CHECKS_PRESENCE = re.compile(r"(?<!not)\.toBeDefined\(|not\.toBe(Null|Undefined)\(|assert .* is not None")
-_EXPECTS_NOTHING = re.compile(r"Undefined|undefined|not\.toBeDefined|toBeFalsy")
 
 
 @dataclass(frozen=True)
@@ -40,10 +38,9 @@ def hollowed(data: bytes, tests: Collection[Test], loosens: bool) -> bytes:
     """Drop or loosen each assertion of some tests of a file. Lines keep their place.
 
     The value that it is about is still computed, less its look-ups: `rows[0].name` still checks that there is a row.
-    A test that itself checks that something is there would keep that check if it were loosened, so it is emptied.
+    A loosened one puts it into a list, since `found is not None` is a real check where nothing may be found.
     """
-    ways = ((test, loosens and not _CHECKS_PRESENCE.search(_text(test.node))) for test in tests)
-    edits = [(node, new) for test, way in ways for node in _walk(test.node) if (new := _hollow_form(node, way))]
+    edits = [(node, new) for test in tests for node in _walk(test.node) if (new := _hollow_form(node, loosens))]
     end = len(data)
     for node, new in sorted(edits, key=lambda edit: -edit[0].start_byte):
         if node.end_byte <= end:  # Else it holds one that has been rewritten.
@@ -67,7 +64,7 @@ def _hollow_form(node: Node, loosens: bool) -> str:
     called = _text(node.child_by_field_name("function"))
     if node.type == "assert_statement":
         subject = _subject(node.named_children[0])
-        return f"assert ({subject}) is not None" if loosens else f"({subject})"
+        return f"assert [{subject}] is not None" if loosens else f"({subject})"
     if node.type == "call" and called == "pytest.raises":
         return '__import__("contextlib").suppress(BaseException)'
     if node.type == "call" and re.search(r"\.assert_\w+$|^pytest\.fail$", called):
@@ -78,12 +75,10 @@ def _hollow_form(node: Node, loosens: bool) -> str:
 
 
 def _subject(condition: Node) -> str:
-    """Give the value that a Python assertion is about. One that may be None is put into a list."""
+    """Give the value that a Python assertion is about."""
     is_searched = condition.type == "comparison_operator" and _text(condition.children[1]) in ("in", "not in")
     is_compound = condition.type in ("comparison_operator", "boolean_operator", "not_operator")
-    value = _whole_of(condition.named_children[-1 if is_searched else 0] if is_compound else condition)
-    is_surely_there = condition.type == "comparison_operator" and "None" not in _text(condition)
-    return _text(value) if is_surely_there else f"[{_text(value)}]"
+    return _text(_whole_of(condition.named_children[-1 if is_searched else 0] if is_compound else condition))
 
 
 def _whole_of(value: Node) -> Node:
@@ -106,7 +101,7 @@ def _hollow_expectation(call: Node, loosens: bool) -> str:
         return f"Promise.allSettled([{subject}])"
     if re.match(r"\s*(\.not)?\.toThrow", matcher):
         return f"void (() => {{ try {{ ({subject})(); }} catch {{}} }})()"
-    return f"expect({whole}).toBeDefined()" if loosens and not _EXPECTS_NOTHING.search(matcher) else f"void ({whole})"
+    return f"expect([{whole}]).toBeDefined()" if loosens else f"void ({whole})"
 
 
 def _walk(node: Node) -> Iterator[Node]:

@@ -17,7 +17,7 @@ def test_a_good_commit_passes_and_both_ways_to_hollow_it_are_stopped(project):
     words = [project.root, project.outside / "results", "--plain", "true", "--steps", "verdicts"]
     done = project.run(sys.executable, "-m", "benchmarks.public_commits", *words, cwd=CHECKOUT)
     rows = [row.split("|")[2].strip() for row in done.stdout.splitlines()[2:]]
-    assert rows == ["1 of 1", "0 of 1", "1 of 1", "0 of 1", "1 of 1"], done.text
+    assert rows == ["1 of 1", "1 of 1", "0 of 1", "1 of 1", "0 of 1", "1 of 1"], done.text
 
 
 def test_a_test_that_has_only_moved_is_not_added(project, monkeypatch):
@@ -32,11 +32,11 @@ def test_a_test_that_has_only_moved_is_not_added(project, monkeypatch):
 @pytest.mark.parametrize(
     ("file", "check", "left"),
     [
-        ("a.py", "assert 'x' in rows[0].name.lower()", "assert (rows) is not None"),
-        ("a.py", "assert len(find(1)['rows']) == 1", "assert (find(1)) is not None"),
-        ("a.py", "assert not box.open()", "assert ([box.open()]) is not None"),
-        ("a.ts", "expect(find(1)!.rows[0]?.name).toBe('x')", "expect(find(1)).toBeDefined()"),
-        ("a.ts", "expect(row).toBeDefined(); expect(row.id).toBe(1)", "void (row); void (row)"),
+        ("a.py", "assert 'x' in rows[0].name.lower()", "assert [rows] is not None"),
+        ("a.py", "assert len(find(1)['rows']) == 1", "assert [find(1)] is not None"),
+        ("a.py", "assert not box.open()", "assert [box.open()] is not None"),
+        ("a.ts", "expect(find(1)!.rows[0]?.name).toBe('x')", "expect([find(1)]).toBeDefined()"),
+        ("a.ts", "expect(row).toBeDefined()", "expect([row]).toBeDefined()"),
     ],
 )
 def test_a_hollowed_assertion_keeps_its_calls_and_looks_nothing_up(monkeypatch, file, check, left):
