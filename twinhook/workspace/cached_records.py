@@ -25,7 +25,7 @@ class CachedRecords:
             return msgspec.json.decode(zlib.decompress(self._path(name).read_bytes()), type=kind)
         return None
 
-    def store(self, name: str, record: msgspec.Struct) -> None:
+    def store(self, name: str, record: object) -> None:
         with contextlib.suppress(OSError, UnicodeError):
             files.write(self._path(name), Blob(zlib.compress(msgspec.json.encode(record, enc_hook=str), 1)))
 

@@ -3,7 +3,6 @@
 It holds while only test files change. It never says that a defect is noticed: the test that did so is run again.
 """
 
-import contextlib
 import hashlib
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
@@ -15,12 +14,10 @@ from twinhook.engine.suggestions import Suggestion
 from twinhook.languages.files import is_test_file
 from twinhook.languages.language import among_data
 from twinhook.languages.outline import Names, Wanted
-from twinhook.mutations.changes import Blob
-from twinhook.workspace import files
+from twinhook.workspace.cached_records import CachedRecords
 from twinhook.workspace.state import State
 
-FILE = "last-search-1.json"
-"""The number is that of its format. It is only a cache, so a file in another format is left unread."""
+_FOLDER, _RECORD = "last-search-1", "outcome"
 
 
 class _Outcome(msgspec.Struct):
@@ -39,7 +36,7 @@ class LastSearch:
     """Knows nothing if a file that holds no tests has changed since."""
 
     def __init__(self, state: State, change: Change) -> None:
-        self._path = state.folder / FILE
+        self._records = CachedRecords(state.folder / _FOLDER)
         self._change = change
 
     def tests_of(self, defects: Iterable[Suggestion]) -> list[Wanted]:
@@ -64,16 +61,12 @@ class LastSearch:
             survivors=set(map(_key, survivors)),
             tests={_key(defect): (test.file, test.names) for defect, test in tests.items()},
         )
-        with contextlib.suppress(OSError):  # Without it, the next review is only slower.
-            files.write(self._path, Blob(msgspec.json.encode(outcome)))
+        self._records.store(_RECORD, outcome)
 
     @cached_property
     def _outcome(self) -> _Outcome:
-        with contextlib.suppress(OSError, msgspec.DecodeError):
-            kept = msgspec.json.decode(self._path.read_bytes(), type=_Outcome)
-            if kept.rest_of_tree == self._rest_of_tree:
-                return kept
-        return _Outcome()
+        kept = self._records.load(_RECORD, _Outcome)
+        return kept if kept and kept.rest_of_tree == self._rest_of_tree else _Outcome()
 
     @cached_property
     def _rest_of_tree(self) -> str:

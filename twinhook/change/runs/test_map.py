@@ -1,6 +1,5 @@
 """Remember which functions each test file executes, so that older tests are run only where they can matter."""
 
-import contextlib
 import functools
 import hashlib
 import itertools
@@ -18,13 +17,11 @@ from twinhook.engine.suggestions import Suggestion
 from twinhook.engine.trace import Trace, joined, suggester_of
 from twinhook.languages.defect import FunctionBody, Mark
 from twinhook.languages.outline import Names, Wanted
-from twinhook.mutations.changes import Blob
 from twinhook.verdict.facts import Observation
-from twinhook.workspace import files
+from twinhook.workspace.cached_records import CachedRecords
 from twinhook.workspace.state import State
 
-FILE = "test-map-5.json"
-"""The number is that of its format. It is only a cache, so a file in another format is left unread."""
+_FOLDER, _RECORD = "test-map-5", "rows"
 _OUTSIDE = ""
 """In place of a function's name: all of a file that is not the body of a function."""
 _KEPT = 4096
@@ -61,7 +58,7 @@ class TestMap:
     __test__ = False
 
     def __init__(self, state: State, change: Change) -> None:
-        self._path = state.folder / FILE
+        self._records = CachedRecords(state.folder / _FOLDER)
         self._change = change
         self._data = functools.cache(lambda path: change.blob(path).data)
 
@@ -138,6 +135,9 @@ class TestMap:
         shared = {place: values for place, values in suite.trace.hits.items() if place not in own}
         marked = [file for file, each in suite.trace.files.items() if each.defects]
         for path in paths:
+            if any(each.id.file in (path, "") for each in suite.trace.seen.problems):
+                self._rows.pop(path, None)
+                continue
             tests = [test for test in suite.tests if test.wanted.file == path]
             ran = joined([shared, *(test.hits for test in tests)])
             parts = {file: dict(_executed_parts(suite.trace, file, ran)) for file in {file for file, _ in ran}}
@@ -149,17 +149,12 @@ class TestMap:
             seconds, passed = loading + sum(test.seconds for test in tests), sum(len(test.cases) for test in tests)
             skipped = self._change.test_code[path].tests_by_name.keys() - {test.wanted.names for test in tests}
             self._rows[path] = _Row(seconds, versions, parts, marks, passed, sorted(skipped))
-            if any(each.id.file in (path, "") for each in suite.trace.seen.problems):
-                del self._rows[path]
         present = {path: row for path, row in self._rows.items() if path in entries}
-        with contextlib.suppress(OSError):  # Without it, the next review is only slower.
-            files.write(self._path, Blob(msgspec.json.encode(present)))
+        self._records.store(_RECORD, present)
 
     @cached_property
     def _rows(self) -> dict[str, _Row]:
-        with contextlib.suppress(OSError, msgspec.DecodeError):
-            return msgspec.json.decode(self._path.read_bytes(), type=dict[str, _Row])
-        return {}
+        return self._records.load(_RECORD, dict[str, _Row]) or {}
 
     def _are_all(self, path: str, red: set[Names], reported: int) -> bool:
         """Say whether a file's `red` tests can be run by name, and kept no other from running, as `-x` would."""
