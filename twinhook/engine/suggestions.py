@@ -6,9 +6,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import get_args
 
+from tree_sitter import Node
+
 from twinhook.engine import planning
 from twinhook.engine.trace import LARGEST_FILE, Hits, Trace, suggester_of
 from twinhook.languages.defect import Defect, DefectKind, FunctionBody
+from twinhook.languages.suggester import Suggester
 from twinhook.mutations.changes import Blob, Changes, FileChange
 from twinhook.verdict.new_code import TriedDefect
 
@@ -43,10 +46,21 @@ class Suggestion:
         """The source that it replaces."""
         return self.original.data[self.defect.start : self.defect.end]
 
+    @property
+    def suggester(self) -> Suggester | None:
+        """Its file, as it is parsed."""
+        return suggester_of(self.file, self.original.data)
+
+    @property
+    def node(self) -> Node | None:
+        """The smallest one that holds all of it."""
+        suggester = self.suggester
+        return suggester.root.descendant_for_byte_range(self.defect.start, self.defect.end) if suggester else None
+
     @cached_property
     def body(self) -> FunctionBody | None:
         """The innermost function that holds all of it."""
-        suggester, defect = suggester_of(self.file, self.original.data), self.defect
+        suggester, defect = self.suggester, self.defect
         bodies = reversed(suggester.bodies if suggester else [])
         return next((each for each in bodies if each.span[0] <= defect.start and defect.end <= each.span[1]), None)
 

@@ -10,7 +10,6 @@ from twinhook.change.runs.defence import Defence, Effort, one_a_line
 from twinhook.change.runs.only_speed import is_about_speed
 from twinhook.change.runs.trivia import is_precaution, is_trivial
 from twinhook.engine.suggestions import ChangedLines, Suggestion, suggestions_in
-from twinhook.engine.trace import suggester_of
 from twinhook.languages.defect import FEARED
 from twinhook.languages.syntax import ancestors, field
 from twinhook.verdict.defence import Gap, Minor
@@ -68,8 +67,7 @@ def _skips_a_checked_value(survivor: Suggestion, tried: Sequence[Suggestion], de
 
 def _branch_of(condition: Suggestion) -> tuple[int, int]:
     """Give the bytes of the code that runs if a condition holds. A loop's condition has none."""
-    suggester = suggester_of(condition.file, condition.original.data)
-    node = suggester.root.descendant_for_byte_range(condition.defect.start, condition.defect.end) if suggester else None
+    node = condition.node
     around = (node, *ancestors(node)) if node else ()
     choice = next((each.parent for each in around if field(each.parent, "condition") == each), None)
     branch = field(choice, "consequence")

@@ -4,7 +4,6 @@ import re
 from itertools import takewhile
 
 from twinhook.engine.suggestions import Suggestion
-from twinhook.engine.trace import suggester_of
 from twinhook.languages.defect import FEARED
 from twinhook.languages.syntax import ancestors, text, walk
 
@@ -82,12 +81,7 @@ def is_precaution(suggestion: Suggestion) -> bool:
 
 def _is_only_logged(suggestion: Suggestion) -> bool:
     """Say whether it lies in the plain calculation of a variable that nothing but logging reads."""
-    suggester, defect, body = (
-        suggester_of(suggestion.file, suggestion.original.data),
-        suggestion.defect,
-        suggestion.body,
-    )
-    node = suggester.root.descendant_for_byte_range(defect.start, defect.end) if suggester else None
+    suggester, node, body = suggestion.suggester, suggestion.node, suggestion.body
     if not (suggester and node and body):
         return False
     around = takewhile(lambda each: each.type not in (*suggester.functions, *suggester.blocks), ancestors(node))
