@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import cached_property
 
 from twinhook.change.candidates.tested_source import naming
 from twinhook.change.runs.benches import Benches
@@ -15,7 +16,7 @@ _SMALL_SHARE = 1 / 3
 
 
 class OlderTests:
-    """The test files that no bench has whole. `needed` are those that may come to one of the defects."""
+    """The test files that no bench has whole."""
 
     def __init__(
         self, benches: Benches, defects: Sequence[Suggestion], survivors: Collection[Suggestion], is_exact: bool
@@ -28,7 +29,11 @@ class OlderTests:
         self._files = list(filter(self._is_new, benches.test_files(self._source)))
         self._is_exact = is_exact
         self._survivors = survivors
-        self.needed = self._needed_of(self._files, defects)
+
+    @cached_property
+    def needed(self) -> list[str]:
+        """The files that may come to one of the defects."""
+        return self._needed_of(self._files, self._defects)
 
     def skipped(self) -> list[Wanted]:
         """List the tests that the map knows nothing of, since they did not run."""
