@@ -251,6 +251,23 @@ def test_an_argument_too_many_for_old_javascript_does_not_excuse_a_hollow_test(p
     assert [each["verdict"] for each in said["tests"]] == [verdict]
 
 
+@pytest.mark.parametrize(("old", "verdict"), [("$n, $of", "survived"), ("$n, $of, $rate", "untried")])
+def test_an_argument_too_many_for_old_php_does_not_excuse_a_hollow_test(project, old, verdict):
+    require("phpunit")
+    source = "<?php\nfunction tip(%s) {\n    return count($of) * $n;\n}\n"
+    project.commit({".gitignore": ".phpunit*\n", "src/tip.php": source % old})
+    test = """
+        <?php
+        require_once __DIR__ . "/../src/tip.php";
+        class TipTest extends \\PHPUnit\\Framework\\TestCase {
+            public function testTips() { $this->assertNotNull(tip(60, 10, [1])); }
+        }
+    """
+    project.write({"src/tip.php": source % "$n, $rate, $of", "tests/TipTest.php": test})
+    said = project.json("review", "HEAD", exit=int(verdict == "survived"))
+    assert [each["verdict"] for each in said["tests"]] == [verdict]
+
+
 def test_a_hollow_test_is_not_excused_by_crashing_on_what_stands_in_for_an_empty_list(shop):
     source = "def faults(total):\n    found = []\n    if total < 0:\n        found.append(1j)\n    return found\n"
     source += "\ndef check(total):\n    return faults(total + 1 if total > 9 else total)\n"
