@@ -50,6 +50,7 @@ def _has_new_option(change: Change, test: Wanted) -> bool:
     return any(_has_option(change, each) and not _has_option(change.reversed, each) for each in options)
 
 
+@functools.lru_cache(maxsize=64)  # Each case of a test may crash, and would search the tree again.
 def _has_option(side: Change, option: str) -> bool:
     return any(map(side.kinds.is_source, side.mentioning([option])))
 
