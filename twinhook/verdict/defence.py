@@ -39,6 +39,12 @@ class WeakenedTest:
     waiver: str | None = None
     is_own_bug: bool = False
     """The defect puts back code as it was before the commit that brought the test."""
+    is_reverted: bool = False
+    """A revert has changed its file, and a revert may take tests away."""
+
+    @property
+    def is_excused(self) -> bool:
+        return bool(self.waiver) or self.is_reverted
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,7 @@ def _weakened_tests(questions: "ThreeQuestions", change: Change, policy: Policy)
     if on_base.expectations:
         yield ChangedExpectations(tuple(on_base.expectations), rule="expectations")
     yield from _waivers([(each.id, each.waiver, each.file, each.line) for each in found], change)
-    weakened = tuple(each for each in found if not each.waiver and not change.reverts(each.file))
+    weakened = tuple(each for each in found if not each.is_excused)
     if on_base.caught or on_base.unjudged:
         exit = exit_under(change.registries.fixes.weak) if weakened else Exit.VERIFIED
         counts, is_warning = (on_base.unjudged, len(on_base.caught)), bool(weakened or hollowed or on_base.unjudged)

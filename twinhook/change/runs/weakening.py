@@ -148,7 +148,7 @@ def weakened_tests(change: Change, on_base: BaseCatches, defence: Defence) -> tu
         defence.search(asked, Effort())
         found = dict(_with_a_loss(change, on_base, defence, set(asked)))
         left = [test for test, own in on_base.caught.items() if test not in found and not set(own).issubset(asked)]
-        is_blocked = any(not each.waiver and not change.reverts(each.file) for each in found.values())
+        is_blocked = not all(each.is_excused for each in found.values())
         cases = sum(len(test.cases) for bench in defence.benches.all for test in bench.tests)
         if count >= len(every) or (is_blocked and cases > _LARGE_SUITE):
             return list(found.values()), len(left)
@@ -170,8 +170,8 @@ def _with_a_loss(
                 fate = "not-run" if running.isdisjoint(test.cases) else "altered"
             waiver = acceptance(change, path, line) if line else change.waiver_of(path)
             waiver = waiver or acceptance(change, lost.file, lost.line) or _by_registry(change, lost.file)
-            is_own_bug = lost.kind == "undone"
-            yield test, WeakenedTest(test.id, path, line or 1, fate, lost.shown, waiver, is_own_bug)
+            is_own_bug, is_reverted = lost.kind == "undone", change.reverts(path)
+            yield test, WeakenedTest(test.id, path, line or 1, fate, lost.shown, waiver, is_own_bug, is_reverted)
 
 
 def _lines_in(suggestion: Suggestion) -> int:
