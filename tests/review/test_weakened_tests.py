@@ -222,9 +222,10 @@ def test_in_a_large_project_a_test_is_judged_by_the_code_that_it_executes(projec
 
 
 @pytest.mark.parametrize(("check", "verdict"), [("== 18", "caught"), ("is not None", "survived")])
-def test_in_a_large_project_a_test_that_comes_with_no_source_gets_a_verdict(project, check, verdict):
+@pytest.mark.parametrize("beside", [{}, {"notes.py": "def note():\n    return 1\n"}], ids=["alone", "beside source"])
+def test_in_a_large_project_a_test_of_older_code_gets_a_verdict(project, check, verdict, beside):
     project.commit({**LARGE, **BEHIND_A_FRONT})
-    project.write({"test_front.py": OF_THE_FRONT.replace("CHECK", check)})
+    project.write({"test_front.py": OF_THE_FRONT.replace("CHECK", check), **beside})
     (test,) = project.json("review", "HEAD", exit=int(verdict != "caught"))["tests"]
     assert test["verdict"] == verdict
 

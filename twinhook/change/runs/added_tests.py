@@ -1,6 +1,7 @@
 """See whether each test that a change adds can fail: under a suggestion, or else on the old code."""
 
-from collections.abc import Iterator, Sequence
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from twinhook.change.candidates.never_run import UnrunTest
@@ -9,12 +10,14 @@ from twinhook.change.change import Change
 from twinhook.change.policy import Policy
 from twinhook.change.runs import test_facts
 from twinhook.change.runs.bench import Bench
+from twinhook.change.runs.benches import Benches
 from twinhook.change.runs.chosen_tests import ChosenTests
 from twinhook.change.runs.lacking import is_for_something_new
 from twinhook.change.runs.old_code import OldCodeRuns, fix_policy
 from twinhook.change.runs.suite_runs import SuiteRuns
 from twinhook.engine.engine import Engine
 from twinhook.languages.outline import Wanted
+from twinhook.process.stop import OutOfTime
 from twinhook.verdict.attribution import raised
 from twinhook.verdict.facts import Refused
 from twinhook.verdict.fix import CandidateResult, FixResult
@@ -22,7 +25,7 @@ from twinhook.verdict.new_code import FactsOfTest, NewCodeResult, judge_test
 
 
 def judge_added_tests(
-    change: Change,
+    all_benches: Benches,
     wanted: Sequence[Wanted],
     unrun: Sequence[UnrunTest],
     benches: Sequence[Bench],
@@ -31,6 +34,7 @@ def judge_added_tests(
 ) -> NewCodeResult:
     """Judge the `wanted` tests that are new. The `benches` hold those of them that could be traced."""
     found: dict[Wanted, FactsOfTest] = {}
+    change = all_benches.change
     changed = new_source_lines(change)
     for bench in benches:
         added = [test for test in bench.tests if test.wanted.added]
@@ -56,6 +60,9 @@ def judge_added_tests(
             for each, cases in _added_cases(suite, number, result):
                 known = found.get(each) or _not_traced(suite, each, cases, benches)
                 found[each] = _on_old_code(change, each, known, cases, result)
+    with contextlib.suppress(OutOfTime):  # The verdicts so far still hold, and may block.
+        for bench in benches:
+            found |= _in_farther_source(all_benches, bench, found, policy.tries)
     never_run = [each for each in unrun if not test_facts.was_seen_to_run(each, benches)]
     hidden = {(each.file, each.names) for each in never_run if each.cause != "hidden"}
     facts = [
@@ -65,6 +72,21 @@ def judge_added_tests(
     ]
     facts += [test_facts.of_never_run(change, each) for each in never_run]
     return NewCodeResult(tuple(map(judge_test, sorted(facts, key=lambda each: (each.file, each.line)))), refused)
+
+
+def _in_farther_source(
+    benches: Benches, bench: Bench, found: Mapping[Wanted, FactsOfTest], tries: int
+) -> dict[Wanted, FactsOfTest]:
+    """Try again the tests that no defect has decided. In a large project they may be about code that had no marks."""
+    own = (test.wanted for test in bench.tests if test.wanted in found)
+    undecided = [each for each in own if judge_test(found[each]).reason in ("exact", "no-defect")]
+    if not (undecided and bench.has_time()):
+        return {}
+    tried: dict[Wanted, FactsOfTest] = {}
+    for wider in benches.widened(bench, undecided):
+        tests = [test for test in wider.tests if test.wanted in undecided]
+        tried |= {test.wanted: facts for test, facts in test_facts.find(wider, tests, tries, changed={}).items()}
+    return {each: facts for each, facts in tried.items() if not facts.obstacle}
 
 
 def _added_cases(suite: SuiteRuns, number: int, result: FixResult) -> Iterator[tuple[Wanted, list[CandidateResult]]]:

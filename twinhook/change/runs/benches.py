@@ -58,6 +58,14 @@ class Benches(contextlib.ExitStack):
         ways = (dict.fromkeys(path for path, _ in reversed(test.hits)) for bench in scouts for test in bench.tests)
         return [*source, *first_that_fit(self.change, interleaved(ways))]
 
+    def widened(self, bench: Bench, wanted: Sequence[Wanted]) -> list[Bench]:
+        """Trace some tests of a bench again, if they execute source that it has no marks in. They stay with it too."""
+        marked = bench.suite.marking.source
+        source = self.with_executed(wanted, marked)
+        wider = self.add(wanted, source) if len(source) > len(marked) else []
+        self.all = [each for each in self.all if each not in wider]
+        return wider
+
     def add_files(self, paths: Sequence[str], source: Sequence[str], as_configured: bool = False) -> list[Bench]:
         """Trace all tests of these files, and keep in the map what they execute.
 

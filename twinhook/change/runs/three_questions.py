@@ -49,7 +49,7 @@ class ThreeQuestions:
         added = [each for each in self._wanted if each.added or not self._is_read(each)]
         if not (self._unrun or _may_add_tests(self._change, self._wanted)):
             return None
-        return judge_added_tests(self._change, added, self._unrun, self._own, self._policy, self._engine)
+        return judge_added_tests(self._benches, added, self._unrun, self._own, self._policy, self._engine)
 
     def weakened_tests(self) -> tuple[list[WeakenedTest], list[str], weakening.BaseCatches] | None:
         """Give those, and the ids of others that are hollow now. Gives None if the base's tests are left alone."""

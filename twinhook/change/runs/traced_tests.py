@@ -79,7 +79,7 @@ class TracedTests(ChosenTests):
         """The worker holds the tree of the `project`. A `part` is run in place of the suite's wanted tests."""
         super().__init__(worker, suite, 0, None)
         self.project = project
-        self._marking = marking
+        self.marking = marking
         self._part = part or self._part
         self.trace = Trace(Observation("empty", None), {})
 
@@ -152,7 +152,7 @@ class TracedTests(ChosenTests):
     def _run_on_fix(self) -> Observation:
         # Every test of a file is marked, or what the others execute would be taken for a wanted one's.
         bodies = [body for path in {each.file: None for each in self.suite.wanted} for body in self._bodies_in(path)]
-        self.trace = trace(self.trial, self._marking.source, bodies, Strategy(self._part), self._marking.other_source)
+        self.trace = trace(self.trial, self.marking.source, bodies, Strategy(self._part), self.marking.other_source)
         return self.trace.seen
 
     def _bodies_in(self, path: str) -> Iterator[tuple[str, tuple[int, int]]]:
