@@ -43,6 +43,7 @@ def _lacks_file(change: Change, problem: Problem) -> bool:
     return "no such file" in message.lower() and any(path in message for path in added)
 
 
+@functools.lru_cache(maxsize=1)  # Each case of a test may crash, and would search the tree again.
 def _has_new_option(change: Change, test: Wanted) -> bool:
     """Say whether a test starts a program with an option that only the new source has."""
     _, body = _source_of(change, test)
@@ -50,7 +51,6 @@ def _has_new_option(change: Change, test: Wanted) -> bool:
     return any(_has_option(change, each) and not _has_option(change.reversed, each) for each in options)
 
 
-@functools.lru_cache(maxsize=64)  # Each case of a test may crash, and would search the tree again.
 def _has_option(side: Change, option: str) -> bool:
     return any(map(side.kinds.is_source, side.mentioning([option])))
 
